@@ -1,0 +1,147 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// Element is a type that a [Tensor] can hold. Indices and class labels are int32.
+type Element interface{ float32 | float64 | int32 }
+
+// Tensor is an array of any rank in row-major order. It is plain data and belongs to no graph.
+type Tensor struct {
+	shape []int
+	// Exactly one of these is not nil.
+	f32  []float32
+	f64  []float64
+	ints []int32
+}
+
+// NewTensor wraps data, without a copy, as a tensor of the given shape. No shape means a
+// scalar. It panics with an [*Error] if the shape does not fit the data.
+func NewTensor[T Element](data []T, shape ...int) *Tensor {
+	t := &Tensor{shape: slices.Clone(shape)}
+	if size := checkedSize("tensor", t.shape); size != len(data) {
+		fail("tensor", "shape %v holds %d elements, but the data has %d", t.shape, size, len(data))
+	}
+	if data == nil {
+		data = []T{}
+	}
+	*storage[T](t) = data
+	return t
+}
+
+// Zeros returns a tensor of zeros, aligned in memory as the kernels like it.
+func Zeros(p Precision, shape ...int) *Tensor {
+	size := checkedSize("zeros", shape)
+	if p == Float32 {
+		return NewTensor(kernel.Aligned[float32](size), shape...)
+	}
+	return NewTensor(kernel.Aligned[float64](size), shape...)
+}
+
+// Data returns the tensor's own elements, not a copy, or nil if they are not of type T.
+func Data[T Element](t *Tensor) []T { return *storage[T](t) }
+
+func storage[T Element](t *Tensor) *[]T {
+	if data, ok := any(&t.f32).(*[]T); ok {
+		return data
+	}
+	if data, ok := any(&t.f64).(*[]T); ok {
+		return data
+	}
+	return any(&t.ints).(*[]T)
+}
+
+// Shape returns a copy of the tensor's shape.
+func (t *Tensor) Shape() []int { return append(make([]int, 0, usualRank), t.shape...) }
+
+// Size returns the number of elements.
+func (t *Tensor) Size() int { return len(t.f32) + len(t.f64) + len(t.ints) }
+
+// Floats returns a copy of the elements as float64, whatever their type.
+func (t *Tensor) Floats() []float64 {
+	floats := make([]float64, t.Size())
+	convertTo(floats, t)
+	return floats
+}
+
+// Rows returns the part from lo up to hi of the first axis. It shares the tensor's elements.
+func (t *Tensor) Rows(lo, hi int) *Tensor {
+	if len(t.shape) == 0 || lo < 0 || hi < lo || hi > t.shape[0] {
+		fail("rows", "rows %d to %d are not within shape %v", lo, hi, t.shape)
+	}
+	rows := &Tensor{shape: slices.Clone(t.shape)}
+	rows.shape[0] = hi - lo
+	width := t.Size() / max(t.shape[0], 1)
+	switch {
+	case t.f32 != nil:
+		rows.f32 = t.f32[lo*width : hi*width]
+	case t.f64 != nil:
+		rows.f64 = t.f64[lo*width : hi*width]
+	default:
+		rows.ints = t.ints[lo*width : hi*width]
+	}
+	return rows
+}
+
+// CopyFrom overwrites the elements with those of src, which has the same shape, and
+// converts them if the types differ.
+func (t *Tensor) CopyFrom(src *Tensor) {
+	if !slices.Equal(t.shape, src.shape) {
+		fail("copy", "shapes %v and %v differ", t.shape, src.shape)
+	}
+	switch {
+	case t.f32 != nil:
+		convertTo(t.f32, src)
+	case t.f64 != nil:
+		convertTo(t.f64, src)
+	default:
+		convertTo(t.ints, src)
+	}
+}
+
+// String formats the tensor as nested lists, with the middle of each long axis left out.
+func (t *Tensor) String() string { return string(t.appendBlock(nil, t.shape, 0, t.Size())) }
+
+func (t *Tensor) appendBlock(text []byte, shape []int, at, size int) []byte {
+	const edge = 5
+	switch {
+	case len(shape) > 0:
+	case t.f32 != nil:
+		return fmt.Append(text, t.f32[at])
+	case t.f64 != nil:
+		return fmt.Append(text, t.f64[at])
+	default:
+		return fmt.Append(text, t.ints[at])
+	}
+	text = append(text, '[')
+	for i, n := 0, shape[0]; i < n; i++ {
+		if i > 0 {
+			text = append(text, ' ')
+		}
+		if i == edge && n > 2*edge {
+			text, i = append(text, "... "...), n-edge
+		}
+		text = t.appendBlock(text, shape[1:], at+i*(size/n), size/n)
+	}
+	return append(text, ']')
+}
+
+func convertTo[T Element](dst []T, src *Tensor) {
+	if same := Data[T](src); same != nil {
+		copy(dst, same)
+		return
+	}
+	convert(dst, src.f32)
+	convert(dst, src.f64)
+	convert(dst, src.ints)
+}
+
+func convert[To, From Element](dst []To, src []From) {
+	for i, v := range src {
+		dst[i] = To(v)
+	}
+}

@@ -1,0 +1,20 @@
+// Package kernel holds the vector and matrix kernels and the worker pool. It
+// works on slices and knows nothing of graphs.
+//
+// Every kernel runs on the calling goroutine. Callers split work with [Parallel].
+package kernel
+
+import "unsafe"
+
+// Float is an element type that the kernels compute in.
+type Float interface{ float32 | float64 }
+
+const cacheLine = 64
+
+// Aligned returns n zeros that start on a cache line.
+func Aligned[T Float](n int) []T {
+	size := int(unsafe.Sizeof(T(0)))
+	padded := make([]T, n+cacheLine/size)
+	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%cacheLine) / size
+	return padded[skip : skip+n : skip+n]
+}
