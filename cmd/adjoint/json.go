@@ -1,0 +1,56 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+)
+
+// printJSON writes a command's result as one object on one line.
+func printJSON(w io.Writer, result any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// number is a float64 that JSON can always hold: it spells "NaN", "Inf" and "-Inf" as strings.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) {
+	switch v := float64(n); {
+	case math.IsNaN(v):
+		return []byte(`"NaN"`), nil
+	case math.IsInf(v, 1):
+		return []byte(`"Inf"`), nil
+	case math.IsInf(v, -1):
+		return []byte(`"-Inf"`), nil
+	default:
+		return json.Marshal(v)
+	}
+}
+
+// object is a JSON object that keeps its members in the order they were added.
+type object[T any] []member[T]
+
+type member[T any] struct {
+	key   string
+	value T
+}
+
+func (o *object[T]) add(key string, value T) { *o = append(*o, member[T]{key, value}) }
+
+func (o object[T]) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	for i, m := range o {
+		key, _ := json.Marshal(m.key) // a string always encodes
+		value, err := json.Marshal(m.value)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(append(text, key...), ':'), value...)
+	}
+	return append(text, '}'), nil
+}
