@@ -1,0 +1,3 @@
+module github.com/adjoint/adjoint/internal/kernel/gen
+
+go 1.26.0

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package kernel
+
+func supported() []isa { return []isa{isaGo, isaNEON} }
