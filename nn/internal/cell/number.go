@@ -1,0 +1,243 @@
+package cell
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// Mark is a decimal mark. It decides only between the readings of numbers like 1,234 and
+// 1.234; every other number speaks for itself.
+type Mark = byte
+
+// The marks. With Unknown, 1.234 has a decimal point and 1,234 is not read.
+const (
+	Unknown Mark = 0
+	Point   Mark = '.'
+	Comma   Mark = ','
+)
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// exactDigits is how many decimal digits a float64 always holds.
+const exactDigits = 15
+
+// Prefix reads the plainest of numbers, such as -12.5, from the start of text, and returns how
+// many bytes it took: 0 for anything else, codes with leading zeros included.
+func Prefix[T string | []byte](text T, point Mark) (float64, int) {
+	if len(text) == 0 {
+		return 0, 0
+	}
+	// No branch on the sign, which in most data cannot be predicted.
+	first := 0
+	if text[0] == '-' {
+		first = 1
+	}
+	var digits uint64
+	at := first
+	for ; at < len(text) && text[at]-'0' <= 9; at++ {
+		digits = digits*10 + uint64(text[at]-'0')
+	}
+	whole, places := at-first, 0
+	if whole == 0 || whole > 1 && text[first] == '0' {
+		return 0, 0
+	}
+	if at < len(text) && text[at] == point {
+		at++
+		for ; at < len(text) && text[at]-'0' <= 9; at++ {
+			digits = digits*10 + uint64(text[at]-'0')
+		}
+		places = at - first - whole - 1
+	}
+	if whole+places > exactDigits {
+		return 0, 0
+	}
+	// Both operands are exact, so the quotient is correctly rounded.
+	v := float64(int64(digits)) / powersOfTen[places]
+	return math.Float64frombits(math.Float64bits(v) | uint64(first)<<63), at
+}
+
+// Number reads a clean cell as a finite number, as people and spreadsheets write them:
+// -1.5e3, 12,5, 1,234.5, 1 234,5, (12.5) and 12.5- among others.
+func Number(text string, mark Mark) (float64, bool) {
+	point := Point
+	if mark == Comma {
+		point = Comma
+	}
+	if v, n := Prefix(text, point); n > 0 && n == len(text) {
+		return v, true
+	}
+	if mark != Comma {
+		if v, ok := Scientific(text); ok {
+			return v, true
+		}
+	}
+	body, negative := splitSign(width.Fold.String(text))
+	if body == "" || !isDigit(body[0]) && body[0] != Point && body[0] != Comma {
+		return 0, false
+	}
+	withPoint, pointFits := read(body, Point)
+	withComma, commaFits := read(body, Comma)
+	v := withPoint
+	switch {
+	case commaFits && (!pointFits || mark == Comma):
+		v = withComma
+	case !pointFits, commaFits && mark == Unknown && strings.Contains(body, ","):
+		return 0, false
+	}
+	if negative {
+		v = -v
+	}
+	return v, true
+}
+
+// Scientific reads a finite number as programs write it: digits, a point and an exponent.
+func Scientific(text string) (float64, bool) {
+	for i := range len(text) {
+		if c := text[i]; !isDigit(c) && c != '.' && c != '-' && c != '+' && c|0x20 != 'e' {
+			return 0, false
+		}
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	return v, err == nil
+}
+
+// MarkOf returns the decimal mark that a number proves, as 12,5 and 1,234.5 do, or Unknown.
+func MarkOf(text string) Mark {
+	body, _ := splitSign(width.Fold.String(text))
+	_, pointFits := read(body, Point)
+	_, commaFits := read(body, Comma)
+	switch {
+	case pointFits == commaFits:
+		return Unknown
+	case pointFits:
+		return Point
+	}
+	return Comma
+}
+
+func splitSign(text string) (body string, negative bool) {
+	for _, minus := range [...][2]string{{"-", ""}, {"\u2212", ""}, {"(", ")"}, {"", "-"}} {
+		if rest, ok := strings.CutPrefix(text, minus[0]); ok {
+			if rest, ok = strings.CutSuffix(rest, minus[1]); ok {
+				return rest, true
+			}
+		}
+	}
+	return strings.TrimPrefix(text, "+"), false
+}
+
+// read reads an unsigned number with the given decimal mark and perhaps groups of thousands.
+func read(body string, mark Mark) (float64, bool) {
+	if body == "" || !isDigit(body[0]) && body[0] != mark {
+		return 0, false
+	}
+	whole, fraction, hasMark := strings.Cut(body, string(rune(mark)))
+	if lead := countDigits(whole); lead < len(whole) && whole[lead]|0x20 != 'e' {
+		var ok bool
+		if whole, ok = ungroup(whole, lead); !ok {
+			return 0, false
+		}
+	}
+	if hasMark {
+		whole += "." + fraction
+	}
+	return Scientific(whole)
+}
+
+// ungroup takes the separators out of a whole number whose first group has lead digits.
+func ungroup(whole string, lead int) (string, bool) {
+	if lead == 0 || lead > 3 || whole[0] == '0' {
+		return "", false
+	}
+	for _, separator := range [...]string{",", ".", " ", "\u00a0", "\u202f", "\u2009", "'", "’"} {
+		if rest, ok := strings.CutPrefix(whole[lead:], separator); ok {
+			for group := range strings.SplitSeq(rest, separator) {
+				if len(group) != 3 || countDigits(group) != 3 {
+					return "", false
+				}
+			}
+			return strings.ReplaceAll(whole, separator, ""), true
+		}
+	}
+	return "", false
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func countDigits(text string) int {
+	n := 0
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
+// IsCode reports whether text is digits with a leading zero, as postal codes are.
+func IsCode(text string) bool {
+	return len(text) > 1 && text[0] == '0' && countDigits(text) == len(text)
+}
+
+// IsLong reports whether text is a whole number with more digits than a float64 keeps apart.
+func IsLong(text string) bool { return len(text) > exactDigits && countDigits(text) == len(text) }
+
+// Format writes a number as briefly as reads back exactly, and zero without a sign.
+func Format(v float64) string {
+	if size := math.Abs(v); size >= 1e21 || size != 0 && size < 1e-6 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v+0, 'f', -1, 64)
+}
+
+// UnitOf returns the unit that is typed beside a number, as in $5, 12% and 3.5 kg, or "".
+func UnitOf(text string) string {
+	if at := strings.IndexFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) }); at >= 0 {
+		return string([]rune(text[at:])[:1])
+	}
+	end := strings.LastIndexFunc(text, unicode.IsDigit)
+	if end < 0 || !isDigit(text[end]) {
+		return ""
+	}
+	unit := strings.TrimSpace(text[end+1:])
+	// One letter right after digits makes a code, such as seat 12A, as often as a measure.
+	if len(unit) > len("kilometres") || len(unit) == 1 && unit != "%" && unit == text[end+1:] {
+		return ""
+	}
+	return unit
+}
+
+// WithoutUnit returns the number in text, if unit stands beside it, and otherwise all of text.
+func WithoutUnit(text, unit string) string {
+	if unit == "" || UnitOf(text) != unit {
+		return text
+	}
+	at := strings.LastIndex(text, unit)
+	return strings.TrimSpace(text[:at]) + strings.TrimSpace(text[at+len(unit):])
+}
+
+// IsMissingValue reports whether one of the user's words for a missing value is this number,
+// so that -999 also covers -999.0.
+func IsMissingValue(v float64, extra []string) bool {
+	for _, word := range extra {
+		if code, ok := Number(word, Point); ok && code == v {
+			return true
+		}
+	}
+	return false
+}
+
+// NotNumber says why a cell in a numeric column could not be read.
+func NotNumber(text, unit string) error {
+	if _, ok := Number(WithoutUnit(text, unit), Point); ok {
+		return fmt.Errorf("%s %w", Quote(text), ErrAmbiguous)
+	}
+	return fmt.Errorf("%s is not a finite number", Quote(text))
+}
+
+// ErrAmbiguous marks a number whose reading depends on an unknown decimal mark.
+var ErrAmbiguous = errors.New("may have a decimal comma or a thousands comma")
