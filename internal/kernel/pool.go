@@ -1,19 +1,148 @@
 package kernel
 
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
 // Job is work that comes in shares.
 type Job interface {
 	// Do runs one share. It does not panic.
 	Do(share, shares int)
 }
 
+// The pool keeps an account of the time that sharing has saved. In debt, it runs jobs on
+// the caller alone, and repays a fixed part of the time that they take. So where sharing
+// does not pay, because calls are rare or the cores are taken, it wastes about that part.
+const (
+	maxCredit = 10 * time.Millisecond
+	maxDebt   = 10 * time.Millisecond
+	repayment = 16
+	wakeCost  = 20 * time.Microsecond
+	overdraft = 5 * wakeCost
+)
+
+var pool struct {
+	_     [falseSharing]byte
+	taken atomic.Bool
+	// The rest belongs to the caller that has taken the pool.
+	workers []*worker
+	credit  time.Duration
+	_       [falseSharing]byte
+}
+
+// usher is woken after the workers and does nothing. The scheduler holds the goroutine
+// that was woken last for the waker's own thread, and gives it up only after some 60 µs.
+var usher sleeper
+
+func startUsher() {
+	usher = newSleeper()
+	go func() {
+		for {
+			usher.sleepUnless(func() bool { return false })
+		}
+	}()
+}
+
+// threads remembers GOMAXPROCS, since asking for it takes the scheduler's lock.
+var threads struct{ count, expires atomic.Int64 }
+
+const threadsLifetime = 200 * time.Microsecond
+
+var epoch = time.Now()
+
+func clock() time.Duration { return time.Since(epoch) }
+
 // Threads returns the number of shares worth splitting a large job into. It takes a
-// few nanoseconds.
-func Threads() int { return 1 }
+// few nanoseconds, and may lag a change of GOMAXPROCS by one job.
+func Threads() int {
+	// A count that is too high leads to Parallel, which corrects it.
+	if n := int(threads.count.Load()); n == runtime.NumCPU() {
+		return n
+	}
+	return threadsAt(clock())
+}
+
+func threadsAt(now time.Duration) int {
+	if int64(now) >= threads.expires.Load() {
+		threads.count.Store(int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())))
+		threads.expires.Store(int64(now + threadsLifetime))
+	}
+	return int(threads.count.Load())
+}
 
 // Parallel runs every share of job once and returns when all are done. Share 0 runs on
 // the caller, and each other share on the same worker as in the last job where it can.
+// Shares may run one after another, so none may wait for another.
 func Parallel(job Job, shares int) {
-	for share := range shares {
+	if shares < 2 || pool.taken.Load() || !pool.taken.CompareAndSwap(false, true) {
+		runLane(job, shares, 1)
+		return
+	}
+	defer pool.taken.Store(false)
+	if lanes := min(shares, int(threads.count.Load())); lanes > 1 && affordable() {
+		pool.credit += shareOut(job, shares, lanes)
+	} else {
+		start := clock()
+		threadsAt(start)
+		runLane(job, shares, 1)
+		pool.credit += (clock() - start) / repayment
+	}
+	pool.credit = max(-maxDebt, min(pool.credit, maxCredit))
+}
+
+// affordable reports whether to share a job. Waking pays only in later jobs, so workers
+// that are awake get their chance on an overdraft.
+func affordable() bool {
+	return pool.credit >= 0 || pool.credit >= -overdraft && !pool.workers[0].idle.asleep.Load()
+}
+
+// runLane runs the caller's shares: the first, and every lanes-th after it.
+func runLane(job Job, shares, lanes int) {
+	for share := 0; share < shares; share += lanes {
 		job.Do(share, shares)
 	}
+}
+
+// shareOut deals the shares to the caller and lanes-1 workers, and estimates the time saved.
+func shareOut(job Job, shares, lanes int) (saved time.Duration) {
+	if pool.workers == nil {
+		startUsher()
+	}
+	for len(pool.workers) < lanes-1 {
+		pool.workers = append(pool.workers, startWorker(len(pool.workers)+1))
+	}
+	workers := pool.workers[:lanes-1]
+	woke := false
+	for _, w := range workers {
+		woke = w.post(job, shares, lanes) || woke
+	}
+	// The workers start a little late, which hides the cost of reading the clock.
+	start := clock()
+	if woke {
+		usher.wake()
+		saved -= wakeCost
+	}
+	threadsAt(start)
+	runLane(job, shares, lanes)
+	end := clock()
+	own := end - start
+
+	for _, w := range workers {
+		w.reclaim(job)
+	}
+	// Any thread may have lost its core for a while, so the quickest gives the cost of a lane.
+	lane, helpers := own, time.Duration(0)
+	for _, w := range workers {
+		if finished := w.await(spinAfter(own)); finished > start {
+			lane, end = min(lane, finished-start), max(end, finished)
+			helpers++
+		}
+	}
+	saved += lane*(1+helpers) - (end - start)
+	if lane > maxSpin {
+		return max(saved, 0) // Lanes this long that end far apart were unequal to begin with.
+	}
+	return saved
 }
