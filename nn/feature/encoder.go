@@ -2,9 +2,9 @@
 // training rows alone, is plain data, and is stored with its model as JSON.
 //
 // A raw row has one number for each feature: a number in its own units, a category as its
-// index, a pixel from 0 to 255, and NaN for a missing value. [Encoder.Parse] and
-// [Encoder.Record] make raw values from text and from JSON, and [Encode] turns raw rows into
-// inputs. An Encoder that is no longer changed is safe for concurrent use.
+// index, a pixel from 0 to 255, and NaN for a missing value. [Encoder.Record] makes a raw row
+// from JSON, and [Encode] turns raw rows into inputs. An Encoder that is no longer changed is
+// safe for concurrent use.
 package feature
 
 import (

@@ -1,8 +1,6 @@
 package cell
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -219,25 +217,3 @@ func WithoutUnit(text, unit string) string {
 	at := strings.LastIndex(text, unit)
 	return strings.TrimSpace(text[:at]) + strings.TrimSpace(text[at+len(unit):])
 }
-
-// IsMissingValue reports whether one of the user's words for a missing value is this number,
-// so that -999 also covers -999.0.
-func IsMissingValue(v float64, extra []string) bool {
-	for _, word := range extra {
-		if code, ok := Number(word, Point); ok && code == v {
-			return true
-		}
-	}
-	return false
-}
-
-// NotNumber says why a cell in a numeric column could not be read.
-func NotNumber(text, unit string) error {
-	if _, ok := Number(WithoutUnit(text, unit), Point); ok {
-		return fmt.Errorf("%s %w", Quote(text), ErrAmbiguous)
-	}
-	return fmt.Errorf("%s is not a finite number", Quote(text))
-}
-
-// ErrAmbiguous marks a number whose reading depends on an unknown decimal mark.
-var ErrAmbiguous = errors.New("may have a decimal comma or a thousands comma")

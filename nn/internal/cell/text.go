@@ -42,12 +42,18 @@ func IsMissingNumber(text string, extra []string) bool {
 	return IsMissing(text, extra)
 }
 
-func fold(text string) string { return cases.Fold().String(norm.NFKC.String(text)) }
+func fold(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return cases.Fold().String(norm.NFKC.String(text))
+	}
+	return strings.ToLower(text)
+}
 
 // NameKey is equal for column names that differ only in letter case or in how words are joined.
+// It also drops "#", which NumPy writes before a header.
 func NameKey(name string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || unicode.IsSpace(r) {
+		if r == '_' || r == '-' || r == '#' || unicode.IsSpace(r) {
 			return -1
 		}
 		return r
@@ -61,24 +67,6 @@ func ValueKey(text string) string {
 		return Format(v)
 	}
 	return strings.TrimSuffix(strings.Join(strings.Fields(fold(text)), " "), ".")
-}
-
-// Match returns the position of text in list or else that of the only entry with the same
-// key. It returns -1 if there is none, or several.
-func Match(list []string, text string, key func(string) string) int {
-	if i := slices.Index(list, text); i >= 0 {
-		return i
-	}
-	found, want := -1, key(text)
-	for i, entry := range list {
-		if key(entry) == want {
-			if found >= 0 {
-				return -1
-			}
-			found = i
-		}
-	}
-	return found
 }
 
 // Quote quotes a cell for a message, and cuts a long one short.

@@ -12,34 +12,10 @@ import (
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
 
-// Parse returns the raw value of a cell's text in the given column. The decimal mark, '.' or
-// ',', matters only to numbers like 1,234; with 0 for unknown, that one is an error.
-//
-// A category is also found in another letter case or spacing, if only one fits.
-func (e *Encoder) Parse(c *Column, text string, decimal byte) (float64, error) {
-	text = cell.Clean(text)
-	if c.IsText() {
-		if cell.IsMissing(text, e.Missing) {
-			return math.NaN(), nil
-		}
-		return float64(cell.Match(c.Categories, text, cell.ValueKey)), nil
-	}
-	number := cell.WithoutUnit(text, c.Unit)
-	if v, ok := cell.Number(number, decimal); ok {
-		if cell.IsMissingValue(v, e.Missing) {
-			return math.NaN(), nil
-		}
-		return v, nil
-	}
-	if cell.IsMissingNumber(text, e.Missing) {
-		return math.NaN(), nil
-	}
-	return 0, cell.NotNumber(text, c.Unit)
-}
-
 // Record returns the raw row for one JSON object, as encoding/json decodes it. Fields are
 // matched to columns by name, as a table's are, and extra ones are ignored. Null is a missing
-// value; a field that is absent or cannot be read is an error that names it.
+// value; a field that is absent or cannot be read is an error that names it. Names and
+// categories are also found in another letter case or spacing, where only one fits.
 //
 // A model of arrays or images takes its numbers as the field "x", in a flat or nested list.
 func (e *Encoder) Record(record map[string]any) ([]float64, error) {
@@ -47,19 +23,19 @@ func (e *Encoder) Record(record map[string]any) ([]float64, error) {
 		return e.array(list)
 	}
 	row := make([]float64, len(e.Columns))
-	var keys []string
+	var keys *cell.Index
 	for i := range e.Columns {
 		c := &e.Columns[i]
 		value, ok := record[c.Name]
 		if !ok {
 			if keys == nil {
-				keys = e.spareKeys(record)
+				keys = &cell.Index{List: e.spareKeys(record), Key: cell.NameKey}
 			}
-			at := cell.Match(keys, c.Name, cell.NameKey)
+			at := keys.Find(c.Name)
 			if at < 0 {
 				return nil, fmt.Errorf("the record has no field %q; give it as null if its value is unknown", c.Name)
 			}
-			value = record[keys[at]]
+			value = record[keys.List[at]]
 		}
 		var err error
 		if row[i], err = e.field(c, value); err != nil {
@@ -80,17 +56,18 @@ func (e *Encoder) spareKeys(record map[string]any) []string {
 
 // field reads a value by way of its text, so that a record and a table's row cannot disagree.
 func (e *Encoder) field(c *Column, value any) (float64, error) {
+	parser := cell.NewParser(c.IsText(), c.Categories, c.Unit, e.Missing)
 	switch v := value.(type) {
 	case nil:
 		return math.NaN(), nil
 	case string:
-		return e.Parse(c, v, cell.Unknown)
+		return parser.Parse(v, cell.Unknown)
 	case float64:
-		return e.Parse(c, cell.Format(v), cell.Point)
+		return parser.Parse(cell.Format(v), cell.Point)
 	case bool:
-		return e.Parse(c, strconv.FormatBool(v), cell.Point)
+		return parser.Parse(strconv.FormatBool(v), cell.Point)
 	case json.Number, float32, int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64:
-		return e.Parse(c, fmt.Sprint(v), cell.Point)
+		return parser.Parse(fmt.Sprint(v), cell.Point)
 	}
 	return 0, fmt.Errorf("a value of type %T is neither a number nor text", value)
 }

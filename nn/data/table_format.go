@@ -1,0 +1,98 @@
+package data
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/adjoint/adjoint/nn/internal/cell"
+)
+
+// columnFormat is how a column's cells are written, as far as the sample shows.
+type columnFormat struct {
+	// text keeps every cell's spelling. Whether the column is numeric is settled once all
+	// its cells are known.
+	text bool
+	mark cell.Mark
+	unit string
+}
+
+// mostlyNumbers is the rule for a numeric column.
+func mostlyNumbers(numbers, others int) bool {
+	return numbers > 0 && (others <= 1 || numbers >= 19*others)
+}
+
+// markVotes gathers the decimal marks that numbers prove.
+type markVotes struct{ point, comma bool }
+
+func (v *markVotes) add(mark cell.Mark) {
+	v.point, v.comma = v.point || mark == cell.Point, v.comma || mark == cell.Comma
+}
+
+func (v markVotes) winner() cell.Mark {
+	switch {
+	case v.point == v.comma:
+		return cell.Unknown
+	case v.point:
+		return cell.Point
+	}
+	return cell.Comma
+}
+
+// findFormats looks at the sample's rows. A column that proves no decimal mark of its own
+// takes that of the other numeric columns.
+func findFormats(body []record, width int, o TableOptions) []columnFormat {
+	formats := make([]columnFormat, width)
+	var file markVotes
+	var cells []string
+	for column := range formats {
+		cells = cells[:0]
+		for _, r := range body {
+			if column < len(r.cells) && !cell.IsMissingNumber(r.cells[column], o.Missing) {
+				cells = append(cells, r.cells[column])
+			}
+		}
+		if formats[column] = findFormat(cells); !formats[column].text {
+			file.add(formats[column].mark)
+		}
+	}
+	for i := range formats {
+		formats[i].mark = cmp.Or(o.Decimal, formats[i].mark, file.winner())
+	}
+	return formats
+}
+
+func findFormat(cells []string) columnFormat {
+	var votes markVotes
+	numbers, units := 0, map[string]int{}
+	for _, text := range cells {
+		if !isNumber(text) {
+			unit := cell.UnitOf(text)
+			if text = cell.WithoutUnit(text, unit); !isNumber(text) {
+				continue
+			}
+			units[unit]++
+		} else {
+			numbers++
+		}
+		if strings.IndexByte(text, ',') >= 0 || !votes.point && strings.IndexByte(text, '.') >= 0 {
+			votes.add(cell.MarkOf(text))
+		}
+	}
+	format := columnFormat{mark: votes.winner()}
+	for unit, count := range units {
+		// A unit on a few cells only is a stray, which may well be in another unit than the rest.
+		if len(units) == 1 && 2*count > len(cells) {
+			format.unit, numbers = strings.Clone(unit), numbers+count
+		}
+	}
+	format.text = len(cells) > 0 && !mostlyNumbers(numbers, len(cells)-numbers)
+	return format
+}
+
+// plainMark returns the decimal mark with which a column's numbers can be read in place, or 0.
+func (l *layout) plainMark(column int) cell.Mark {
+	if mark := cmp.Or(l.formats[column].mark, cell.Point); mark != l.separator {
+		return mark
+	}
+	return 0
+}
