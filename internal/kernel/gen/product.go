@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+func init() { register("product", emitProducts) }
+
+// emitProducts writes every tile of every family; see tileFamily in package kernel.
+func emitProducts(a *Asm) {
+	// A tile's sums fill three quarters of the registers.
+	vectors, dotRows := a.VectorN/8, a.VectorN*3/16
+	emitFamily(a, "broadcast", 6, vectors, a.Lanes, broadcastTile{chains: 1}.emit)
+	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, broadcastTile{chains: 2}.emit)
+	emitFamily(a, "dot", dotRows, 4, 1, emitDotTile)
+	emitFamily(a, "rowDot", 1, 8, 1, emitDotTile)
+	emitPeak(a)
+}
+
+// tile is one function: rows × units of C, where a unit is a vector or a single column.
+type tile struct {
+	*Asm
+	rows, units, unitCols int
+	masked                bool // the last unit is partial
+}
+
+func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile)) {
+	family := fmt.Sprintf("%s.families[%s]", productTable(a), name)
+	a.Init("%s.setShape(%d, %d, %d)", family, rows, units, unitCols)
+	for r := 1; r <= rows; r++ {
+		for u := 1; u <= units; u++ {
+			for masked, suffix := range []string{"", "Masked"}[:min(unitCols, 2)] {
+				symbol := a.Func(fmt.Sprintf("%s%dx%d%s", name, r, u, suffix), "c, a, b *T, args *tileArgs")
+				a.Init("%s.tiles[%d][%d][%d] = %s", family, r-1, u-1, masked, symbol)
+				emit(tile{a, r, u, unitCols, masked == 1})
+			}
+		}
+	}
+}
+
+func productTable(a *Asm) string { return fmt.Sprintf("products%d[isa%s]", 8*a.Size, a.ISA) }
+
+// The general registers of every tile. Those from firstFree on are the tile's own.
+const (
+	tileArgs R = iota + 1
+	tileA
+	tileB
+	tileC
+	tilesLeft
+	termsLeft
+	firstFree
+)
+
+func tileField(name string) Mem { return Mem{Base: tileArgs, Field: "tileArgs_" + name} }
+
+// loadStride loads a field that counts elements, as bytes.
+func (t tile) loadStride(dst R, name string) {
+	t.LoadInt(dst, tileField(name))
+	t.ShiftInt(dst, dst, bits.TrailingZeros(uint(t.Size)))
+}
+
+// advance moves a pointer on by a field that counts elements. It overwrites termsLeft.
+func (t tile) advance(pointer R, name string) {
+	t.LoadInt(termsLeft, tileField(name))
+	t.Lea(pointer, Mem{Base: pointer, Index: termsLeft, Scale: t.Size})
+}
+
+// sweep repeats body over a grid of tiles, along each row in turn, and returns.
+func (t tile) sweep(body func()) {
+	t.Param(tileArgs, "args")
+	t.Param(tileA, "a")
+	t.Param(tileC, "c")
+	nextRow, nextTile := t.NewLabel("row"), t.NewLabel("tile")
+	t.Mark(nextRow)
+	t.Param(tileB, "b")
+	t.LoadInt(tilesLeft, tileField("across"))
+	t.Mark(nextTile)
+	body()
+	t.advance(tileB, "bNext")
+	t.AddInt(tileC, tileC, Imm(t.units*t.unitCols*t.Size))
+	t.SubInt(tilesLeft, tilesLeft, Imm(1))
+	t.JumpIf(tilesLeft, GT, Imm(0), nextTile)
+
+	t.advance(tileA, "aNext")
+	t.advance(tileC, "cWrap")
+	t.LoadInt(tilesLeft, tileField("down"))
+	t.SubInt(tilesLeft, tilesLeft, Imm(1))
+	t.StoreInt(tileField("down"), tilesLeft)
+	t.JumpIf(tilesLeft, GT, Imm(0), nextRow)
+	t.Return()
+}
+
+// sums returns registers for each row of the tile, from first on, set to zero.
+func (t tile) sums(first V) [][]V {
+	sums := make([][]V, t.rows)
+	for i := range sums {
+		sums[i] = Span(first+V(i*t.units), t.units)
+		for _, sum := range sums[i] {
+			t.Zero(sum)
+		}
+	}
+	return sums
+}
+
+// ladder addresses evenly spaced rows, three from each pointer.
+type ladder struct {
+	*Asm
+	rows          int
+	stride, first R
+}
+
+func (l ladder) pointers() R { return R(l.rows+2) / 3 }
+
+func (l ladder) start(at R) {
+	l.Set(l.first, at)
+	for p := l.first + 1; p < l.first+l.pointers(); p++ {
+		l.Lea(p, Mem{Base: p - 1, Index: l.stride, Scale: 2})
+		l.AddInt(p, p, l.stride)
+	}
+}
+
+func (l ladder) row(i int) Mem {
+	if i%3 == 0 {
+		return At(l.first+R(i/3), 0)
+	}
+	return Mem{Base: l.first + R(i/3), Index: l.stride, Scale: i % 3}
+}
+
+func (l ladder) step(by Int) {
+	for p := l.first; p < l.first+l.pointers(); p++ {
+		l.AddInt(p, p, by)
+	}
+}
+
+// rowsOfC returns the tile's rows of C. It overwrites termsLeft and the first two free registers.
+func (t tile) rowsOfC() ladder {
+	c := ladder{t.Asm, t.rows, termsLeft, firstFree}
+	t.loadStride(c.stride, "cRow")
+	c.start(tileC)
+	return c
+}
+
+// ifAdding runs body when the tile adds to C.
+func (t tile) ifAdding(spare R, body func()) {
+	t.LoadInt(spare, tileField("add"))
+	t.If(spare, NE, Imm(0), body)
+}
+
+// emitPeak writes a loop of nothing but multiply-adds, for benchmarks to compare with.
+func emitPeak(a *Asm) {
+	const rounds = R(1)
+	sums := Span(1, a.VectorN*3/4)
+	a.Init("%s.peak, %[1]s.peakTerms = %s, %d", productTable(a), a.Func("peak", "rounds int"), len(sums)*a.Lanes)
+	a.Param(rounds, "rounds")
+	for _, v := range Span(0, len(sums)+1) {
+		a.Zero(v)
+	}
+	a.Countdown(rounds, 1, func() {
+		for _, sum := range sums {
+			a.FMA(sum, 0, V(0), sum)
+		}
+	})
+	a.Return()
+}

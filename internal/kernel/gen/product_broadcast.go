@@ -1,0 +1,121 @@
+package main
+
+// prefetchFrom is the number of terms that gives C time to arrive.
+const prefetchFrom = 64
+
+// broadcastTile adds, for each term, a row of B times each element of a column of A.
+// Terms go in turn to several chains of sums where one would wait on its own results.
+type broadcastTile struct {
+	tile
+	chains int
+}
+
+const (
+	broadcastA    = firstFree // and the next
+	broadcastB    = firstFree + 2
+	broadcastARow = firstFree + 3
+	broadcastACol = firstFree + 4
+	broadcastBRow = firstFree + 5
+)
+
+func (t broadcastTile) emit(shape tile) {
+	t.tile = shape
+	t.Param(tileArgs, "args")
+	t.loadStride(broadcastARow, "aRow")
+	t.loadStride(broadcastACol, "aCol")
+	t.loadStride(broadcastBRow, "bRow")
+	if t.masked {
+		t.LoadInt(termsLeft, tileField("edge"))
+		t.SetMask(termsLeft)
+	}
+	t.sweep(func() {
+		t.prefetchC()
+		t.write(t.multiply())
+	})
+}
+
+func (t broadcastTile) prefetchC() {
+	if t.rows == 1 || t.units*t.Width < 64 {
+		return
+	}
+	t.LoadInt(termsLeft, tileField("k"))
+	t.If(termsLeft, GE, Imm(prefetchFrom), func() {
+		c := t.rowsOfC()
+		for i := range t.rows {
+			for offset := 0; offset < t.units*t.Width; offset += 64 {
+				t.Prefetch(c.row(i).Plus(offset))
+			}
+		}
+	})
+}
+
+func (t broadcastTile) multiply() [][]V {
+	chains := make([][][]V, t.chains)
+	for i := range chains {
+		chains[i] = t.sums(V(t.units + i*t.rows*t.units))
+	}
+	a := ladder{t.Asm, t.rows, broadcastARow, broadcastA}
+	a.start(tileA)
+	t.Set(broadcastB, tileB)
+	t.LoadInt(termsLeft, tileField("k"))
+	for used := t.chains; used > 0; used-- {
+		t.Countdown(termsLeft, used, func() {
+			for _, sums := range chains[:used] {
+				t.term(a, sums)
+			}
+		})
+	}
+	for _, chain := range chains[1:] {
+		for i, row := range chain {
+			for j, sum := range row {
+				t.Op(Add, chains[0][i][j], chains[0][i][j], sum)
+			}
+		}
+	}
+	return chains[0]
+}
+
+func (t broadcastTile) term(a ladder, sums [][]V) {
+	for j := range t.units {
+		t.load(V(j), At(broadcastB, 0), j)
+	}
+	for i, row := range sums {
+		t.Load(t.Scratch, Splat(a.row(i)))
+		for j, sum := range row {
+			t.FMA(sum, V(j), t.Scratch, sum)
+		}
+	}
+	a.step(broadcastACol)
+	t.AddInt(broadcastB, broadcastB, broadcastBRow)
+}
+
+func (t broadcastTile) partial(unit int) bool { return t.masked && unit == t.units-1 }
+
+func (t broadcastTile) load(dst V, row Mem, unit int) {
+	if t.partial(unit) {
+		t.LoadMasked(dst, row.Plus(unit*t.Width))
+	} else {
+		t.Load(dst, row.Plus(unit*t.Width))
+	}
+}
+
+func (t broadcastTile) write(sums [][]V) {
+	c := t.rowsOfC()
+	t.ifAdding(broadcastB, func() {
+		for i, row := range sums {
+			for j, sum := range row {
+				t.load(t.Scratch, c.row(i), j)
+				t.Op(Add, sum, sum, t.Scratch)
+			}
+		}
+	})
+	for i, row := range sums {
+		for j, sum := range row {
+			if t.partial(j) {
+				t.StoreMasked(c.row(i).Plus(j*t.Width), sum)
+			} else {
+				t.Store(c.row(i).Plus(j*t.Width), sum)
+			}
+		}
+	}
+}

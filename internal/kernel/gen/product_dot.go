@@ -1,0 +1,92 @@
+package main
+
+import "slices"
+
+// dotTile multiplies rows of A by columns of B a vector at a time, and then adds up
+// the lanes of each sum.
+type dotTile struct {
+	tile
+	a, b ladder
+}
+
+func emitDotTile(shape tile) {
+	const aRow, bCol = firstFree + 4, firstFree + 5
+	t := dotTile{tile: shape, a: ladder{shape.Asm, shape.rows, aRow, firstFree}}
+	t.b = ladder{t.Asm, t.units, bCol, firstFree + t.a.pointers()}
+	t.Param(tileArgs, "args")
+	t.loadStride(aRow, "aRow")
+	t.loadStride(bCol, "bCol")
+	t.sweep(func() {
+		sums := t.sums(0)
+		t.a.start(tileA)
+		t.b.start(tileB)
+		t.LoadInt(termsLeft, tileField("k"))
+		t.Countdown(termsLeft, t.Lanes, func() {
+			t.terms(sums, t.Scratch, func(dst V, m Mem) { t.Load(dst, m) })
+			t.a.step(Imm(t.Width))
+			t.b.step(Imm(t.Width))
+		})
+		t.If(termsLeft, GT, Imm(0), func() {
+			t.SetMask(termsLeft)
+			t.terms(sums, t.Mask, t.LoadMasked)
+		})
+		t.write(sums)
+	})
+}
+
+// terms adds one vector of terms, holding as many rows of A as fit below the register limit.
+func (t dotTile) terms(sums [][]V, limit V, load func(V, Mem)) {
+	first := V(t.rows * t.units)
+	held := int(limit - first)
+	for top := 0; top < t.rows; top += held {
+		rows := Span(first, min(held, t.rows-top))
+		for i, row := range rows {
+			load(row, t.a.row(top+i))
+		}
+		for j := range t.units {
+			load(t.Scratch, t.b.row(j))
+			for i, row := range rows {
+				t.FMA(sums[top+i][j], row, t.Scratch, sums[top+i][j])
+			}
+		}
+	}
+}
+
+func (t dotTile) write(sums [][]V) {
+	const spare = firstFree + 2
+	for _, row := range sums {
+		for group := range slices.Chunk(row, t.Lanes) {
+			t.FoldEach(Add, group, t.Scratch)
+		}
+	}
+	c := t.rowsOfC()
+	for left := 0; left < t.units; left += t.Lanes {
+		load, store := t.movesOf(min(t.Lanes, t.units-left), spare)
+		t.ifAdding(spare, func() {
+			for i, row := range sums {
+				load(t.Scratch, c.row(i).Plus(left*t.Size))
+				t.Op(Add, row[left], row[left], t.Scratch)
+			}
+		})
+		for i, row := range sums {
+			store(c.row(i).Plus(left*t.Size), row[left])
+		}
+	}
+}
+
+// movesOf returns the instructions that load and store the first count lanes. A short
+// register is quicker than a mask, whose access spans a whole vector.
+func (t dotTile) movesOf(count int, spare R) (load func(V, Mem), store func(Mem, V)) {
+	name, short := map[int]string{4: "VMOVSS", 8: "VMOVSD", 16: "VMOVUPS", 32: "VMOVUPS"}[count*t.Size]
+	if !short || t.ISA == NEON {
+		t.Set(spare, Imm(count))
+		t.SetMask(spare)
+		return t.LoadMasked, t.StoreMasked
+	}
+	class, x86 := "X", amd64{t.Asm}
+	if count*t.Size == 32 {
+		class = "Y"
+	}
+	return func(dst V, m Mem) { t.Line("%s %s, %s%d", name, x86.mem(m), class, dst) },
+		func(m Mem, src V) { t.Line("%s %s%d, %s", name, class, src, x86.mem(m)) }
+}

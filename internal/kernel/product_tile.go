@@ -1,0 +1,88 @@
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// A tile is a block of C whose sums stay in registers over k terms. A tile function
+// computes a grid of them.
+type tile[T Float] func(c, a, b *T, args *tileArgs)
+
+// tileArgs are a tile function's arguments. Distances are in elements.
+type tileArgs struct {
+	aRow, aCol, bRow, bCol, cRow int
+	k, add                       int
+	down, across                 int // the size of the grid; the function counts down to 0
+	aNext, bNext                 int // from one tile to the next
+	cWrap                        int // from the end of a row of tiles to the start of the next
+	edge                         int // the columns in a partial last unit
+}
+
+// family names a way to multiply. All tiles of a family add terms in the same order.
+type family uint8
+
+const (
+	broadcast    family = iota // elements of A times vectors from rows of B
+	rowBroadcast               // the same for one row of A
+	dot                        // vectors from rows of A times vectors from columns of B
+	rowDot                     // the same for one row of A
+	familyCount
+)
+
+// tileFamily holds a family's full tile and every smaller one, for the edges. A tile's
+// width comes in units, which are vectors or single columns.
+type tileFamily[T Float] struct {
+	rows, cols          int
+	colShift, unitShift uint8
+	tiles               [6][8][2]tile[T] // by rows-1, by units-1, and 1 for a partial last unit
+}
+
+func (f *tileFamily[T]) setShape(rows, units, unitCols int) {
+	f.rows, f.cols = rows, units*unitCols
+	f.colShift, f.unitShift = uint8(bits.TrailingZeros(uint(f.cols))), uint8(bits.TrailingZeros(uint(unitCols)))
+}
+
+// productTable holds one instruction set's kernels.
+type productTable[T Float] struct {
+	families  [familyCount]tileFamily[T]
+	peak      func(rounds int)
+	peakTerms int // the multiply-adds in one round of peak
+}
+
+var (
+	products32 [isaCount]productTable[float32]
+	products64 [isaCount]productTable[float64]
+)
+
+func activeProducts[T Float]() *productTable[T] {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return (*productTable[T])(unsafe.Pointer(&products32[active]))
+	}
+	return (*productTable[T])(unsafe.Pointer(&products64[active]))
+}
+
+// sweep covers an m × n block of C with tiles. args holds the strides, k, add and bNext.
+func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b []T, m, n int) {
+	across, rest := n>>(f.colShift&63), n&(f.cols-1)
+	for top := 0; top < m; {
+		rows, down := m-top, 1
+		if rows > f.rows {
+			rows, down = f.rows, int(uint32(rows)/uint32(f.rows))
+		}
+		tiles := &f.tiles[rows-1]
+		atC, atA := top*args.cRow, &a[top*args.aRow]
+		args.aNext = rows * args.aRow
+		if across > 0 {
+			args.down, args.across, args.cWrap = down, across, rows*args.cRow-(n-rest)
+			tiles[(f.cols-1)>>(f.unitShift&63)][0](&c[atC], atA, &b[0], args)
+		}
+		if rest > 0 {
+			last := (rest - 1) >> (f.unitShift & 63)
+			args.edge = rest & (1<<(f.unitShift&63) - 1)
+			args.down, args.across, args.cWrap = down, 1, rows*args.cRow-(last+1)<<(f.unitShift&63)
+			tiles[last][min(args.edge, 1)](&c[atC+n-rest], atA, &b[across*args.bNext], args)
+		}
+		top += rows * down
+	}
+}
