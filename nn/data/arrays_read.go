@@ -123,13 +123,7 @@ func ReadArrays(path string, config ArraysConfig) (*Arrays, error) {
 	case format == idxFormat:
 		parts, err = readIDX(files...)
 	case format == npzFormat:
-		return readArchive(path, func(members npz) (*Arrays, error) {
-			parts, err := members.labelled()
-			if err != nil {
-				return nil, err
-			}
-			return assemble(parts, config)
-		})
+		return readArchive(path, func(members npz) (*Arrays, error) { return members.examples(config) })
 	case format == npyFormat:
 		err = fmt.Errorf("%s is one array, with no targets: save both with numpy.savez(file, x=..., y=...)", path)
 	default:

@@ -13,7 +13,6 @@ import (
 
 	"github.com/bep/imagemeta"
 	_ "golang.org/x/image/bmp"
-	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp"
 )
 
@@ -65,6 +64,9 @@ func decodeImage(pixels []uint8, encoded []byte, shape imageShape) error {
 	if err != nil {
 		return fmt.Errorf("the %s image is damaged, or of a kind that is not supported: %w", format, err)
 	}
+	if format == "webp" {
+		expandVideoRange(picture)
+	}
 	// Turning after resizing moves far fewer pixels.
 	turn := orientationOf(encoded, format)
 	width, height := shape.width, shape.height
@@ -100,20 +102,6 @@ func checkImageClaim(config image.Config, format string, fileSize int) error {
 		return fmt.Errorf("the file is cut short: %d bytes are too few for %d × %d pixels", fileSize, config.Width, config.Height)
 	}
 	return nil
-}
-
-// resize stretches the picture over a white canvas. A GIF's first frame may cover only a part of it.
-func resize(picture image.Image, config image.Config, width, height int) *image.RGBA {
-	canvas := image.NewRGBA(image.Rect(0, 0, width, height))
-	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
-	from := picture.Bounds()
-	if config.Width == width && config.Height == height {
-		draw.Draw(canvas, from, picture, from.Min, draw.Over)
-		return canvas
-	}
-	scaled := func(p image.Point) image.Point { return image.Pt(p.X*width/config.Width, p.Y*height/config.Height) }
-	draw.BiLinear.Scale(canvas, image.Rectangle{Min: scaled(from.Min), Max: scaled(from.Max)}, picture, from, draw.Over, nil)
-	return canvas
 }
 
 // orientation says how to find an upright pixel among the stored ones: swap its column and

@@ -91,32 +91,28 @@ func (l *imageList) classes() ([]string, error) {
 	return classes, nil
 }
 
-// imageSplits returns the folders that hold the class folders: this one, or else its "train"
-// and, where there is one, its test folder.
+// imageSplits returns the folders that hold the class folders: this one, or else its training
+// folder and its test folder.
 func imageSplits(folder string) []string {
 	entries, _ := os.ReadDir(folder) // listImages reports the error
-	var splits []string
-	for _, names := range [][]string{{"train", "training"}, {"test", "testing", "val", "valid", "validation"}} {
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return hidden(entry.Name()) || entry.Type().IsRegular() })
+	find := func(names ...string) string {
 		for _, name := range names {
-			at := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) })
-			if at >= 0 {
-				splits = append(splits, filepath.Join(folder, entries[at].Name()))
-				break
+			for _, entry := range entries {
+				if strings.EqualFold(entry.Name(), name) {
+					return filepath.Join(folder, entry.Name())
+				}
 			}
 		}
-		// A class may be called "train" too, but then it holds its images itself.
-		if len(splits) == 0 || (len(splits) == 1 && !holdsOnlyFolders(splits[0])) {
-			return []string{folder}
-		}
+		return ""
 	}
-	return splits
-}
-
-func holdsOnlyFolders(folder string) bool {
-	entries, err := os.ReadDir(folder)
-	return err == nil && len(entries) > 0 && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return !hidden(entry.Name()) && namedAsImage(entry.Name())
-	})
+	switch train, test := find("train", "training"), find("test", "testing", "val", "valid", "validation"); {
+	case train != "" && test != "":
+		return []string{train, test}
+	case train != "" && len(entries) == 1: // among others, "train" is a class
+		return []string{train}
+	}
+	return []string{folder}
 }
 
 // readImages decodes the images in parallel, into one array of bytes.

@@ -224,8 +224,8 @@ func (members npz) pair(suffix string) (x, y string) {
 	return x, y
 }
 
-// labelled reads x and y, or else x_train and y_train, and then x_test and y_test if they are there.
-func (members npz) labelled() ([]labelledArray, error) {
+// examples reads x and y, or else x_train and y_train, and then x_test and y_test if they are there.
+func (members npz) examples(config ArraysConfig) (*Arrays, error) {
 	x, y := members.pair("")
 	if x == "" {
 		x, y = members.pair("_train")
@@ -241,7 +241,7 @@ func (members npz) labelled() ([]labelledArray, error) {
 	if err != nil {
 		return nil, err
 	}
-	return labelledPairs(arrays, names), nil
+	return assemble(labelledPairs(arrays, names), config)
 }
 
 // unlabelled reads x, or else the only array.
