@@ -38,10 +38,10 @@ func (p *Product[T]) runSwapped(w *Workspace[T], c []T, cStride int, a, b []T, m
 		block, stride := c[top*cStride:], paddedStride[T](rows)
 		transposed := grown(&w.c, n*stride)
 		if accumulate {
-			Copy(transposed, stride, block, 0, Strides{1, cStride}, n, rows)
+			transpose(transposed, stride, block, cStride, rows, n)
 		}
 		p.run(w, transposed, stride, b, a[top*p.b.Col:], n, rows, k, accumulate)
-		Copy(block, cStride, transposed, 0, Strides{1, stride}, rows, n)
+		transpose(block, cStride, transposed, stride, n, rows)
 	}
 }
 
@@ -77,63 +77,4 @@ func (p *Product[T]) run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k 
 			}
 		}
 	}
-}
-
-// packing says which operands to copy: those that the tiles cannot read as they lie, and
-// those that are used many times and are too spread out to stay in cache.
-func (p *Product[T]) packing(m, n int) (a, b bool) {
-	if p.dots {
-		return p.a.Col != 1, p.b.Row != 1
-	}
-	cache := blocking[active].cache / sizeOf[T]()
-	return n > 2*p.tiles.cols && p.a.Col*p.depth > cache/2, p.b.Col != 1 || m > fewRows && p.b.Row*p.depth > cache
-}
-
-// packA copies a block of A into contiguous rows.
-func (p *Product[T]) packA(w *Workspace[T], a []T, rows int) []T {
-	args := &w.args
-	args.aRow, args.aCol = paddedStride[T](args.k), 1
-	packed := grown(&w.a, rows*args.aRow)
-	Copy(packed, args.aRow, a, 0, p.a, rows, args.k)
-	return packed
-}
-
-// packB copies a block of B into contiguous columns for dot tiles, and otherwise into
-// panels as wide as a tile.
-func (p *Product[T]) packB(w *Workspace[T], b []T, cols int) []T {
-	args, panel := &w.args, p.tiles.cols
-	if p.dots {
-		args.bRow, args.bCol = 1, paddedStride[T](args.k)
-		args.bNext = panel * args.bCol
-		packed := grown(&w.b, cols*args.bCol)
-		Copy(packed, args.bCol, b, 0, Strides{p.b.Col, p.b.Row}, cols, args.k)
-		return packed
-	}
-	args.bRow, args.bCol = min(panel, roundUp(cols, 1<<p.tiles.unitShift)), 1
-	args.bNext = args.k * args.bRow
-	packed := grown(&w.b, args.k*roundUp(cols, panel))
-	step := args.k
-	if p.b.Col == 1 {
-		step = 2 * streams
-	}
-	for term := 0; term < args.k; term += step {
-		for left := 0; left < cols; left += panel {
-			Copy(packed[left*args.k+term*args.bRow:], args.bRow, b, term*p.b.Row+left*p.b.Col, p.b, min(step, args.k-term), min(panel, cols-left))
-		}
-	}
-	return packed
-}
-
-// paddedStride returns room for n elements in an odd number of cache lines, which spreads
-// rows over all of a cache's sets.
-func paddedStride[T Float](n int) int {
-	line := cacheLine / sizeOf[T]()
-	return roundUp(n, line) | line
-}
-
-func grown[T Float](buffer *[]T, n int) []T {
-	if len(*buffer) < n {
-		*buffer = Aligned[T](n)
-	}
-	return *buffer
 }

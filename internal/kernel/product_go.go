@@ -2,6 +2,8 @@ package kernel
 
 import "unsafe"
 
+const plainCols = 4
+
 func init() {
 	products32[isaGo].setPlain()
 	products64[isaGo].setPlain()
@@ -9,9 +11,10 @@ func init() {
 
 // setPlain fills the table with tiles in Go. They take any strides, so they serve every family.
 func (t *productTable[T]) setPlain() {
+	t.transposeStrip, t.stripRows, t.cutPanels = plainTransposeStrip[T], 8, plainCutPanels[T]
 	for i := range t.families {
 		f := &t.families[i]
-		f.setShape(2, 4, 1)
+		f.setShape(2, plainCols, 1)
 		for rows := range f.rows {
 			for cols := range f.cols {
 				f.tiles[rows][cols][0] = plainTile[T](rows+1, cols+1)
@@ -90,5 +93,21 @@ func writeSums[T Float](c *T, args *tileArgs, sums ...T) {
 			sum += *ahead(c, j)
 		}
 		*ahead(c, j) = sum
+	}
+}
+
+func plainTransposeStrip[T Float](dst, src *T, dstStride, srcStride, rows, cols int) {
+	for j := range cols {
+		for i := range rows {
+			*ahead(dst, j*dstStride+i) = *ahead(src, i*srcStride+j)
+		}
+	}
+}
+
+func plainCutPanels[T Float](dst, src *T, panelSize, srcStride, rows, panels int) {
+	for i := range rows {
+		for panel := range panels {
+			copy(unsafe.Slice(ahead(dst, panel*panelSize+i*plainCols), plainCols), unsafe.Slice(ahead(src, i*srcStride+panel*plainCols), plainCols))
+		}
 	}
 }

@@ -45,7 +45,13 @@ func (f *tileFamily[T]) setShape(rows, units, unitCols int) {
 
 // productTable holds one instruction set's kernels.
 type productTable[T Float] struct {
-	families  [familyCount]tileFamily[T]
+	families [familyCount]tileFamily[T]
+	// transposeStrip turns up to stripRows rows into columns.
+	transposeStrip func(dst, src *T, dstStride, srcStride, rows, cols int)
+	stripRows      int
+	// cutPanels copies rows into panels as wide as the broadcast tile.
+	cutPanels func(dst, src *T, panelSize, srcStride, rows, panels int)
+
 	peak      func(rounds int)
 	peakTerms int // the multiply-adds in one round of peak
 }

@@ -161,6 +161,12 @@ func rowDot1x7AVX2F32(c, a, b *float32, args *tileArgs)
 func rowDot1x8AVX2F32(c, a, b *float32, args *tileArgs)
 
 //go:noescape
+func transposeStripAVX2F32(dst, src *float32, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsAVX2F32(dst, src *float32, panelSize, srcStride, rows, panels int)
+
+//go:noescape
 func peakAVX2F32(rounds int)
 
 //go:noescape
@@ -318,6 +324,12 @@ func rowDot1x7AVX2F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
 func rowDot1x8AVX2F64(c, a, b *float64, args *tileArgs)
+
+//go:noescape
+func transposeStripAVX2F64(dst, src *float64, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsAVX2F64(dst, src *float64, panelSize, srcStride, rows, panels int)
 
 //go:noescape
 func peakAVX2F64(rounds int)
@@ -587,6 +599,12 @@ func rowDot1x7AVX512F32(c, a, b *float32, args *tileArgs)
 func rowDot1x8AVX512F32(c, a, b *float32, args *tileArgs)
 
 //go:noescape
+func transposeStripAVX512F32(dst, src *float32, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsAVX512F32(dst, src *float32, panelSize, srcStride, rows, panels int)
+
+//go:noescape
 func peakAVX512F32(rounds int)
 
 //go:noescape
@@ -854,6 +872,12 @@ func rowDot1x7AVX512F64(c, a, b *float64, args *tileArgs)
 func rowDot1x8AVX512F64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
+func transposeStripAVX512F64(dst, src *float64, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsAVX512F64(dst, src *float64, panelSize, srcStride, rows, panels int)
+
+//go:noescape
 func peakAVX512F64(rounds int)
 
 func init() {
@@ -913,6 +937,9 @@ func init() {
 	products32[isaAVX2].families[rowDot].tiles[0][5][0] = rowDot1x6AVX2F32
 	products32[isaAVX2].families[rowDot].tiles[0][6][0] = rowDot1x7AVX2F32
 	products32[isaAVX2].families[rowDot].tiles[0][7][0] = rowDot1x8AVX2F32
+	products32[isaAVX2].transposeStrip = transposeStripAVX2F32
+	products32[isaAVX2].stripRows = 8
+	products32[isaAVX2].cutPanels = cutPanelsAVX2F32
 	products32[isaAVX2].peak, products32[isaAVX2].peakTerms = peakAVX2F32, 96
 	products64[isaAVX2].families[broadcast].setShape(6, 2, 4)
 	products64[isaAVX2].families[broadcast].tiles[0][0][0] = broadcast1x1AVX2F64
@@ -970,6 +997,9 @@ func init() {
 	products64[isaAVX2].families[rowDot].tiles[0][5][0] = rowDot1x6AVX2F64
 	products64[isaAVX2].families[rowDot].tiles[0][6][0] = rowDot1x7AVX2F64
 	products64[isaAVX2].families[rowDot].tiles[0][7][0] = rowDot1x8AVX2F64
+	products64[isaAVX2].transposeStrip = transposeStripAVX2F64
+	products64[isaAVX2].stripRows = 4
+	products64[isaAVX2].cutPanels = cutPanelsAVX2F64
 	products64[isaAVX2].peak, products64[isaAVX2].peakTerms = peakAVX2F64, 48
 	products32[isaAVX512].families[broadcast].setShape(6, 4, 16)
 	products32[isaAVX512].families[broadcast].tiles[0][0][0] = broadcast1x1AVX512F32
@@ -1063,6 +1093,9 @@ func init() {
 	products32[isaAVX512].families[rowDot].tiles[0][5][0] = rowDot1x6AVX512F32
 	products32[isaAVX512].families[rowDot].tiles[0][6][0] = rowDot1x7AVX512F32
 	products32[isaAVX512].families[rowDot].tiles[0][7][0] = rowDot1x8AVX512F32
+	products32[isaAVX512].transposeStrip = transposeStripAVX512F32
+	products32[isaAVX512].stripRows = 16
+	products32[isaAVX512].cutPanels = cutPanelsAVX512F32
 	products32[isaAVX512].peak, products32[isaAVX512].peakTerms = peakAVX512F32, 384
 	products64[isaAVX512].families[broadcast].setShape(6, 4, 8)
 	products64[isaAVX512].families[broadcast].tiles[0][0][0] = broadcast1x1AVX512F64
@@ -1156,5 +1189,8 @@ func init() {
 	products64[isaAVX512].families[rowDot].tiles[0][5][0] = rowDot1x6AVX512F64
 	products64[isaAVX512].families[rowDot].tiles[0][6][0] = rowDot1x7AVX512F64
 	products64[isaAVX512].families[rowDot].tiles[0][7][0] = rowDot1x8AVX512F64
+	products64[isaAVX512].transposeStrip = transposeStripAVX512F64
+	products64[isaAVX512].stripRows = 8
+	products64[isaAVX512].cutPanels = cutPanelsAVX512F64
 	products64[isaAVX512].peak, products64[isaAVX512].peakTerms = peakAVX512F64, 192
 }

@@ -269,6 +269,12 @@ func rowDot1x7NEONF32(c, a, b *float32, args *tileArgs)
 func rowDot1x8NEONF32(c, a, b *float32, args *tileArgs)
 
 //go:noescape
+func transposeStripNEONF32(dst, src *float32, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsNEONF32(dst, src *float32, panelSize, srcStride, rows, panels int)
+
+//go:noescape
 func peakNEONF32(rounds int)
 
 //go:noescape
@@ -536,6 +542,12 @@ func rowDot1x7NEONF64(c, a, b *float64, args *tileArgs)
 func rowDot1x8NEONF64(c, a, b *float64, args *tileArgs)
 
 //go:noescape
+func transposeStripNEONF64(dst, src *float64, dstStride, srcStride, rows, cols int)
+
+//go:noescape
+func cutPanelsNEONF64(dst, src *float64, panelSize, srcStride, rows, panels int)
+
+//go:noescape
 func peakNEONF64(rounds int)
 
 func init() {
@@ -631,6 +643,9 @@ func init() {
 	products32[isaNEON].families[rowDot].tiles[0][5][0] = rowDot1x6NEONF32
 	products32[isaNEON].families[rowDot].tiles[0][6][0] = rowDot1x7NEONF32
 	products32[isaNEON].families[rowDot].tiles[0][7][0] = rowDot1x8NEONF32
+	products32[isaNEON].transposeStrip = transposeStripNEONF32
+	products32[isaNEON].stripRows = 4
+	products32[isaNEON].cutPanels = cutPanelsNEONF32
 	products32[isaNEON].peak, products32[isaNEON].peakTerms = peakNEONF32, 96
 	products64[isaNEON].families[broadcast].setShape(6, 4, 2)
 	products64[isaNEON].families[broadcast].tiles[0][0][0] = broadcast1x1NEONF64
@@ -724,5 +739,8 @@ func init() {
 	products64[isaNEON].families[rowDot].tiles[0][5][0] = rowDot1x6NEONF64
 	products64[isaNEON].families[rowDot].tiles[0][6][0] = rowDot1x7NEONF64
 	products64[isaNEON].families[rowDot].tiles[0][7][0] = rowDot1x8NEONF64
+	products64[isaNEON].transposeStrip = transposeStripNEONF64
+	products64[isaNEON].stripRows = 2
+	products64[isaNEON].cutPanels = cutPanelsNEONF64
 	products64[isaNEON].peak, products64[isaNEON].peakTerms = peakNEONF64, 48
 }

@@ -19022,6 +19022,353 @@ moved45:
 	BGT row1
 	RET
 
+TEXT ·transposeStripNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD dstStride+16(FP), R2
+	MOVD srcStride+24(FP), R3
+	MOVD rows+32(FP), R4
+	MOVD cols+40(FP), R5
+	LSL $2, R2, R2
+	LSL $2, R3, R3
+	CMP $4, R4
+	BNE skip1
+	CMP $4, R5
+	BLT done3
+loop2:
+	MOVD R1, R6
+	FMOVQ (R6), F0
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	FMOVQ (R6), F1
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	FMOVQ (R6), F2
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	FMOVQ (R6), F3
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	VUZP2 V1.S4, V0.S4, V4.S4
+	VUZP1 V1.S4, V0.S4, V0.S4
+	VUZP2 V3.S4, V2.S4, V1.S4
+	VUZP1 V3.S4, V2.S4, V2.S4
+	VUZP2 V2.S4, V0.S4, V3.S4
+	VUZP1 V2.S4, V0.S4, V0.S4
+	VUZP2 V1.S4, V4.S4, V2.S4
+	VUZP1 V1.S4, V4.S4, V4.S4
+	FMOVQ F0, (R0)
+	ADD R2, R0, R0
+	FMOVQ F4, (R0)
+	ADD R2, R0, R0
+	FMOVQ F3, (R0)
+	ADD R2, R0, R0
+	FMOVQ F2, (R0)
+	ADD R2, R0, R0
+	ADD $16, R1, R1
+	SUB $4, R5, R5
+	CMP $4, R5
+	BGE loop2
+done3:
+skip1:
+	CMP $4, R5
+	BLT done7
+loop6:
+	MOVD R1, R6
+	FMOVQ (R6), F0
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	CMP $1, R4
+	BLE done8
+	FMOVQ (R6), F1
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	CMP $2, R4
+	BLE done8
+	FMOVQ (R6), F2
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	CMP $3, R4
+	BLE done8
+	FMOVQ (R6), F3
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+done8:
+	VUZP2 V1.S4, V0.S4, V4.S4
+	VUZP1 V1.S4, V0.S4, V0.S4
+	VUZP2 V3.S4, V2.S4, V1.S4
+	VUZP1 V3.S4, V2.S4, V2.S4
+	VUZP2 V2.S4, V0.S4, V3.S4
+	VUZP1 V2.S4, V0.S4, V0.S4
+	VUZP2 V1.S4, V4.S4, V2.S4
+	VUZP1 V1.S4, V4.S4, V4.S4
+	MOVD R4, R25
+	CMP $4, R25
+	BGE whole10
+	TBNZ $1, R25, pair12
+	FMOVS F0, (R0)
+	JMP moved11
+pair12:
+	FMOVD F0, (R0)
+	TBZ $0, R25, moved11
+	ADD $8, R0, R26
+	VST1 V0.S[2], (R26)
+	JMP moved11
+whole10:
+	FMOVQ F0, (R0)
+moved11:
+	ADD R2, R0, R0
+	CMP $4, R25
+	BGE whole13
+	TBNZ $1, R25, pair15
+	FMOVS F4, (R0)
+	JMP moved14
+pair15:
+	FMOVD F4, (R0)
+	TBZ $0, R25, moved14
+	ADD $8, R0, R26
+	VST1 V4.S[2], (R26)
+	JMP moved14
+whole13:
+	FMOVQ F4, (R0)
+moved14:
+	ADD R2, R0, R0
+	CMP $4, R25
+	BGE whole16
+	TBNZ $1, R25, pair18
+	FMOVS F3, (R0)
+	JMP moved17
+pair18:
+	FMOVD F3, (R0)
+	TBZ $0, R25, moved17
+	ADD $8, R0, R26
+	VST1 V3.S[2], (R26)
+	JMP moved17
+whole16:
+	FMOVQ F3, (R0)
+moved17:
+	ADD R2, R0, R0
+	CMP $4, R25
+	BGE whole19
+	TBNZ $1, R25, pair21
+	FMOVS F2, (R0)
+	JMP moved20
+pair21:
+	FMOVD F2, (R0)
+	TBZ $0, R25, moved20
+	ADD $8, R0, R26
+	VST1 V2.S[2], (R26)
+	JMP moved20
+whole19:
+	FMOVQ F2, (R0)
+moved20:
+	ADD R2, R0, R0
+	ADD $16, R1, R1
+	SUB $4, R5, R5
+	CMP $4, R5
+	BGE loop6
+done7:
+	CMP $0, R5
+	BLE skip22
+	MOVD R5, R25
+	MOVD R1, R6
+	CMP $4, R25
+	BGE whole24
+	TBNZ $1, R25, pair26
+	FMOVS (R6), F0
+	JMP moved25
+pair26:
+	FMOVD (R6), F0
+	TBZ $0, R25, moved25
+	ADD $8, R6, R26
+	VLD1 (R26), V0.S[2]
+	JMP moved25
+whole24:
+	FMOVQ (R6), F0
+moved25:
+	ADD R3, R6, R6
+	CMP $1, R4
+	BLE done23
+	CMP $4, R25
+	BGE whole27
+	TBNZ $1, R25, pair29
+	FMOVS (R6), F1
+	JMP moved28
+pair29:
+	FMOVD (R6), F1
+	TBZ $0, R25, moved28
+	ADD $8, R6, R26
+	VLD1 (R26), V1.S[2]
+	JMP moved28
+whole27:
+	FMOVQ (R6), F1
+moved28:
+	ADD R3, R6, R6
+	CMP $2, R4
+	BLE done23
+	CMP $4, R25
+	BGE whole30
+	TBNZ $1, R25, pair32
+	FMOVS (R6), F2
+	JMP moved31
+pair32:
+	FMOVD (R6), F2
+	TBZ $0, R25, moved31
+	ADD $8, R6, R26
+	VLD1 (R26), V2.S[2]
+	JMP moved31
+whole30:
+	FMOVQ (R6), F2
+moved31:
+	ADD R3, R6, R6
+	CMP $3, R4
+	BLE done23
+	CMP $4, R25
+	BGE whole33
+	TBNZ $1, R25, pair35
+	FMOVS (R6), F3
+	JMP moved34
+pair35:
+	FMOVD (R6), F3
+	TBZ $0, R25, moved34
+	ADD $8, R6, R26
+	VLD1 (R26), V3.S[2]
+	JMP moved34
+whole33:
+	FMOVQ (R6), F3
+moved34:
+	ADD R3, R6, R6
+done23:
+	VUZP2 V1.S4, V0.S4, V4.S4
+	VUZP1 V1.S4, V0.S4, V0.S4
+	VUZP2 V3.S4, V2.S4, V1.S4
+	VUZP1 V3.S4, V2.S4, V2.S4
+	VUZP2 V2.S4, V0.S4, V3.S4
+	VUZP1 V2.S4, V0.S4, V0.S4
+	VUZP2 V1.S4, V4.S4, V2.S4
+	VUZP1 V1.S4, V4.S4, V4.S4
+	MOVD R4, R25
+	CMP $4, R25
+	BGE whole37
+	TBNZ $1, R25, pair39
+	FMOVS F0, (R0)
+	JMP moved38
+pair39:
+	FMOVD F0, (R0)
+	TBZ $0, R25, moved38
+	ADD $8, R0, R26
+	VST1 V0.S[2], (R26)
+	JMP moved38
+whole37:
+	FMOVQ F0, (R0)
+moved38:
+	ADD R2, R0, R0
+	CMP $1, R5
+	BLE done36
+	CMP $4, R25
+	BGE whole40
+	TBNZ $1, R25, pair42
+	FMOVS F4, (R0)
+	JMP moved41
+pair42:
+	FMOVD F4, (R0)
+	TBZ $0, R25, moved41
+	ADD $8, R0, R26
+	VST1 V4.S[2], (R26)
+	JMP moved41
+whole40:
+	FMOVQ F4, (R0)
+moved41:
+	ADD R2, R0, R0
+	CMP $2, R5
+	BLE done36
+	CMP $4, R25
+	BGE whole43
+	TBNZ $1, R25, pair45
+	FMOVS F3, (R0)
+	JMP moved44
+pair45:
+	FMOVD F3, (R0)
+	TBZ $0, R25, moved44
+	ADD $8, R0, R26
+	VST1 V3.S[2], (R26)
+	JMP moved44
+whole43:
+	FMOVQ F3, (R0)
+moved44:
+	ADD R2, R0, R0
+	CMP $3, R5
+	BLE done36
+	CMP $4, R25
+	BGE whole46
+	TBNZ $1, R25, pair48
+	FMOVS F2, (R0)
+	JMP moved47
+pair48:
+	FMOVD F2, (R0)
+	TBZ $0, R25, moved47
+	ADD $8, R0, R26
+	VST1 V2.S[2], (R26)
+	JMP moved47
+whole46:
+	FMOVQ F2, (R0)
+moved47:
+	ADD R2, R0, R0
+done36:
+	ADD $16, R1, R1
+skip22:
+	RET
+
+TEXT ·cutPanelsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD panelSize+16(FP), R2
+	MOVD srcStride+24(FP), R3
+	MOVD rows+32(FP), R4
+	MOVD panels+40(FP), R5
+	LSL $2, R2, R2
+	LSL $2, R3, R3
+	CMP $1, R4
+	BLT done2
+loop1:
+	MOVD R0, R6
+	MOVD R1, R7
+	MOVD R5, R8
+	CMP $1, R8
+	BLT done4
+loop3:
+	ADD R3<<2, R7, R26
+	PRFM (R26), PLDL1KEEP
+	FMOVQ (R7), F0
+	FMOVQ F0, (R6)
+	FMOVQ 16(R7), F1
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R7), F2
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R7), F3
+	FMOVQ F3, 48(R6)
+	ADD $64, R7, R7
+	ADD R2, R6, R6
+	SUB $1, R8, R8
+	CMP $1, R8
+	BGE loop3
+done4:
+	ADD $64, R0, R0
+	ADD R3, R1, R1
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop1
+done2:
+	RET
+
 TEXT ·peakNEONF32(SB), NOSPLIT|NOFRAME, $0-8
 	MOVD rounds+0(FP), R0
 	VMOVI $0, V0.B16

@@ -15608,6 +15608,171 @@ moved43:
 	BGT row1
 	RET
 
+TEXT ·transposeStripNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD dstStride+16(FP), R2
+	MOVD srcStride+24(FP), R3
+	MOVD rows+32(FP), R4
+	MOVD cols+40(FP), R5
+	LSL $3, R2, R2
+	LSL $3, R3, R3
+	CMP $2, R4
+	BNE skip1
+	CMP $2, R5
+	BLT done3
+loop2:
+	MOVD R1, R6
+	FMOVQ (R6), F0
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	FMOVQ (R6), F1
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	VUZP2 V1.D2, V0.D2, V2.D2
+	VUZP1 V1.D2, V0.D2, V0.D2
+	FMOVQ F0, (R0)
+	ADD R2, R0, R0
+	FMOVQ F2, (R0)
+	ADD R2, R0, R0
+	ADD $16, R1, R1
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop2
+done3:
+skip1:
+	CMP $2, R5
+	BLT done7
+loop6:
+	MOVD R1, R6
+	FMOVQ (R6), F0
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+	CMP $1, R4
+	BLE done8
+	FMOVQ (R6), F1
+	ADD $256, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R3, R6, R6
+done8:
+	VUZP2 V1.D2, V0.D2, V2.D2
+	VUZP1 V1.D2, V0.D2, V0.D2
+	MOVD R4, R25
+	CMP $2, R25
+	BGE whole10
+	FMOVD F0, (R0)
+	JMP moved11
+whole10:
+	FMOVQ F0, (R0)
+moved11:
+	ADD R2, R0, R0
+	CMP $2, R25
+	BGE whole12
+	FMOVD F2, (R0)
+	JMP moved13
+whole12:
+	FMOVQ F2, (R0)
+moved13:
+	ADD R2, R0, R0
+	ADD $16, R1, R1
+	SUB $2, R5, R5
+	CMP $2, R5
+	BGE loop6
+done7:
+	CMP $0, R5
+	BLE skip14
+	MOVD R5, R25
+	MOVD R1, R6
+	CMP $2, R25
+	BGE whole16
+	FMOVD (R6), F0
+	JMP moved17
+whole16:
+	FMOVQ (R6), F0
+moved17:
+	ADD R3, R6, R6
+	CMP $1, R4
+	BLE done15
+	CMP $2, R25
+	BGE whole18
+	FMOVD (R6), F1
+	JMP moved19
+whole18:
+	FMOVQ (R6), F1
+moved19:
+	ADD R3, R6, R6
+done15:
+	VUZP2 V1.D2, V0.D2, V2.D2
+	VUZP1 V1.D2, V0.D2, V0.D2
+	MOVD R4, R25
+	CMP $2, R25
+	BGE whole21
+	FMOVD F0, (R0)
+	JMP moved22
+whole21:
+	FMOVQ F0, (R0)
+moved22:
+	ADD R2, R0, R0
+	CMP $1, R5
+	BLE done20
+	CMP $2, R25
+	BGE whole23
+	FMOVD F2, (R0)
+	JMP moved24
+whole23:
+	FMOVQ F2, (R0)
+moved24:
+	ADD R2, R0, R0
+done20:
+	ADD $16, R1, R1
+skip14:
+	RET
+
+TEXT ·cutPanelsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD panelSize+16(FP), R2
+	MOVD srcStride+24(FP), R3
+	MOVD rows+32(FP), R4
+	MOVD panels+40(FP), R5
+	LSL $3, R2, R2
+	LSL $3, R3, R3
+	CMP $1, R4
+	BLT done2
+loop1:
+	MOVD R0, R6
+	MOVD R1, R7
+	MOVD R5, R8
+	CMP $1, R8
+	BLT done4
+loop3:
+	ADD R3<<2, R7, R26
+	PRFM (R26), PLDL1KEEP
+	FMOVQ (R7), F0
+	FMOVQ F0, (R6)
+	FMOVQ 16(R7), F1
+	FMOVQ F1, 16(R6)
+	FMOVQ 32(R7), F2
+	FMOVQ F2, 32(R6)
+	FMOVQ 48(R7), F3
+	FMOVQ F3, 48(R6)
+	ADD $64, R7, R7
+	ADD R2, R6, R6
+	SUB $1, R8, R8
+	CMP $1, R8
+	BGE loop3
+done4:
+	ADD $64, R0, R0
+	ADD R3, R1, R1
+	SUB $1, R4, R4
+	CMP $1, R4
+	BGE loop1
+done2:
+	RET
+
 TEXT ·peakNEONF64(SB), NOSPLIT|NOFRAME, $0-8
 	MOVD rounds+0(FP), R0
 	VMOVI $0, V0.B16

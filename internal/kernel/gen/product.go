@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"math/bits"
-)
+import "fmt"
 
 func init() { register("product", emitProducts) }
 
@@ -15,6 +12,8 @@ func emitProducts(a *Asm) {
 	emitFamily(a, "rowBroadcast", 1, 4, a.Lanes, broadcastTile{chains: 2}.emit)
 	emitFamily(a, "dot", dotRows, 4, 1, emitDotTile)
 	emitFamily(a, "rowDot", 1, 8, 1, emitDotTile)
+	emitTranspose(a)
+	emitPanels(a, vectors)
 	emitPeak(a)
 }
 
@@ -57,7 +56,7 @@ func tileField(name string) Mem { return Mem{Base: tileArgs, Field: "tileArgs_" 
 // loadStride loads a field that counts elements, as bytes.
 func (t tile) loadStride(dst R, name string) {
 	t.LoadInt(dst, tileField(name))
-	t.ShiftInt(dst, dst, bits.TrailingZeros(uint(t.Size)))
+	inBytes(t.Asm, dst)
 }
 
 // advance moves a pointer on by a field that counts elements. It overwrites termsLeft.
