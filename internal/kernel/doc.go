@@ -11,9 +11,11 @@ type Float interface{ float32 | float64 }
 
 const cacheLine = 64
 
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
 // Aligned returns n zeros that start on a cache line.
 func Aligned[T Float](n int) []T {
-	size := int(unsafe.Sizeof(T(0)))
+	size := sizeOf[T]()
 	padded := make([]T, n+cacheLine/size)
 	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%cacheLine) / size
 	return padded[skip : skip+n : skip+n]

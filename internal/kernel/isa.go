@@ -34,3 +34,5 @@ func choose(name string, available []isa) isa {
 // Name returns the instruction set that the kernels use: avx512, avx2, neon or go. It is
 // the best that the processor has, unless ADJOINT_KERNEL names another that it has.
 func Name() string { return active.String() }
+
+var vectorBytes = [isaCount]int{isaAVX2: 32, isaAVX512: 64, isaNEON: 16}

@@ -3,3 +3,11 @@
 package kernel
 
 func supported() []isa { return []isa{isaGo, isaNEON} }
+
+func (s *sweep) run(size int) {
+	if size == 4 {
+		sweepNEONF32(s)
+	} else {
+		sweepNEONF64(s)
+	}
+}

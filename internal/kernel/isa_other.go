@@ -3,3 +3,5 @@
 package kernel
 
 func supported() []isa { return []isa{isaGo} }
+
+func (*sweep) run(int) { panic("kernel: this build has no assembly") }

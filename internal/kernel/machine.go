@@ -1,55 +1,9 @@
 package kernel
 
-// Source says where a step finds its operand.
-type Source uint8
-
-const (
-	// Vector is an operand with one element for each column.
-	Vector Source = iota
-	// Splat is an operand with one element for each row.
-	Splat
-	// Temp is one of the machine's own MaxTemps slots.
-	Temp
+import (
+	"math"
+	"unsafe"
 )
-
-// MaxTemps and MaxOperands bound the slots that one routine may name.
-const (
-	MaxTemps    = 24
-	MaxOperands = 48
-)
-
-// Step is one instruction of a routine. It works on the accumulator, which stays
-// in registers from one step to the next.
-type Step struct {
-	action action
-	op     Op
-	source Source
-	slot   uint8
-}
-
-type action uint8
-
-const (
-	load action = iota
-	store
-	apply
-	applySwapped
-)
-
-// Load sets the accumulator to an operand.
-func Load(from Source, slot int) Step { return Step{action: load, source: from, slot: uint8(slot)} }
-
-// Store writes the accumulator to a Vector or a Temp, and keeps it.
-func Store(to Source, slot int) Step { return Step{action: store, source: to, slot: uint8(slot)} }
-
-// Unary sets the accumulator to op(accumulator).
-func Unary(op Op) Step { return Step{action: apply, op: op} }
-
-// Binary sets the accumulator to op(accumulator, operand).
-func Binary(op Op, from Source, slot int) Step { return Step{apply, op, from, uint8(slot)} }
-
-// Swapped sets the accumulator to op(operand, accumulator).
-func Swapped(op Op, from Source, slot int) Step { return Step{applySwapped, op, from, uint8(slot)} }
 
 // Operand is a matrix that a routine reads or writes. Row r starts at
 // Data[r*RowStride]; a RowStride of 0 repeats one row.
@@ -58,58 +12,133 @@ type Operand[T Float] struct {
 	RowStride int
 }
 
-const block = 256
+// The machine's memory is a row of slots that each hold one accumulator.
+const (
+	argumentSlot = MaxTemps + iota
+	resultSlot
+	operandSlot
+	slotCount
+
+	depth     = 8 // the accumulator's registers
+	slotBytes = depth * cacheLine
+	slotLen   = slotBytes / 4
+)
 
 // Machine runs routines of elementwise steps. The zero value is ready for use, by
 // one goroutine at a time.
 type Machine[T Float] struct {
-	accumulator, splat [block]T
-	temps              [MaxTemps][block]T
+	memory [slotCount*slotLen + cacheLine/4]T
 }
 
 // Run takes each element of a rows × cols grid through the routine, exactly once
 // and in step order, so a step may store over an operand that an earlier one read.
 // An element's result does not depend on its position or on the size of the grid.
+// Elements go in no fixed order, so the rows that a step stores must not overlap.
 func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) {
-	for row := range rows {
-		for col := 0; col < cols; col += block {
-			acc := m.accumulator[:min(block, cols-col)]
-			for _, s := range routine {
-				x := acc
-				if s.action != apply || s.op.Binary() {
-					x = m.operand(s, operands, row, col, len(acc))
-				}
-				switch s.action {
-				case load:
-					copy(acc, x)
-				case store:
-					copy(x, acc)
-				case apply:
-					each(s.op, acc, acc, x)
-				case applySwapped:
-					each(s.op, acc, x, acc)
-				}
-			}
+	if rows <= 0 || cols <= 0 || len(routine) == 0 {
+		return
+	}
+	if checkOperands(routine, operands, rows, cols) {
+		rows, cols = 1, rows*cols
+	}
+	if active == isaGo {
+		m.runPlain(routine, operands, rows, cols)
+		return
+	}
+	size := sizeOf[T]()
+	memory := unsafe.Pointer(&m.memory)
+	var s sweep
+	s.routine, s.operands = routine, unsafe.Pointer(unsafe.SliceData(operands))
+	s.memory = unsafe.Add(memory, -uintptr(memory)%cacheLine)
+
+	wide := cols &^ (depth*vectorBytes[active]/size - 1)
+	band := rows
+	if rows > depth && rows*cols > longestSweep {
+		band = max(depth, longestSweep/cols&^(depth-1))
+	}
+	for row := 0; row < rows; row += band {
+		end := min(row+band, rows)
+		for col := 0; col < wide; col += longestSweep {
+			cover[T](&s, wideMode, row, end, col, min(col+longestSweep, wide))
+		}
+		if wide == cols {
+			continue
+		}
+		tall := row + (end-row)&^(depth-1)
+		if tall > row {
+			cover[T](&s, tallMode, row, tall, wide, cols)
+		}
+		if tall < end {
+			cover[T](&s, narrowMode, tall, end, wide, cols)
 		}
 	}
 }
 
-func (m *Machine[T]) operand(s Step, operands []Operand[T], row, col, n int) []T {
-	if s.source == Temp {
-		return m.temps[s.slot][:n]
+// longestSweep keeps each call short, in elements, as assembly cannot be preempted.
+const longestSweep = 1 << 14
+
+// checkOperands panics if the routine would reach outside an operand. It reports whether
+// the grid might as well be one long row.
+func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool) {
+	gaps := 0
+	for i := range routine {
+		s := &routine[i]
+		if s.source == Temp {
+			continue
+		}
+		o, last, stride := &operands[s.slot], cols-1, cols
+		if s.source == Splat {
+			last, stride = 0, 0
+		}
+		_ = o.Data[(rows-1)*o.RowStride:][last]
+		gaps |= o.RowStride ^ stride
 	}
-	data := operands[s.slot].Data[row*operands[s.slot].RowStride:]
-	if s.source == Vector {
-		return data[col : col+n]
-	}
-	for i := range n {
-		m.splat[i] = data[0]
-	}
-	return m.splat[:n]
+	return gaps == 0
 }
 
-func each[T Float](op Op, dst, a, b []T) {
-	for i := range dst {
-		dst[i] = T(op.At(float64(a[i]), float64(b[i])))
+// A mode is a way to lay the accumulator over the grid.
+type mode int
+
+const (
+	wideMode   mode = iota // consecutive vectors of one row
+	tallMode               // one masked vector from each of consecutive rows
+	narrowMode             // one masked vector
+)
+
+// A sweep tells the assembly to take a rectangle of the grid through a routine. Its rows
+// and columns are multiplied by the size of an element.
+type sweep struct {
+	routine          []Step
+	operands, memory unsafe.Pointer
+	mode             mode
+
+	row, rowEnd                    int
+	columnStart, column, columnEnd int
+	// stepsDone is not 0 while a tile waits for Go to finish a step.
+	stepsDone int
+}
+
+func cover[T Float](s *sweep, how mode, row, rowEnd, col, colEnd int) {
+	size := sizeOf[T]()
+	s.mode, s.row, s.rowEnd = how, row*size, rowEnd*size
+	s.columnStart, s.column, s.columnEnd = col*size, col*size, colEnd*size
+	for s.run(size); s.stepsDone != 0; s.run(size) {
+		finishDeclined[T](s)
+	}
+}
+
+// finishDeclined computes the lanes that vector code declined, such as the sine of a
+// huge number. It marked them -Inf, which none of those functions can give.
+func finishDeclined[T Float](s *sweep) {
+	n := vectorBytes[active] / sizeOf[T]()
+	if s.mode != narrowMode {
+		n *= depth
+	}
+	slot := func(i int) []T { return unsafe.Slice((*T)(unsafe.Add(s.memory, i*slotBytes)), n) }
+	op, results := s.routine[s.stepsDone-1].op, slot(resultSlot)
+	for i, x := range slot(argumentSlot) {
+		if math.IsInf(float64(results[i]), -1) {
+			results[i] = T(op.At(float64(x), 0))
+		}
 	}
 }

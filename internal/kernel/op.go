@@ -102,9 +102,9 @@ func (op Op) At(a, b float64) float64 {
 	case Or:
 		return math.Float64frombits(math.Float64bits(a) | math.Float64bits(b))
 	case Pow:
-		return math.Pow(a, b)
+		return pow(a, b)
 	case Atan2:
-		return math.Atan2(a, b)
+		return atan2(a, b)
 	case Neg:
 		return -a
 	default:
@@ -121,24 +121,24 @@ var unary = [opCount]func(float64) float64{
 	Square:   func(x float64) float64 { return x * x },
 	Sqrt:     math.Sqrt,
 	Exp:      exp,
-	Expm1:    math.Expm1,
+	Expm1:    expm1,
 	Log:      log,
 	Log1p:    math.Log1p,
-	Log2:     math.Log2,
-	Log10:    func(x float64) float64 { return log(x) / math.Ln10 },
-	Sin:      math.Sin,
-	Cos:      math.Cos,
-	Tan:      math.Tan,
-	Asin:     math.Asin,
-	Acos:     math.Acos,
+	Log2:     log2,
+	Log10:    log10,
+	Sin:      sin,
+	Cos:      cos,
+	Tan:      tan,
+	Asin:     asin,
+	Acos:     acos,
 	Atan:     math.Atan,
-	Sinh:     math.Sinh,
-	Cosh:     math.Cosh,
+	Sinh:     sinh,
+	Cosh:     cosh,
 	Tanh:     math.Tanh,
 	Asinh:    math.Asinh,
 	Erf:      math.Erf,
 	Erfc:     math.Erfc,
-	Lgamma:   func(x float64) float64 { y, _ := math.Lgamma(x); return y },
+	Lgamma:   lgamma,
 	Sigmoid:  sigmoid,
 }
 
@@ -156,28 +156,4 @@ func sign(x float64) float64 {
 		return x
 	}
 	return truth(x > 0) - truth(x < 0)
-}
-
-// exp mends math.Exp, which overflows early on amd64.
-func exp(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
-	}
-	return math.Exp(x)
-}
-
-// log mends math.Log, which is wrong for subnormal numbers on amd64.
-func log(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
-}
-
-func sigmoid(x float64) float64 {
-	e := math.Exp(-math.Abs(x))
-	if x < 0 {
-		return e / (1 + e)
-	}
-	return 1 / (1 + e)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -23,18 +24,18 @@ type Asm struct {
 	// Only the instructions that say so touch them.
 	Scratch, Mask V
 
-	unit                      string
-	code, declarations, inits strings.Builder
-	params                    map[string]param
-	labels                    int
-	constants                 []uint64
-	usesLaneMasks             bool
+	code                bytes.Buffer
+	declarations, inits strings.Builder
+	params              map[string]param
+	labels              int
+	constants           []uint64
+	usesLaneMasks       bool
 }
 
 type param struct{ offset, size int }
 
-func newAsm(unit string, set ISA, size int) *Asm {
-	a := &Asm{ISA: set, Size: size, unit: unit}
+func newAsm(set ISA, size int) *Asm {
+	a := &Asm{ISA: set, Size: size}
 	switch set {
 	case AVX512:
 		a.Scalars, a.Vectors = amd64{a}, avx{amd64{a}}
@@ -52,6 +53,34 @@ func newAsm(unit string, set ISA, size int) *Asm {
 
 // Line writes one instruction as it stands.
 func (a *Asm) Line(format string, args ...any) { fmt.Fprintf(&a.code, "\t"+format+"\n", args...) }
+
+// capture returns the lines that emit writes, and leaves them out of the file.
+func (a *Asm) capture(emit func()) []string {
+	start := a.code.Len()
+	emit()
+	text := string(a.code.Bytes()[start:])
+	a.code.Truncate(start)
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\t' })
+}
+
+// Each calls emit with 0 to n-1, and puts what it writes on one line.
+func (a *Asm) Each(n int, emit func(i int)) {
+	lines := a.capture(func() {
+		for i := range n {
+			emit(i)
+		}
+	})
+	if len(lines) > 0 {
+		a.Line("%s", oneLine(lines))
+	}
+}
+
+func oneLine(lines []string) string { return strings.ReplaceAll(strings.Join(lines, "; "), ":;", ":") }
+
+// Macro defines an assembler macro.
+func (a *Asm) Macro(name string, emit func()) {
+	fmt.Fprintf(&a.code, "\n#define %s %s\n", name, oneLine(a.capture(emit)))
+}
 
 // Type returns the Go name of the element type.
 func (a *Asm) Type() string { return fmt.Sprintf("float%d", 8*a.Size) }

@@ -48,7 +48,7 @@ func (u unit) write(dir, arch string, sets []ISA) error {
 	var declarations, inits strings.Builder
 	for _, set := range sets {
 		for _, size := range []int{4, 8} {
-			a := newAsm(u.name, set, size)
+			a := newAsm(set, size)
 			u.emit(a)
 			a.emitConstants()
 			name := fmt.Sprintf("z%s_%s_f%d_%s.s", u.name, strings.ToLower(string(set)), 8*size, arch)

@@ -127,7 +127,7 @@ func (t neon) word(name string, registers ...V) {
 		word |= uint32(v) << [...]int{0, 5, 16}[i]
 		text += fmt.Sprintf(" v%d", v)
 	}
-	t.a.Line("WORD $%#08x // %s", word, text)
+	t.a.Line("WORD $%#08x /* %s */", word, text)
 }
 
 func (t neon) bitwise(name string, dst, a, b V) {

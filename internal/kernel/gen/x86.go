@@ -272,3 +272,14 @@ func (t avx) UnzipBlocks(dst, a, b V, parity int) {
 	}
 	t.a.Line("%s %s, %s, %s", name[parity], t.v(b), t.v(a), t.v(dst))
 }
+
+// xorAnd sets dst to a ^ (b & mask) in one AVX-512 instruction. dst is not mask.
+func (t avx) xorAnd(dst, a, b, mask V) {
+	table, other := 0x78, b
+	if dst == b {
+		table, other = 0x6c, a
+	} else {
+		t.Load(dst, a)
+	}
+	t.a.Line("VPTERNLOGD $%#x, %s, %s, %s", table, t.v(mask), t.v(other), t.v(dst))
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"math"
+
+	"github.com/adjoint/adjoint/internal/kernel/exact"
+)
+
+var (
+	one = exact.Of(1)
+	ln2 = exact.Of(2).Log()
+)
+
+// rounder is the number whose addition leaves a small number's nearest integer in the lowest bits.
+func (f *formula) rounder() float64 { return f.by(0x1.8p23, 0x1.8p52) }
+
+// powerOfTwo returns 2ⁿ for a whole n that gives a normal number.
+func powerOfTwo(n *value) *value { return n.plus(n.f.rounder() + n.f.bias()).shift(n.f.mantissaBits()) }
+
+// scaled returns x·2ⁿ with one rounding, for a whole n of up to twice the normal range.
+func scaled(x, n *value) *value {
+	if x.f.asm.ISA == AVX512 {
+		return x.f.avx512("VSCALEF", "", x, n)
+	}
+	half := n.times(0.5).op1(Floor)
+	return x.mul(powerOfTwo(half)).mul(powerOfTwo(n.sub(half)))
+}
+
+// doublings returns the whole number nearest to x / ln 2.
+func doublings(x *value) *value {
+	f := x.f
+	return x.mulAdd(f.c(math.Log2E), f.c(f.rounder())).plus(-f.rounder())
+}
+
+// reduceExp returns n and r, at most half of ln 2 in size, with eˣ = 2ⁿ·eʳ.
+func reduceExp(x *value) (n, r *value) {
+	n, parts := doublings(x), x.f.parts(ln2, 2)
+	return n, x.minusProduct(n, parts[0]).minusProduct(n, parts[1])
+}
+
+// expCurvature returns (eʳ - 1 - r) / r², closely enough for eʳ.
+func expCurvature(r *value, roundings float64) *value {
+	return r.polynomial("exp", -0.3467, 0.3467, roundings, func(r exact.Number) (value, weight exact.Number) {
+		return r.Expm1().Sub(r).Div(r.Mul(r)), r.Mul(r).Div(r.Exp())
+	})
+}
+
+func expNearZero(r *value) *value {
+	return expCurvature(r, 0.5).mulAdd(r, r.f.c(1)).mulAdd(r, r.f.c(1))
+}
+
+func expm1NearZero(r *value) *value {
+	p := r.polynomial("expm1", -0.3467, 0.3467, 0.5, func(r exact.Number) (value, weight exact.Number) {
+		return r.Expm1().Sub(r).Div(r.Mul(r)), r.Mul(r).Div(r.Expm1())
+	})
+	return p.mul(r).mulAdd(r, r)
+}
+
+// Beyond these eˣ is 0 and infinity, even when halved.
+func (f *formula) expFloor() float64   { return f.by(-105, -746) }
+func (f *formula) expCeiling() float64 { return f.by(89.5, 710.6) }
+
+func exp(f *formula, x *value) *value {
+	n, r := reduceExp(x.atLeast(f.expFloor()).atMost(f.expCeiling()))
+	return scaled(expNearZero(r), n)
+}
+
+// quarterExpm1 returns (eˣ - 1) / 4, which is finite up to expCeiling.
+func quarterExpm1(x *value) *value {
+	n, r := reduceExp(x.atMost(x.f.expCeiling()))
+	q, power := expm1NearZero(r), powerOfTwo(n.plus(-2))
+	return power.mulAdd(q, power.plus(-0.25))
+}
+
+// unlessTiny returns x where it is too small to differ from y, which keeps signed zeros
+// and subnormal numbers whole.
+func unlessTiny(x, y *value) *value { return where(x.abs(), LT, x.f.c(x.f.epsilon()), x, y) }
+
+func expm1(_ *formula, x *value) *value { return unlessTiny(x, quarterExpm1(x.atLeast(-40)).times(4)) }
+
+func sigmoid(f *formula, x *value) *value {
+	n, r := reduceExp(x.op(Or, f.signBit()).atLeast(f.expFloor()))
+	e := scaled(expNearZero(r), n)
+	return where(x, LT, f.c(0), e, f.c(1)).div(e.plus(1))
+}
+
+func tanh(f *formula, x *value) *value {
+	a := x.abs().atMost(f.by(10, 20))
+	a = a.add(a)
+	// The biased exponent of 2ⁿ falls out of the rounding.
+	rounded := a.mulAdd(f.c(math.Log2E), f.c(f.rounder()+f.bias()))
+	n := rounded.plus(-f.rounder() - f.bias())
+	// ln 2 happens to lie very near a float32.
+	for _, part := range f.parts(ln2, pick(f.asm, 1, 2)) {
+		a = a.minusProduct(n, part)
+	}
+	q, power := expm1NearZero(a), rounded.shift(f.mantissaBits())
+	e := power.mulAdd(q, power.plus(-1))
+	return e.div(e.plus(2)).flippedBy(x)
+}
+
+func sinh(f *formula, x *value) *value {
+	e := quarterExpm1(x.abs())
+	return unlessTiny(x, e.div(e.plus(0.25)).mulAdd(f.c(0.5), e.add(e)).flippedBy(x))
+}
+
+func cosh(f *formula, x *value) *value {
+	n, r := reduceExp(x.abs().atMost(f.expCeiling()))
+	half := scaled(expNearZero(r), n.plus(-1))
+	return half.add(f.c(0.25).div(half))
+}

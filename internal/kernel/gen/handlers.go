@@ -1,0 +1,210 @@
+package main
+
+// address sets rPointer to the step's operand in this tile, and rStride to the bytes
+// between its rows if the mode has several.
+func (m machine) address(mode mode, source int) {
+	m.LoadUint16(rPointer, Mem{Base: rStep, Field: "Step_offset"})
+	if source == tempSource {
+		m.AddInt(rPointer, rPointer, rMemory)
+		return
+	}
+	operand := Mem{Base: rOperands, Index: rPointer}
+	m.LoadInt(rStride, operand.Plus(rowStrideOffset))
+	m.LoadInt(rPointer, operand)
+	m.MulInt(rSpare, rStride, rRow)
+	if source == vectorSource {
+		m.AddInt(rPointer, rPointer, rColumn)
+	}
+	m.AddInt(rPointer, rPointer, rSpare)
+	if mode == tallMode {
+		m.ShiftInt(rStride, rStride, pick(m.Asm, 2, 3))
+	}
+}
+
+// eachAddress calls use with the address that belongs to each register of the accumulator.
+func (m machine) eachAddress(mode mode, use func(acc V, at Mem)) {
+	m.Each(mode.registers, func(i int) {
+		if mode != tallMode {
+			use(V(i), At(rPointer, i*m.Width))
+			return
+		}
+		if i > 0 {
+			m.AddInt(rPointer, rPointer, rStride)
+		}
+		use(V(i), At(rPointer, 0))
+	})
+}
+
+// fetch loads one vector of an operand.
+func (m machine) fetch(mode mode, source int, dst V, at Mem) {
+	switch {
+	case source == splatSource:
+		m.Load(dst, Splat(at))
+	case source == vectorSource && mode.masked:
+		m.LoadMasked(dst, at)
+	default:
+		m.Load(dst, at)
+	}
+}
+
+// withOperand calls each with every register of the accumulator and the address of its
+// share of the operand. Where all shares are alike it loads just one, and calls same.
+func (m machine) withOperand(mode mode, source int, same func(x V), each func(acc V, at Mem)) {
+	const x = V(depth)
+	m.address(mode, source)
+	repeated := func() {
+		m.fetch(mode, source, x, At(rPointer, 0))
+		same(x)
+	}
+	switch {
+	case mode == tallMode:
+		m.If(rStride, EQ, Imm(0), func() {
+			repeated()
+			m.Jump("fetched")
+		})
+		m.eachAddress(mode, each)
+		m.Mark("fetched")
+	case source == splatSource:
+		repeated()
+	default:
+		m.eachAddress(mode, each)
+	}
+}
+
+func (m machine) load(mode mode, source int) {
+	m.withOperand(mode, source,
+		func(x V) { m.Each(mode.registers, func(i int) { m.Load(V(i), x) }) },
+		func(acc V, at Mem) { m.fetch(mode, source, acc, at) })
+	m.next()
+}
+
+func (m machine) store(mode mode, source int) {
+	if source != splatSource {
+		m.address(mode, source)
+		m.eachAddress(mode, func(acc V, at Mem) {
+			if source == vectorSource && mode.masked {
+				m.StoreMasked(at, acc)
+			} else {
+				m.Store(at, acc)
+			}
+		})
+	}
+	m.next()
+}
+
+func (m machine) arithmetic(op Opcode, swapped bool) handlerBody {
+	combine := func(acc, x V) {
+		if swapped {
+			m.Op(op, acc, x, acc)
+		} else {
+			m.Op(op, acc, acc, x)
+		}
+	}
+	return func(mode mode, source int) {
+		m.withOperand(mode, source,
+			func(x V) { m.Each(mode.registers, func(i int) { combine(V(i), x) }) },
+			func(acc V, at Mem) {
+				if !swapped && !mode.masked {
+					m.Op(op, acc, acc, at)
+					return
+				}
+				m.fetch(mode, source, depth, at)
+				combine(acc, depth)
+			})
+		m.next()
+	}
+}
+
+// locate is the first half of any other binary step. It leaves the operand as whole
+// vectors, rStride apart from rPointer on, so that one second half serves every layout.
+func (m machine) locate(mode mode, source int) {
+	staged := func(stride int) {
+		m.Lea(rPointer, m.slot("operandSlot", 0))
+		m.Set(rStride, Imm(stride))
+	}
+	if source == tempSource || source == vectorSource && !mode.masked {
+		m.address(mode, source)
+		m.Set(rStride, Imm(m.Width))
+	} else {
+		m.withOperand(mode, source, func(x V) {
+			m.Store(m.slot("operandSlot", 0), x)
+			staged(0)
+		}, func(acc V, at Mem) {
+			m.fetch(mode, source, depth, at)
+			m.Store(m.slot("operandSlot", int(acc)), depth)
+			if int(acc) == mode.registers-1 {
+				staged(m.Width)
+			}
+		})
+	}
+	m.dispatch(firstHandler + codeCount())
+}
+
+func (m machine) binary(mode mode, op binaryOp, swapped bool) string {
+	return m.handler(mode.name+"_"+sided(op.name, swapped), func() {
+		m.evaluate(mode, false, record(m.Asm, func(f *formula, x *value) *value {
+			operand := f.step(func(dst V, _ []V) {
+				m.Load(dst, At(rPointer, 0))
+				m.AddInt(rPointer, rPointer, rStride)
+			})
+			if swapped {
+				return op.define(f, operand, x)
+			}
+			return op.define(f, x, operand)
+		}))
+		m.next()
+	})
+}
+
+func (m machine) unary(mode mode, op unaryOp) string {
+	return m.handler(mode.name+"_"+op.name, func() {
+		if f := record(m.Asm, op.define); len(f.steps) > 0 {
+			m.evaluate(mode, op.partial, f)
+		}
+		if op.partial {
+			m.escapeIfDeclined(mode)
+		} else {
+			m.next()
+		}
+	})
+}
+
+// evaluate applies a formula to the accumulator, as many vectors at a time as the
+// registers allow. A long formula, or one that needs the accumulator's registers, loops
+// over it in memory. So does one whose argument Go may need.
+func (m machine) evaluate(mode mode, keepArgument bool, f *formula) {
+	const short, moderate = 8, 32
+	n, usable := mode.registers, m.VectorN-1
+	if m.ISA == AVX2 {
+		usable-- // for the mask
+	}
+	group := func(reserved func(group int) int) int {
+		group := n
+		for group > 0 && reserved(group)+f.spares(group) > usable {
+			group /= 2
+		}
+		return group
+	}
+	g := group(func(int) int { return n })
+	if !keepArgument && (g == n || g == n/2 && len(f.steps) <= moderate || g > 0 && len(f.steps) <= short) {
+		for first := 0; first < n; first += g {
+			f.apply(Span(V(first), g), Span(V(n), usable-n), rPool)
+		}
+		return
+	}
+	g = group(func(g int) int { return g })
+	m.Each(n, func(i int) { m.Store(m.slot("argumentSlot", i), V(i)) })
+	m.Set(rSpare, Imm(0))
+	m.While(rSpare, LT, Imm(n*m.Width), func() {
+		inGroup := func(name string, i int) Mem {
+			at := m.slot(name, i)
+			at.Index = rSpare
+			return at
+		}
+		m.Each(g, func(i int) { m.Load(V(i), inGroup("argumentSlot", i)) })
+		f.apply(Span(0, g), Span(V(g), usable-g), rPool)
+		m.Each(g, func(i int) { m.Store(inGroup("resultSlot", i), V(i)) })
+		m.AddInt(rSpare, rSpare, Imm(g*m.Width))
+	})
+	m.Each(n, func(i int) { m.Load(V(i), m.slot("resultSlot", i)) })
+}

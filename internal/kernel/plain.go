@@ -1,0 +1,107 @@
+package kernel
+
+import "math"
+
+// runPlain is Run without assembly. Its accumulator is a slot of memory.
+func (m *Machine[T]) runPlain(routine []Step, operands []Operand[T], rows, cols int) {
+	for row := range rows {
+		for col := 0; col < cols; col += slotLen {
+			acc := m.slot(resultSlot, min(slotLen, cols-col))
+			for _, s := range routine {
+				x := m.operand(s, operands, row, col, len(acc))
+				switch {
+				case s.action == load:
+					copy(acc, x)
+				case s.action == store:
+					copy(x, acc)
+				case s.action == applySwapped:
+					eachPair(s.op, acc, x, acc)
+				case s.op.Binary():
+					eachPair(s.op, acc, acc, x)
+				default:
+					each(s.op, acc)
+				}
+			}
+		}
+	}
+}
+
+func (m *Machine[T]) slot(i, n int) []T { return m.memory[i*slotLen:][:n] }
+
+func (m *Machine[T]) operand(s Step, operands []Operand[T], row, col, n int) []T {
+	if s.source == Temp {
+		return m.slot(int(s.slot), n)
+	}
+	data := operands[s.slot].Data[row*operands[s.slot].RowStride:]
+	if s.source == Vector {
+		return data[col : col+n]
+	}
+	splat := m.slot(operandSlot, n)
+	fill(splat, data[0])
+	return splat
+}
+
+func fill[T Float](dst []T, x T) {
+	for i := range dst {
+		dst[i] = x
+	}
+}
+
+// eachPair sets dst[i] to op(a[i], b[i]).
+func eachPair[T Float](op Op, dst, a, b []T) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	switch op {
+	case Add:
+		for i := range dst {
+			dst[i] = a[i] + b[i]
+		}
+	case Sub:
+		for i := range dst {
+			dst[i] = a[i] - b[i]
+		}
+	case Mul:
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	case Div:
+		for i := range dst {
+			dst[i] = a[i] / b[i]
+		}
+	case Max:
+		for i := range dst {
+			dst[i] = max(a[i], b[i])
+		}
+	case Min:
+		for i := range dst {
+			dst[i] = min(a[i], b[i])
+		}
+	default:
+		for i := range dst {
+			dst[i] = T(op.At(float64(a[i]), float64(b[i])))
+		}
+	}
+}
+
+// each sets x[i] to op(x[i]).
+func each[T Float](op Op, x []T) {
+	switch op {
+	case Identity:
+	case Neg:
+		for i := range x {
+			x[i] = -x[i]
+		}
+	case Square:
+		for i := range x {
+			x[i] *= x[i]
+		}
+	case Sqrt:
+		for i := range x {
+			x[i] = T(math.Sqrt(float64(x[i])))
+		}
+	default:
+		f := unary[op]
+		for i := range x {
+			x[i] = T(f(float64(x[i])))
+		}
+	}
+}

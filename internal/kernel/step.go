@@ -1,0 +1,91 @@
+package kernel
+
+import "unsafe"
+
+// Source says where a step finds its operand.
+type Source uint8
+
+const (
+	// Vector is an operand with one element for each column.
+	Vector Source = iota
+	// Splat is an operand with one element for each row.
+	Splat
+	// Temp is one of the machine's own MaxTemps slots.
+	Temp
+	sourceCount
+)
+
+// MaxTemps and MaxOperands bound the slots that one routine may name.
+const (
+	MaxTemps    = 24
+	MaxOperands = 48
+)
+
+// Step is one instruction of a routine. It works on the accumulator, which stays
+// in registers from one step to the next.
+type Step struct {
+	code   uint16 // the index of its handler
+	offset uint16 // of its operand or its temporary, in bytes
+	action action
+	op     Op
+	source Source
+	slot   uint8
+}
+
+type action uint8
+
+const (
+	load action = iota
+	store
+	apply
+	applySwapped
+)
+
+// Load sets the accumulator to an operand.
+func Load(from Source, slot int) Step { return newStep(load, 0, from, slot) }
+
+// Store writes the accumulator to a Vector or a Temp, and keeps it.
+func Store(to Source, slot int) Step {
+	if to == Splat {
+		panic("kernel: a Splat is read-only")
+	}
+	return newStep(store, 0, to, slot)
+}
+
+// Unary sets the accumulator to op(accumulator).
+func Unary(op Op) Step {
+	if op.Binary() || op >= opCount {
+		panic("kernel: not a function of one number")
+	}
+	return newStep(apply, op, Temp, 0)
+}
+
+// Binary sets the accumulator to op(accumulator, operand).
+func Binary(op Op, from Source, slot int) Step { return newStep(apply, binary(op), from, slot) }
+
+// Swapped sets the accumulator to op(operand, accumulator).
+func Swapped(op Op, from Source, slot int) Step { return newStep(applySwapped, binary(op), from, slot) }
+
+func binary(op Op) Op {
+	if !op.Binary() {
+		panic("kernel: not a function of two numbers")
+	}
+	return op
+}
+
+// The assembly trusts a step, so each is checked as it is made.
+var (
+	slotLimits = [sourceCount]uint8{MaxOperands, MaxOperands, MaxTemps}
+	slotSizes  = [sourceCount]uint16{operandBytes, operandBytes, slotBytes}
+	firstCodes = [...]uint16{load: 0, store: 1, apply: 2, applySwapped: 2 + uint16(opCount)}
+)
+
+const operandBytes = uint16(unsafe.Sizeof(Operand[float32]{}))
+
+func newStep(do action, op Op, source Source, slot int) Step {
+	if uint(slot) >= uint(slotLimits[source]) {
+		panic("kernel: no such slot")
+	}
+	code := (firstCodes[do]+uint16(op))*uint16(sourceCount) + uint16(source)
+	return Step{code, uint16(slot) * slotSizes[source], do, op, source, uint8(slot)}
+}
