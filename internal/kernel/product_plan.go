@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"math/bits"
-	"unsafe"
 )
 
 // Product is a plan for C = A·B, where A is m × k and B is k × n. It fixes all that
@@ -33,8 +32,6 @@ const (
 	// Rows that start within shortRow bytes of each other read as one stream.
 	shortRow = 512
 )
-
-func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // PlanProduct picks the method for a whole product. Each operand has no negative stride,
 // and has a stride of 1 along one of its axes. Planning is quick and allocates nothing.

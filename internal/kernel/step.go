@@ -18,7 +18,7 @@ const (
 // MaxTemps and MaxOperands bound the slots that one routine may name.
 const (
 	MaxTemps    = 24
-	MaxOperands = 48
+	MaxOperands = 144
 )
 
 // Step is one instruction of a routine. It works on the accumulator, which stays
