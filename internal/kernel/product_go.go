@@ -2,7 +2,7 @@ package kernel
 
 import "unsafe"
 
-const plainCols = 4
+const plainCols = 2
 
 func init() {
 	products32[isaGo].setPlain()
@@ -14,7 +14,11 @@ func (t *productTable[T]) setPlain() {
 	t.transposeStrip, t.stripRows, t.cutPanels = plainTransposeStrip[T], 8, plainCutPanels[T]
 	for i := range t.families {
 		f := &t.families[i]
-		f.setShape(2, plainCols, 1)
+		if kind := family(i); kind == rowBroadcast || kind == rowDot {
+			f.setShape(1, 4, 1)
+		} else {
+			f.setShape(3, plainCols, 1)
+		}
 		for rows := range f.rows {
 			for cols := range f.cols {
 				f.tiles[rows][cols][0] = plainTile[T](rows+1, cols+1)
@@ -29,8 +33,8 @@ func plainTile[T Float](rows, cols int) tile[T] {
 			for across := range args.across {
 				c, a, b := ahead(c, down*rows*args.cRow+across*cols), ahead(a, down*args.aNext), ahead(b, across*args.bNext)
 				switch {
-				case cols == 4 && rows == 2:
-					plain2x4(c, a, b, args)
+				case rows == 3 && cols == 2:
+					plain3x2(c, a, b, args)
 				case cols == 4:
 					plain1x4(c, a, b, args)
 				default:
@@ -51,22 +55,23 @@ func ahead[T Float](p *T, n int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(p), n*int(unsafe.Sizeof(*p))))
 }
 
-func plain2x4[T Float](c, a, b *T, args *tileArgs) {
-	var s00, s01, s02, s03, s10, s11, s12, s13 T
-	a1, b1, b2, b3 := ahead(a, args.aRow), ahead(b, args.bCol), ahead(b, 2*args.bCol), ahead(b, 3*args.bCol)
-	for left, i, j := args.k, 0, 0; left > 0; left, i, j = left-1, i+args.aCol, j+args.bRow {
-		x0, x1 := *ahead(a, i), *ahead(a1, i)
-		y := *ahead(b, j)
-		s00, s10 = s00+x0*y, s10+x1*y
-		y = *ahead(b1, j)
-		s01, s11 = s01+x0*y, s11+x1*y
-		y = *ahead(b2, j)
-		s02, s12 = s02+x0*y, s12+x1*y
-		y = *ahead(b3, j)
-		s03, s13 = s03+x0*y, s13+x1*y
+// plain3x2 is the largest tile whose sums and products all fit amd64's registers.
+func plain3x2[T Float](c, a, b *T, args *tileArgs) {
+	var s00, s01, s10, s11, s20, s21 T
+	a1, a2, b1 := ahead(a, args.aRow), ahead(a, 2*args.aRow), ahead(b, args.bCol)
+	aCol, bRow := args.aCol, args.bRow
+	for left, i, j := args.k, 0, 0; left > 0; left, i, j = left-1, i+aCol, j+bRow {
+		y0, y1 := *ahead(b, j), *ahead(b1, j)
+		x := *ahead(a, i)
+		s00, s01 = s00+x*y0, s01+x*y1
+		x = *ahead(a1, i)
+		s10, s11 = s10+x*y0, s11+x*y1
+		x = *ahead(a2, i)
+		s20, s21 = s20+x*y0, s21+x*y1
 	}
-	writeSums(c, args, s00, s01, s02, s03)
-	writeSums(ahead(c, args.cRow), args, s10, s11, s12, s13)
+	writeSums(c, args, s00, s01)
+	writeSums(ahead(c, args.cRow), args, s10, s11)
+	writeSums(ahead(c, 2*args.cRow), args, s20, s21)
 }
 
 func plain1x4[T Float](c, a, b *T, args *tileArgs) {
@@ -107,7 +112,8 @@ func plainTransposeStrip[T Float](dst, src *T, dstStride, srcStride, rows, cols 
 func plainCutPanels[T Float](dst, src *T, panelSize, srcStride, rows, panels int) {
 	for i := range rows {
 		for panel := range panels {
-			copy(unsafe.Slice(ahead(dst, panel*panelSize+i*plainCols), plainCols), unsafe.Slice(ahead(src, i*srcStride+panel*plainCols), plainCols))
+			to, from := ahead(dst, panel*panelSize+i*plainCols), ahead(src, i*srcStride+panel*plainCols)
+			*(*[plainCols]T)(unsafe.Pointer(to)) = *(*[plainCols]T)(unsafe.Pointer(from))
 		}
 	}
 }
