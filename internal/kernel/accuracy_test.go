@@ -65,7 +65,7 @@ var accuracyCases = []accuracyCase{
 
 // landmarks are where functions have zeros, overflow, underflow or change method.
 var landmarks = []float64{
-	0.5, 0.75, 1, 1.5, 2, 2.5, 7.5, math.Ln2 / 4, math.Ln2 / 2, math.Pi / 4, math.Pi / 2, math.Pi, 1000 * math.Pi, 1e12 * math.Pi,
+	1e-7, 0.21, 0.5, 0.75, 1, 1.21, 1.5, 2, 2.5, 7.5, math.Ln2 / 4, math.Ln2 / 2, math.Pi / 4, math.Pi / 2, math.Pi, 1000 * math.Pi, 1e12 * math.Pi,
 	9.2, 26.6, 87.3, 88.7228, 89.4159, 103.9, 708.4, 709.782712893384, 710.4758600739439, 745.1,
 	0x1p18, 0x1p30, 0x1p45, 0x1.6ac5b262ca1ffp849, 0x1p-126, smallestNormal,
 }

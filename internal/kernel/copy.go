@@ -1,14 +1,84 @@
 package kernel
 
+import "unsafe"
+
 // Strides are the distances, in elements, between a matrix's rows and between its columns.
 type Strides struct{ Row, Col int }
+
+// moves are the routines that copy a matrix with a column stride of 0 or 1.
+var moves = [2][]Step{{Load(Splat, 0), Store(Vector, 1)}, {Load(Vector, 0), Store(Vector, 1)}}
+
+// Below this many elements a plain loop beats setting up a kernel.
+const fewElements = 24
 
 // Copy copies a rows × cols matrix, bit for bit, from src[at] onwards into rows of dst
 // that are dstStride apart. The strides of src may be zero or negative.
 func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, cols int) {
-	for row := range rows {
-		for col := range cols {
-			dst[row*dstStride+col] = src[at+row*from.Row+col*from.Col]
+	if rows <= 0 || cols <= 0 {
+		return
+	}
+	down, across := (rows-1)*from.Row, (cols-1)*from.Col
+	_, _ = src[at+min(down, 0)+min(across, 0)], src[at+max(down, 0)+max(across, 0)]
+	_ = dst[(rows-1)*dstStride:][cols-1]
+	if dstStride == cols && (cols == 1 || from.Row == cols*from.Col) {
+		if cols == 1 {
+			from.Col = from.Row
 		}
+		rows, cols, from.Row = 1, rows*cols, 0
+	}
+	vectors := active != isaGo && rows*cols > fewElements
+	switch {
+	case from.Col == 1 && rows == 1:
+		copy(dst[:cols], src[at:])
+	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
+		runVectors(nil, moves[from.Col], []Operand[T]{{src[at:], from.Row}, {dst, dstStride}}, rows, cols)
+	case from.Col == 1 && cols > 8:
+		for row := range rows {
+			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])
+		}
+	case vectors && from.Row == 1 && from.Col > 0 && min(rows, cols) > 2:
+		transpose(dst, dstStride, src[at:], from.Col, cols, rows)
+	default:
+		copyByBlocks(dst, dstStride, src, at, from, rows, cols)
+	}
+}
+
+// copyByBlocks keeps what it has fetched in cache, whichever way the strides run.
+func copyByBlocks[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, cols int) {
+	const side, narrow = 128, 8
+	if cols < narrow && rows > cols {
+		for top := 0; top < rows; top += side {
+			for col := range cols {
+				gather(&dst[top*dstStride+col], dstStride, &src[at+top*from.Row+col*from.Col], from.Row, min(side, rows-top))
+			}
+		}
+		return
+	}
+	width := cols
+	if rows > 1 && max(from.Row, -from.Row) < max(from.Col, -from.Col) {
+		width = side
+	}
+	for left := 0; left < cols; left += width {
+		for row := range rows {
+			gather(&dst[row*dstStride+left], 1, &src[at+row*from.Row+left*from.Col], from.Col, min(width, cols-left))
+		}
+	}
+}
+
+// gather copies n strided elements. Its caller has checked the bounds, which would
+// otherwise take most of its time.
+func gather[T Float](dst *T, dstStride int, src *T, srcStride, n int) {
+	dstStride, srcStride = dstStride*sizeOf[T](), srcStride*sizeOf[T]()
+	to, from := unsafe.Pointer(dst), unsafe.Pointer(src)
+	move := func(i int) { *(*T)(unsafe.Add(to, i*dstStride)) = *(*T)(unsafe.Add(from, i*srcStride)) }
+	for ; n > 4; n -= 4 {
+		move(0)
+		move(1)
+		move(2)
+		move(3)
+		to, from = unsafe.Add(to, 4*dstStride), unsafe.Add(from, 4*srcStride)
+	}
+	for i := range n {
+		move(i)
 	}
 }

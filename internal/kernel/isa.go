@@ -35,4 +35,7 @@ func choose(name string, available []isa) isa {
 // the best that the processor has, unless ADJOINT_KERNEL names another that it has.
 func Name() string { return active.String() }
 
-var vectorBytes = [isaCount]int{isaAVX2: 32, isaAVX512: 64, isaNEON: 16}
+var vectorBytes = [isaCount]uint8{isaAVX2: 32, isaAVX512: 64, isaNEON: 16}
+
+// lanes returns the number of elements in a vector, or 0 without assembly.
+func lanes[T Float]() int { return int(vectorBytes[active]) / sizeOf[T]() }

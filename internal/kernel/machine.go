@@ -45,17 +45,16 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 		m.runPlain(routine, operands, rows, cols)
 		return
 	}
-	size := sizeOf[T]()
 	memory := unsafe.Pointer(&m.memory)
-	var s sweep
-	s.routine, s.operands = routine, unsafe.Pointer(unsafe.SliceData(operands))
-	s.memory = unsafe.Add(memory, -uintptr(memory)%cacheLine)
+	runVectors(unsafe.Add(memory, -uintptr(memory)%cacheLine), routine, operands, rows, cols)
+}
 
-	wide := cols &^ (depth*vectorBytes[active]/size - 1)
-	band := rows
-	if rows > depth && rows*cols > longestSweep {
-		band = max(depth, longestSweep/cols&^(depth-1))
-	}
+// runVectors cuts the grid into sweeps. A routine that only moves operands needs no memory.
+func runVectors[T Float](memory unsafe.Pointer, routine []Step, operands []Operand[T], rows, cols int) {
+	var s sweep
+	s.routine, s.operands, s.memory = routine, unsafe.Pointer(unsafe.SliceData(operands)), memory
+	wide := cols &^ (depth*lanes[T]() - 1)
+	band := bandOf(rows, cols)
 	for row := 0; row < rows; row += band {
 		end := min(row+band, rows)
 		for col := 0; col < wide; col += longestSweep {
@@ -76,6 +75,14 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 
 // longestSweep keeps each call short, in elements, as assembly cannot be preempted.
 const longestSweep = 1 << 14
+
+// bandOf returns the number of rows to take in one call.
+func bandOf(rows, cols int) int {
+	if rows <= depth || rows*cols <= longestSweep {
+		return rows
+	}
+	return max(depth, longestSweep/cols&^(depth-1))
+}
 
 // checkOperands panics if the routine would reach outside an operand. It reports whether
 // the grid might as well be one long row.
@@ -130,7 +137,7 @@ func cover[T Float](s *sweep, how mode, row, rowEnd, col, colEnd int) {
 // finishDeclined computes the lanes that vector code declined, such as the sine of a
 // huge number. It marked them -Inf, which none of those functions can give.
 func finishDeclined[T Float](s *sweep) {
-	n := vectorBytes[active] / sizeOf[T]()
+	n := lanes[T]()
 	if s.mode != narrowMode {
 		n *= depth
 	}

@@ -49,7 +49,7 @@ func BenchmarkLayout(b *testing.B) {
 	shiftedExp := []Step{Load(Vector, 0), Binary(Sub, Splat, 1), Unary(Exp), Store(Vector, 2)}
 	for _, shape := range [][2]int{{1, 10}, {1, 100}, {1, 569}, {32, 10}, {32, 32}, {128, 37}, {128, 256}, {1e6, 3}, {1, 1e7}} {
 		rows, cols := shape[0], shape[1]
-		x, y, out := uniform[float32](rows*cols, -1, 1), uniform[float32](max(rows, cols), -1, 1), Aligned[float32](rows*cols)
+		x, y, out := uniform[float32](rows*cols, -1, 1), uniform[float32](max(rows, cols), -1, 1), uniform[float32](rows*cols, 0, 1)
 		benchmarkRoutine(b, "add row", sum, []Operand[float32]{{x, cols}, {y, 0}, {out, cols}}, rows, cols)
 		benchmarkRoutine(b, "bias relu", rectified, []Operand[float32]{{x, cols}, {y, 0}, {out, cols}, {y, 0}}, rows, cols)
 		benchmarkRoutine(b, "shifted exp", shiftedExp, []Operand[float32]{{x, cols}, {y, 1}, {out, cols}}, rows, cols)

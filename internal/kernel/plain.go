@@ -105,3 +105,22 @@ func each[T Float](op Op, x []T) {
 		}
 	}
 }
+
+// foldPlain folds a row in float64.
+func foldPlain[T Float](op Op, row []T) T {
+	total, rest := float64(row[0]), row[1:]
+	switch op {
+	case Add:
+		for ; len(rest) >= 4; rest = rest[4:] {
+			total += float64(rest[0]) + float64(rest[1]) + (float64(rest[2]) + float64(rest[3]))
+		}
+	case Max:
+		for ; len(rest) >= 4; rest = rest[4:] {
+			total = max(total, float64(max(max(rest[0], rest[1]), max(rest[2], rest[3]))))
+		}
+	}
+	for _, x := range rest {
+		total = op.At(total, float64(x))
+	}
+	return T(total)
+}

@@ -1,26 +1,137 @@
 package kernel
 
+import (
+	"sync"
+	"unsafe"
+)
+
+// folds are the reduction kernels of one op.
+type folds[T Float] struct {
+	shortRows, longRows, columns func(dst, src *T, rows, cols, stride int)
+}
+
+var (
+	folds32 [isaCount][Min + 1]folds[float32]
+	folds64 [isaCount][Min + 1]folds[float64]
+)
+
+func activeFolds[T Float](op Op) *folds[T] {
+	if sizeOf[T]() == 4 {
+		return (*folds[T])(unsafe.Pointer(&folds32[active][op]))
+	}
+	return (*folds[T])(unsafe.Pointer(&folds64[active][op]))
+}
+
+// These keep every chain of additions short, which keeps sums accurate, and every call too.
+const (
+	shortRowVectors = 32
+	longRowVectors  = 2048
+	columnHeight    = 128
+	columnWidth     = 4096
+	columnParts     = 16
+)
+
 // ReduceRows folds each row of the contiguous rows × cols matrix src into dst[row].
 // op is Add, Mul, Max or Min, and cols is at least 1. A float32 sum of any length is
 // as accurate as a pairwise one. A row's result does not depend on the other rows.
 func ReduceRows[T Float](op Op, dst, src []T, rows, cols int) {
-	for row := range rows {
-		dst[row] = fold(op, src[row*cols:], cols, 1)
+	if rows <= 0 {
+		return
 	}
+	_, _ = dst[rows-1], src[(rows-1)*cols:][cols-1]
+	longest := longRowVectors * max(lanes[T](), 1)
+	switch {
+	case cols == 1:
+		copy(dst, src[:rows])
+	case cols > longest:
+		for row := range rows {
+			reduceByHalves(op, dst[row:], src[row*cols:][:cols], longest)
+		}
+	case active == isaGo:
+		for row := range rows {
+			dst[row] = foldPlain(op, src[row*cols:][:cols])
+		}
+	default:
+		kernel := activeFolds[T](op).longRows
+		if cols <= shortRowVectors*lanes[T]() {
+			kernel = activeFolds[T](op).shortRows
+		}
+		band := bandOf(rows, cols)
+		for row := 0; row < rows; row += band {
+			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols)
+		}
+	}
+}
+
+// reduceByHalves folds a very long row into dst[0].
+func reduceByHalves[T Float](op Op, dst, row []T, longest int) {
+	half := (len(row)/2 + longest - 1) &^ (longest - 1)
+	ReduceRows(op, dst, row, 1, half)
+	first := dst[0]
+	ReduceRows(op, dst, row[half:], 1, len(row)-half)
+	dst[0] = T(op.At(float64(first), float64(dst[0])))
 }
 
 // ReduceColumns is ReduceRows along the other axis: it folds src[row*stride+col]
-// over the rows into dst[col].
+// over the rows into dst[col]. dst and src do not overlap.
 func ReduceColumns[T Float](op Op, dst, src []T, rows, cols, stride int) {
-	for col := range cols {
-		dst[col] = fold(op, src[col:], rows, stride)
+	if cols <= 0 {
+		return
+	}
+	if stride == 1 && cols == 1 {
+		ReduceRows(op, dst, src, 1, rows)
+		return
+	}
+	_, _ = dst[cols-1], src[(rows-1)*stride:][cols-1]
+	var partials []T
+	if rows > leafHeight() {
+		buffer := partialsPool.Get().(*[]float64)
+		defer partialsPool.Put(buffer)
+		n := 0
+		for height := leafHeight(); height < rows; height *= columnParts {
+			n += columnParts * partialStride(min(cols, columnWidth))
+		}
+		if len(*buffer) < n {
+			*buffer = Aligned[float64](n)
+		}
+		partials = unsafe.Slice((*T)(unsafe.Pointer(&(*buffer)[0])), n)
+	}
+	for col := 0; col < cols; col += columnWidth {
+		reduceByParts(op, dst[col:min(col+columnWidth, cols)], src[col:], rows, stride, partials)
 	}
 }
 
-func fold[T Float](op Op, src []T, n, stride int) T {
-	total := float64(src[0])
-	for i := 1; i < n; i++ {
-		total = op.At(total, float64(src[i*stride]))
+var partialsPool = sync.Pool{New: func() any { return new([]float64) }}
+
+// partialStride starts each row of partial results on a cache line.
+func partialStride(cols int) int { return (cols + 15) &^ 15 }
+
+func leafHeight() int {
+	if active == isaGo {
+		return columnParts
 	}
-	return T(total)
+	return columnHeight
+}
+
+// reduceByParts folds parts of the rows into partials, and then folds those.
+func reduceByParts[T Float](op Op, dst, src []T, rows, stride int, partials []T) {
+	if height := leafHeight(); rows > height {
+		for height*columnParts < rows {
+			height *= columnParts
+		}
+		parts, width := 0, partialStride(len(dst))
+		for top := 0; top < rows; top, parts = top+height, parts+1 {
+			part := partials[parts*width:][:len(dst)]
+			reduceByParts(op, part, src[top*stride:], min(height, rows-top), stride, partials[columnParts*width:])
+		}
+		src, rows, stride = partials, parts, width
+	}
+	if active != isaGo {
+		activeFolds[T](op).columns(&dst[0], &src[0], rows, len(dst), stride)
+		return
+	}
+	copy(dst, src)
+	for row := 1; row < rows; row++ {
+		eachPair(op, dst, dst, src[row*stride:])
+	}
 }

@@ -207,14 +207,33 @@ func cosh(x float64) float64 {
 	return math.Cosh(x)
 }
 
-// lgamma mends math.Lgamma at -Inf and at subnormal numbers.
+// lgamma mends math.Lgamma at -Inf, at subnormal numbers, and where it stretches one of
+// its polynomials too far.
 func lgamma(x float64) float64 {
 	switch size := math.Abs(x); {
 	case size < smallestNormal:
 		return -log(size)
 	case size > math.MaxFloat64:
 		return size
+	case x > 1.19 && x < 1.24:
+		return lgammaNear(x - lgammaCenter)
+	case x > 0.19 && x < 0.24:
+		return lgammaNear(x-(lgammaCenter-1)) - math.Log(x)
 	}
 	y, _ := math.Lgamma(x)
 	return y
+}
+
+const lgammaCenter = 1.21875
+
+// lgammaNear sums Taylor's series about lgammaCenter.
+func lgammaNear(offset float64) (sum float64) {
+	for _, c := range [...]float64{
+		0.013866493431275436, -0.01881806058767533, 0.02590512049068732, -0.03635601118572629,
+		0.052448143416195504, -0.07892546002528035, 0.12752365793111334, -0.2364905304874083,
+		0.6201117135127745, -0.26553287177395657, -0.09057241421755075,
+	} {
+		sum = sum*offset + c
+	}
+	return sum
 }

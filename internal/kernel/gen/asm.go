@@ -215,6 +215,18 @@ func (a *Asm) FoldEachBy(combine func(dst, x V), registers []V, spare V) {
 	}
 }
 
+// StoreLanes stores the first n lanes, where n is 1, Lanes or, on AVX-512, half of Lanes.
+func (a *Asm) StoreLanes(m Mem, src V, n int) {
+	switch n {
+	case 1:
+		a.StoreFirst(m, src)
+	case a.Lanes:
+		a.Store(m, src)
+	default:
+		a.Line("VMOVUPS Y%d, %s", src, amd64{a}.mem(m))
+	}
+}
+
 // Transpose transposes the square matrix whose rows are Lanes registers. It returns the
 // registers that hold the new rows, which are among those and spare.
 func (a *Asm) Transpose(rows []V, spare V) []V {

@@ -135,7 +135,7 @@ type Vectors interface {
 	StoreFirst(m Mem, src V)
 	Zero(dst V)
 	// SetMask makes the masked instructions work on the first min(count, Lanes) lanes,
-	// for a count from 1 to 255. The mask lives in K7 on AVX-512, in Asm.Mask on AVX2
+	// for a count below 256. The mask lives in K7 on AVX-512, in Asm.Mask on AVX2
 	// and in a general register of the target's own on NEON.
 	SetMask(count R)
 	// LoadMasked zeroes the other lanes, and does not touch their memory.

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"math"
+	"slices"
+)
+
+func init() { register("reduce", emitFolds) }
+
+// A folder emits the reductions of one op.
+type folder struct {
+	*Asm
+	name     string
+	identity float64
+	define   func(f *formula, a, b *value) *value
+	opcode   Opcode // if define is nil
+}
+
+// The general registers of every reduction. The first five hold the parameters.
+const (
+	foldDst R = iota + 1
+	foldSrc
+	foldRows
+	foldCols
+	foldStride
+	foldPool
+	foldAt
+	foldLeft
+	foldTail
+	foldColumn
+	foldCount
+)
+
+// The vector registers that follow the eight accumulators.
+const (
+	foldPadding V = depth + iota
+	foldTotal
+	foldSpares
+)
+
+func emitFolds(a *Asm) {
+	for _, f := range []folder{
+		{Asm: a, name: "Add", identity: math.Copysign(0, -1), opcode: Add},
+		{Asm: a, name: "Mul", identity: 1, opcode: Mul},
+		{Asm: a, name: "Max", identity: math.Inf(-1), define: maximum},
+		{Asm: a, name: "Min", identity: math.Inf(1), define: minimum},
+	} {
+		f.function("shortRows", f.shortRows)
+		f.function("longRows", f.longRows)
+		f.function("columns", f.columns)
+	}
+}
+
+// function emits a kernel. Its body starts with the mask set for the foldTail elements
+// that end a row, and with the bytes before those in foldCols.
+func (f folder) function(kind string, body func()) {
+	f.Init("folds%d[isa%s][%s].%s = %s", 8*f.Size, f.ISA, f.name, kind,
+		f.Func(kind+f.name, "dst, src *T, rows, cols, stride int"))
+	loadParams(f.Asm, "dst", "src", "rows", "cols", "stride")
+	f.AddressOf(foldPool, constantsSymbol)
+	f.AndInt(foldTail, foldCols, Imm(f.Lanes-1))
+	f.SubInt(foldCols, foldCols, foldTail)
+	inBytes(f.Asm, foldCols, foldStride)
+	f.SetMask(foldTail)
+	// Masked loads give zeros, which the padding's bits turn into the identity.
+	padding := f.Constant(append(make([]uint64, f.Lanes), slices.Repeat([]uint64{f.Bits(f.identity)}, f.Lanes)...)...)
+	f.MulInt(foldAt, foldTail, Imm(-f.Size))
+	f.Load(foldPadding, Mem{Base: foldPool, Index: foldAt, Offset: padding + f.Width})
+	body()
+	f.Return()
+}
+
+func (f folder) combine(dst V, x Operand) {
+	if f.define == nil {
+		f.Op(f.opcode, dst, dst, x)
+		return
+	}
+	record(f.Asm, func(formula *formula, acc *value) *value {
+		return f.define(formula, acc, formula.step(func(dst V, _ []V) { f.Load(dst, x) }))
+	}).apply([]V{dst}, Span(foldSpares, 4), foldPool)
+}
+
+func (f folder) clear(registers ...V) {
+	identity := Splat(At(foldPool, f.Constant(f.Bits(f.identity))))
+	f.Each(len(registers), func(i int) { f.Load(registers[i], identity) })
+}
+
+func (f folder) loadTail(dst V, at Mem) {
+	f.LoadMasked(dst, at)
+	f.Op(Or, dst, dst, foldPadding)
+}
+
+// tree folds the accumulators into the first, in pairs.
+func (f folder) tree() {
+	for half := depth / 2; half > 0; half /= 2 {
+		f.Each(half, func(i int) { f.combine(V(i), V(i+half)) })
+	}
+}
+
+func (f folder) across(registers []V) {
+	f.Each(1, func(int) { f.FoldEachBy(func(dst, x V) { f.combine(dst, x) }, registers, foldSpares) })
+}
+
+// down visits the same place in n rows, from the one at foldAt, and leaves foldAt below them.
+func (f folder) down(n int, visit func(acc V, at Mem)) {
+	f.Each(n, func(i int) {
+		visit(V(i), At(foldAt, 0))
+		f.AddInt(foldAt, foldAt, foldStride)
+	})
+}
+
+// shortRows gives each of several rows one accumulator, so that they share the work of
+// folding across lanes.
+func (f folder) shortRows() {
+	for _, n := range []int{min(depth, f.Lanes), 1} {
+		f.Countdown(foldRows, n, func() {
+			f.clear(Span(0, n)...)
+			f.If(foldTail, NE, Imm(0), func() {
+				f.AddInt(foldAt, foldSrc, foldCols)
+				f.down(n, f.loadTail)
+			})
+			f.Set(foldColumn, Imm(0))
+			f.While(foldColumn, LT, foldCols, func() {
+				f.AddInt(foldAt, foldSrc, foldColumn)
+				f.down(n, func(acc V, at Mem) { f.combine(acc, at) })
+				f.AddInt(foldColumn, foldColumn, Imm(f.Width))
+			})
+			f.across(Span(0, n))
+			f.StoreLanes(At(foldDst, 0), 0, n)
+			f.AddInt(foldDst, foldDst, Imm(n*f.Size))
+			f.Lea(foldSrc, Mem{Base: foldSrc, Index: foldStride, Scale: n})
+		})
+	}
+}
+
+// longRows gives one row all the accumulators, and empties them into a total so often
+// that no sum grows long.
+func (f folder) longRows() {
+	const run = 16
+	tile := depth * f.Width
+	f.Countdown(foldRows, 1, func() {
+		f.clear(foldTotal)
+		f.If(foldTail, NE, Imm(0), func() { f.loadTail(foldTotal, Mem{Base: foldSrc, Index: foldCols}) })
+		f.Set(foldAt, foldSrc)
+		f.AndInt(foldLeft, foldCols, Imm(tile-1))
+		f.Countdown(foldLeft, f.Width, func() {
+			f.combine(foldTotal, At(foldAt, 0))
+			f.AddInt(foldAt, foldAt, Imm(f.Width))
+		})
+		f.AddInt(foldColumn, foldSrc, foldCols)
+		f.While(foldAt, LT, foldColumn, func() {
+			f.AddInt(foldLeft, foldAt, Imm(run*tile))
+			f.If(foldLeft, GT, foldColumn, func() { f.Set(foldLeft, foldColumn) })
+			f.Each(depth, func(i int) { f.Load(V(i), At(foldAt, i*f.Width)) })
+			f.AddInt(foldAt, foldAt, Imm(tile))
+			f.While(foldAt, LT, foldLeft, func() {
+				f.Each(depth, func(i int) { f.combine(V(i), At(foldAt, i*f.Width)) })
+				f.AddInt(foldAt, foldAt, Imm(tile))
+			})
+			f.tree()
+			f.combine(foldTotal, V(0))
+		})
+		f.across([]V{foldTotal})
+		f.StoreFirst(At(foldDst, 0), foldTotal)
+		f.AddInt(foldDst, foldDst, Imm(f.Size))
+		f.AddInt(foldSrc, foldSrc, foldStride)
+	})
+}
+
+// columns folds rows in groups, and each group into the total. Whole vectors go along
+// the rows, as memory likes. The tail goes down them, as its total is slow to reload.
+func (f folder) columns() {
+	groups := func(group func(n int)) {
+		f.Set(foldCount, foldRows)
+		for _, n := range []int{depth, 1} {
+			f.Countdown(foldCount, n, func() { group(n) })
+		}
+	}
+	intoTotal := func(n int, load func(V, Mem)) {
+		f.down(n, load)
+		if n == depth {
+			f.tree()
+		}
+		f.combine(foldTotal, V(0))
+	}
+	total := Mem{Base: foldDst, Index: foldColumn}
+	along := func(body func()) {
+		f.Set(foldColumn, Imm(0))
+		f.While(foldColumn, LT, foldCols, func() {
+			body()
+			f.Store(total, foldTotal)
+			f.AddInt(foldColumn, foldColumn, Imm(f.Width))
+		})
+	}
+	f.If(foldCols, NE, Imm(0), func() {
+		f.clear(foldTotal)
+		along(func() {})
+		f.Set(foldLeft, foldSrc)
+		groups(func(n int) {
+			along(func() {
+				f.Load(foldTotal, total)
+				f.AddInt(foldAt, foldLeft, foldColumn)
+				intoTotal(n, func(acc V, at Mem) { f.Load(acc, at) })
+			})
+			f.Lea(foldLeft, Mem{Base: foldLeft, Index: foldStride, Scale: n})
+		})
+	})
+	f.If(foldTail, NE, Imm(0), func() {
+		f.clear(foldTotal)
+		f.AddInt(foldAt, foldSrc, foldCols)
+		groups(func(n int) { intoTotal(n, f.LoadMasked) })
+		f.StoreMasked(Mem{Base: foldDst, Index: foldCols}, foldTotal)
+	})
+}
