@@ -94,7 +94,7 @@ func plain1x1[T Float](c, a, b *T, args *tileArgs) {
 
 func writeSums[T Float](c *T, args *tileArgs, sums ...T) {
 	for j, sum := range sums {
-		if args.add != 0 {
+		if args.add {
 			sum += *ahead(c, j)
 		}
 		*ahead(c, j) = sum

@@ -1,17 +1,5 @@
 package kernel
 
-// packing says which operands to copy: those that the tiles cannot read as they lie, and
-// those that are used many times and are too spread out to stay in cache.
-func (p *Product[T]) packing(m, n int) (a, b bool) {
-	if p.dots {
-		return p.a.Col != 1, p.b.Row != 1
-	}
-	cache := blocking[active].cache / sizeOf[T]()
-	a = n > 2*p.tiles.cols && p.a.Col > 1 && p.a.Col*p.depth > cache/2
-	b = p.b.Col != 1 || m > fewRows && p.tiles.rows > 1 && p.b.Row*p.depth > cache
-	return a, b
-}
-
 // packA copies a block of A into contiguous rows.
 func (p *Product[T]) packA(w *Workspace[T], a []T, rows int) []T {
 	args := &w.args

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/bits"
 )
 
@@ -14,6 +15,8 @@ type Product[T Float] struct {
 	a, b    Strides
 	// A block of B, depth × width, stays in the second-level cache.
 	depth, width int
+	// A is packed from so many columns of C on, and B from so many rows.
+	packAFrom, packBFrom int
 }
 
 // blocking describes each instruction set's usual processors, in bytes.
@@ -35,23 +38,31 @@ const (
 
 // PlanProduct picks the method for a whole product. Each operand has no negative stride,
 // and has a stride of 1 along one of its axes. Planning is quick and allocates nothing.
-func PlanProduct[T Float](m, n, k int, a, b Strides) Product[T] {
-	s := productShape{m, n, k, a, b}.normalised()
-	lanes := max(1, blocking[active].vector/sizeOf[T]())
-	if s.n == 1 && s.m > 1 {
-		s = s.transposed()
-		return planProduct[T](s, true, s.dotCost(lanes) < s.broadcastCost(lanes))
+func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
+	s := productShape{m, n, k, a, b}
+	s.normalise()
+	// A single column of C is also a single row of Cᵀ, where it fills whole vectors.
+	swapped := n == 1 && m > 1
+	if swapped {
+		s.transpose()
 	}
-	broadcasting, dotting := s.broadcastCost(lanes), s.dotCost(lanes)
-	if t := s.transposed(); s.n < lanes && t.broadcastCost(lanes)+scatterCost*float64(m)*float64(n) < min(broadcasting, dotting) {
-		return planProduct[T](t, true, false)
+	model := newCostModel[T]()
+	broadcasting, dotting := model.broadcast(&s), model.dot(&s)
+	if moving, best := model.transpose(m, n), min(broadcasting, dotting); s.m > 1 && moving < best {
+		s.transpose()
+		if moving+model.broadcast(&s) < best {
+			p.set(&s, true, false)
+			return p
+		}
+		s.transpose()
 	}
-	return planProduct[T](s, false, dotting < broadcasting)
+	p.set(&s, swapped, dotting < broadcasting)
+	return p
 }
 
-func planProduct[T Float](s productShape, swapped, dots bool) Product[T] {
-	size, blocks := sizeOf[T](), &blocking[active]
-	kind, depth := broadcast, blocks.depth/size
+func (p *Product[T]) set(s *productShape, swapped, dots bool) {
+	cache, depth := blocking[active].cache/sizeOf[T](), blocking[active].depth/sizeOf[T]()
+	kind := broadcast
 	switch {
 	case dots && s.m == 1:
 		kind, depth = rowDot, 32*depth
@@ -60,18 +71,34 @@ func planProduct[T Float](s productShape, swapped, dots bool) Product[T] {
 	case s.m == 1:
 		kind = rowBroadcast
 	}
-	if !dots && s.m <= fewRows && s.b.Col == 1 && s.b.Row*size > shortRow && s.b.Row > blocks.cache/size/max(s.k, 1) {
+	// A large B that is used only a few times is best read along its rows, a few at once.
+	if !dots && s.m <= fewRows && s.b.Col == 1 && s.b.Row*sizeOf[T]() > shortRow && s.b.Row*s.k > cache {
 		depth = streams * min(s.m, 2)
 	}
-	// A shallow last block would be wasteful, so the blocks are about equal.
 	if s.k > depth {
-		depth = roundUp(ceilDiv(s.k, ceilDiv(s.k, depth)), streams*min(depth/streams, 2))
+		// A shallow last block would be wasteful, so the blocks are about equal.
+		depth = min(depth, roundUp(ceilDiv(s.k, ceilDiv(s.k, depth)), 2*streams))
 	} else {
 		depth = max(s.k, 1)
 	}
-	tiles := &activeProducts[T]().families[kind]
-	width := max(tiles.cols, (blocks.cache/size/depth)&-tiles.cols)
-	return Product[T]{tiles, swapped, dots, s.a, s.b, depth, width}
+	p.tiles, p.swapped, p.dots, p.a, p.b = &activeProducts[T]().families[kind], swapped, dots, s.a, s.b
+	p.depth, p.width = depth, max(p.tiles.cols, cache>>bits.Len(uint(depth-1))&-p.tiles.cols)
+
+	// Tiles need some operands packed. Others gain by it when they are used many times, and
+	// are too spread out to stay in cache.
+	p.packAFrom, p.packBFrom = math.MaxInt, math.MaxInt
+	switch {
+	case s.a.Col != 1 && dots:
+		p.packAFrom = 0
+	case s.a.Col*depth > cache/2:
+		p.packAFrom = 2*p.tiles.cols + 1
+	}
+	switch {
+	case dots && s.b.Row != 1, !dots && s.b.Col != 1:
+		p.packBFrom = 0
+	case kind == broadcast && s.b.Row*depth > cache:
+		p.packBFrom = fewRows + 1
+	}
 }
 
 // Grain returns the numbers of rows and of columns whose multiples Run is best at.
@@ -92,8 +119,8 @@ type productShape struct {
 	a, b    Strides
 }
 
-// normalised makes the axes of size 1 contiguous.
-func (s productShape) normalised() productShape {
+// normalise makes the axes of size 1 contiguous.
+func (s *productShape) normalise() {
 	if s.m == 1 {
 		s.a.Row = 1
 	}
@@ -103,53 +130,9 @@ func (s productShape) normalised() productShape {
 	if s.k == 1 {
 		s.a.Col, s.b.Row = 1, 1
 	}
-	return s
 }
 
-func (s productShape) transposed() productShape {
-	return productShape{s.n, s.m, s.k, Strides{s.b.Col, s.b.Row}, Strides{s.a.Col, s.a.Row}}
-}
-
-// Costs are rough counts of cycles, on a core that starts two multiply-adds in each.
-const (
-	scatterCost  = 1.5 // to move one element of Cᵀ into C
-	foldCost     = 2.0 // to add up the lanes of one sum
-	packCallCost = 60.0
-	fmaLatency   = 4.0
-)
-
-func vectorsIn(n, lanes int) float64 {
-	return float64((n + lanes - 1) >> bits.TrailingZeros(uint(lanes)))
-}
-
-func transposeCost(rows, cols, lanes int) float64 {
-	return packCallCost + vectorsIn(rows, lanes)*vectorsIn(cols, lanes)*float64(lanes)*2.5
-}
-
-func (s productShape) broadcastCost(lanes int) float64 {
-	sums := float64(s.m) * vectorsIn(s.n, lanes)
-	perTerm := sums / 2
-	if s.m == 1 || s.n <= lanes {
-		perTerm = sums * 2 / 3 // A load for each multiply-add.
-	}
-	cost := float64(s.k)*max(perTerm, fmaLatency/2) + sums
-	if s.b.Col != 1 {
-		cost += transposeCost(s.k, s.n, lanes)
-	}
-	return cost
-}
-
-func (s productShape) dotCost(lanes int) float64 {
-	perVector := 0.5
-	if s.m == 1 {
-		perVector = 2.0 / 3
-	}
-	cost := float64(s.m) * float64(s.n) * (vectorsIn(s.k, lanes)*perVector + foldCost)
-	if s.a.Col != 1 {
-		cost += transposeCost(s.m, s.k, lanes)
-	}
-	if s.b.Row != 1 {
-		cost += transposeCost(s.k, s.n, lanes)
-	}
-	return cost
+func (s *productShape) transpose() {
+	s.m, s.n = s.n, s.m
+	s.a.Row, s.a.Col, s.b.Row, s.b.Col = s.b.Col, s.b.Row, s.a.Col, s.a.Row
 }

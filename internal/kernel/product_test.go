@@ -21,9 +21,14 @@ func extent(rows, cols int, s Strides) int { return (rows-1)*s.Row + (cols-1)*s.
 // everyPlan returns the planner's choice, and each method that it can pick for a shape.
 func everyPlan[T Float](s productShape) []Product[T] {
 	plans := []Product[T]{PlanProduct[T](s.m, s.n, s.k, s.a, s.b)}
-	s = s.normalised()
+	s.normalise()
 	for _, dots := range []bool{false, true} {
-		plans = append(plans, planProduct[T](s, false, dots), planProduct[T](s.transposed(), true, dots))
+		for _, swapped := range []bool{false, true} {
+			var plan Product[T]
+			plan.set(&s, swapped, dots)
+			plans = append(plans, plan)
+			s.transpose()
+		}
 	}
 	return plans
 }
@@ -120,7 +125,7 @@ func TestProductAcrossBlocks(t *testing.T) {
 func testBlockedProducts[T Float](t *testing.T) {
 	p := newProductBench[T](t, 1<<19)
 	p.checkLayouts(t, 9, 70, 21, 6)
-	for _, s := range [][3]int{{maxRows + 7, 3, 5}, {1, 9, 17000}, {1, 1100, 130}, {3, 1100, 130}, {7, 5, 1100}} {
+	for _, s := range [][3]int{{maxRows + 7, 3, 5}, {3, maxRows + 7, 5}, {1, 9, 17000}, {1, 1100, 130}, {3, 1100, 130}, {7, 5, 1100}} {
 		p.checkLayouts(t, s[0], s[1], s[2], 2)
 	}
 	// Wide strides make a small product pack both operands.

@@ -12,7 +12,8 @@ type tile[T Float] func(c, a, b *T, args *tileArgs)
 // tileArgs are a tile function's arguments. Distances are in elements.
 type tileArgs struct {
 	aRow, aCol, bRow, bCol, cRow int
-	k, add                       int
+	k                            int
+	add                          bool
 	down, across                 int // the size of the grid; the function counts down to 0
 	aNext, bNext                 int // from one tile to the next
 	cWrap                        int // from the end of a row of tiles to the start of the next
@@ -69,7 +70,7 @@ func activeProducts[T Float]() *productTable[T] {
 }
 
 // sweep covers an m × n block of C with tiles. args holds the strides, k, add and bNext.
-func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b []T, m, n int) {
+func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b *T, m, n int) {
 	across, rest := n>>(f.colShift&63), n&(f.cols-1)
 	for top := 0; top < m; {
 		rows, down := m-top, 1
@@ -77,17 +78,17 @@ func (f *tileFamily[T]) sweep(args *tileArgs, c, a, b []T, m, n int) {
 			rows, down = f.rows, int(uint32(rows)/uint32(f.rows))
 		}
 		tiles := &f.tiles[rows-1]
-		atC, atA := top*args.cRow, &a[top*args.aRow]
+		atC, atA := ahead(c, top*args.cRow), ahead(a, top*args.aRow)
 		args.aNext = rows * args.aRow
 		if across > 0 {
 			args.down, args.across, args.cWrap = down, across, rows*args.cRow-(n-rest)
-			tiles[(f.cols-1)>>(f.unitShift&63)][0](&c[atC], atA, &b[0], args)
+			tiles[(f.cols-1)>>(f.unitShift&63)][0](atC, atA, b, args)
 		}
 		if rest > 0 {
 			last := (rest - 1) >> (f.unitShift & 63)
 			args.edge = rest & (1<<(f.unitShift&63) - 1)
 			args.down, args.across, args.cWrap = down, 1, rows*args.cRow-(last+1)<<(f.unitShift&63)
-			tiles[last][min(args.edge, 1)](&c[atC+n-rest], atA, &b[across*args.bNext], args)
+			tiles[last][min(args.edge, 1)](ahead(atC, n-rest), atA, ahead(b, across*args.bNext), args)
 		}
 		top += rows * down
 	}

@@ -40,6 +40,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -108,6 +109,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -170,6 +172,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -244,6 +247,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -309,6 +313,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -383,6 +388,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -462,6 +468,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -556,6 +563,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -630,6 +638,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -710,6 +719,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -798,6 +808,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -904,6 +915,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -992,6 +1004,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1083,6 +1096,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -1187,6 +1201,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -1312,6 +1327,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -1409,6 +1425,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1506,6 +1523,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -1619,6 +1637,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -1756,6 +1775,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -1862,6 +1882,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1965,6 +1986,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPS (R8), Y14, Y15
@@ -2087,6 +2109,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -2236,6 +2259,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2347,6 +2371,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2434,6 +2459,7 @@ done7:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -2521,6 +2547,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2620,6 +2647,7 @@ done7:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -2719,6 +2747,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2830,6 +2859,7 @@ done7:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -2941,6 +2971,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -3064,6 +3095,7 @@ done7:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -3153,6 +3185,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSS (R8), X15
@@ -3238,6 +3271,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -3340,6 +3374,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -3441,6 +3476,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -3535,6 +3571,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSS (R8), X15
@@ -3640,6 +3677,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -3768,6 +3806,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -3898,6 +3937,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -4009,6 +4049,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSS (R8), X15
@@ -4134,6 +4175,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -4288,6 +4330,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -4451,6 +4494,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -4537,6 +4581,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSS (R8), X15
@@ -4622,6 +4667,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -4724,6 +4770,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -4825,6 +4872,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -4946,6 +4994,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -5072,6 +5121,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -5209,6 +5259,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPS (R8), Y14, Y15
@@ -5342,6 +5393,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15

@@ -40,6 +40,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -108,6 +109,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -170,6 +172,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -244,6 +247,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -309,6 +313,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -383,6 +388,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -462,6 +468,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -556,6 +563,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -630,6 +638,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -710,6 +719,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -798,6 +808,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -904,6 +915,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -992,6 +1004,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1083,6 +1096,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -1187,6 +1201,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -1312,6 +1327,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -1409,6 +1425,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1506,6 +1523,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -1619,6 +1637,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -1756,6 +1775,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -1862,6 +1882,7 @@ done4:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Y15
@@ -1965,6 +1986,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMASKMOVPD (R8), Y14, Y15
@@ -2087,6 +2109,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y15
@@ -2236,6 +2259,7 @@ done6:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2347,6 +2371,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2434,6 +2459,7 @@ done7:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPD (R8), Y14, Y15
@@ -2521,6 +2547,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2620,6 +2647,7 @@ done7:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -2719,6 +2747,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -2830,6 +2859,7 @@ done7:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -2941,6 +2971,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -3064,6 +3095,7 @@ done7:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS (R8), Y15
@@ -3150,6 +3182,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -3232,6 +3265,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -3331,6 +3365,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPD (R8), Y14, Y15
@@ -3429,6 +3464,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -3517,6 +3553,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -3616,6 +3653,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -3738,6 +3776,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPD (R8), Y14, Y15
@@ -3862,6 +3901,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -3964,6 +4004,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -4080,6 +4121,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -4225,6 +4267,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPD (R8), Y14, Y15
@@ -4379,6 +4422,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -4462,6 +4506,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVSD (R8), X15
@@ -4544,6 +4589,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), X15
@@ -4643,6 +4689,7 @@ skip5:
 skip7:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMASKMOVPD (R8), Y14, Y15
@@ -4741,6 +4788,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -4850,6 +4898,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -4857,6 +4906,7 @@ skip5:
 skip7:
 	VMOVUPS Y0, (R8)
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVSD 32(R8), X15
@@ -4971,6 +5021,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -4978,6 +5029,7 @@ skip5:
 skip7:
 	VMOVUPS Y0, (R8)
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS 32(R8), X15
@@ -5103,6 +5155,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -5119,6 +5172,7 @@ skip7:
 skip8:
 	VMOVUPS (R15), Y14
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip9
 	VMASKMOVPD 32(R8), Y14, Y15
@@ -5249,6 +5303,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Y15
@@ -5256,6 +5311,7 @@ skip5:
 skip7:
 	VMOVUPS Y0, (R8)
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip8
 	VMOVUPS 32(R8), Y15

@@ -40,6 +40,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -103,6 +104,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS.Z (R8), K7, Z31
@@ -165,6 +167,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -234,6 +237,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -302,6 +306,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -377,6 +382,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -451,6 +457,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -532,6 +539,7 @@ done4:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -612,6 +620,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -690,6 +699,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -771,6 +781,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -862,6 +873,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -956,6 +968,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1060,6 +1073,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1167,6 +1181,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1284,6 +1299,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1380,6 +1396,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1465,6 +1482,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -1556,6 +1574,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1660,6 +1679,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1770,6 +1790,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1893,6 +1914,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2022,6 +2044,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2164,6 +2187,7 @@ done5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2283,6 +2307,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2382,6 +2407,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -2490,6 +2516,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2614,6 +2641,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2747,6 +2775,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2896,6 +2925,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3054,6 +3084,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3228,6 +3259,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3363,6 +3395,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3469,6 +3502,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -3587,6 +3621,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3724,6 +3759,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3873,6 +3909,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4041,6 +4078,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4221,6 +4259,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4420,6 +4459,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4571,6 +4611,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4684,6 +4725,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -4812,6 +4854,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4962,6 +5005,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5127,6 +5171,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5314,6 +5359,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5516,6 +5562,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5740,6 +5787,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5887,6 +5935,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -5969,6 +6018,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS.Z (R8), K7, Z31
@@ -6056,6 +6106,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6150,6 +6201,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6249,6 +6301,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6355,6 +6408,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6466,6 +6520,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6584,6 +6639,7 @@ done6:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6671,6 +6727,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -6754,6 +6811,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -6849,6 +6907,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -6948,6 +7007,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -7043,6 +7103,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -7149,6 +7210,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -7273,6 +7335,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -7404,6 +7467,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -7519,6 +7583,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -7648,6 +7713,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -7801,6 +7867,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -7964,6 +8031,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -8104,6 +8172,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -8261,6 +8330,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -8448,6 +8518,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -8648,6 +8719,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -8808,6 +8880,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -8988,6 +9061,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -9204,6 +9278,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -9436,6 +9511,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -9616,6 +9692,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -9819,6 +9896,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -10064,6 +10142,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -10328,6 +10407,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -10421,6 +10501,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSS (R8), X31
@@ -10504,6 +10585,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -10599,6 +10681,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -10698,6 +10781,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -10812,6 +10896,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -10931,6 +11016,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -11061,6 +11147,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS.Z (R8), K7, Z31
@@ -11192,6 +11279,7 @@ skip5:
 	SHLQ $2, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31

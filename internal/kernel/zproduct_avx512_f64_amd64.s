@@ -40,6 +40,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -103,6 +104,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPD.Z (R8), K7, Z31
@@ -165,6 +167,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -234,6 +237,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -302,6 +306,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -377,6 +382,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -451,6 +457,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -532,6 +539,7 @@ done4:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip5
 	VMOVUPS (R8), Z31
@@ -612,6 +620,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -690,6 +699,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -771,6 +781,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -862,6 +873,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -956,6 +968,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1060,6 +1073,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1167,6 +1181,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1284,6 +1299,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1380,6 +1396,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1465,6 +1482,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -1556,6 +1574,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1660,6 +1679,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1770,6 +1790,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -1893,6 +1914,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2022,6 +2044,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2164,6 +2187,7 @@ done5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2283,6 +2307,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2382,6 +2407,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -2490,6 +2516,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2614,6 +2641,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2747,6 +2775,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -2896,6 +2925,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3054,6 +3084,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3228,6 +3259,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3363,6 +3395,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3469,6 +3502,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -3587,6 +3621,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3724,6 +3759,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -3873,6 +3909,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4041,6 +4078,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4221,6 +4259,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4420,6 +4459,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4571,6 +4611,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4684,6 +4725,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -4812,6 +4854,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -4962,6 +5005,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5127,6 +5171,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5314,6 +5359,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5516,6 +5562,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5740,6 +5787,7 @@ done5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Z31
@@ -5887,6 +5935,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -5969,6 +6018,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPD.Z (R8), K7, Z31
@@ -6056,6 +6106,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6150,6 +6201,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6249,6 +6301,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6355,6 +6408,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6466,6 +6520,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6584,6 +6639,7 @@ done6:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip7
 	VMOVUPS (R8), Z31
@@ -6668,6 +6724,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -6748,6 +6805,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -6840,6 +6898,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -6936,6 +6995,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -7025,6 +7085,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -7125,6 +7186,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -7243,6 +7305,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -7368,6 +7431,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -7474,6 +7538,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -7594,6 +7659,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -7738,6 +7804,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -7892,6 +7959,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -8020,6 +8088,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -8165,6 +8234,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -8340,6 +8410,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -8528,6 +8599,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -8673,6 +8745,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -8838,6 +8911,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -9039,6 +9113,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -9256,6 +9331,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -9418,6 +9494,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -9603,6 +9680,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -9830,6 +9908,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -10076,6 +10155,7 @@ skip5:
 	LEAQ (R8)(DI*2), R9
 	ADDQ DI, R9
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -10166,6 +10246,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVSD (R8), X31
@@ -10246,6 +10327,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), X31
@@ -10338,6 +10420,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -10434,6 +10517,7 @@ skip5:
 	SHLQ $3, DI
 	MOVQ DX, R8
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPS (R8), Y31
@@ -10545,6 +10629,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -10661,6 +10746,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -10788,6 +10874,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31
@@ -10920,6 +11007,7 @@ skip5:
 	BZHIL R10, R15, R15
 	KMOVW R15, K7
 	MOVQ (tileArgs_add+0)(AX), R10
+	ANDQ $1, R10
 	CMPQ R10, $0
 	JEQ skip6
 	VMOVUPD.Z (R8), K7, Z31

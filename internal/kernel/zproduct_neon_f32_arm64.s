@@ -40,10 +40,11 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	MOVD (tileArgs_bNext+0)(R0), R5
@@ -116,6 +117,7 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -132,7 +134,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole12
@@ -206,12 +208,13 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -289,10 +292,11 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -308,7 +312,7 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -387,14 +391,15 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -476,12 +481,13 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -497,7 +503,7 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -580,16 +586,17 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip5:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -675,14 +682,15 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -698,7 +706,7 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -777,13 +785,14 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -862,6 +871,7 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -878,7 +888,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole12
@@ -894,7 +904,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole15
@@ -989,18 +999,19 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -1088,10 +1099,11 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -1107,10 +1119,10 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -1127,7 +1139,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -1232,23 +1244,24 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -1344,12 +1357,13 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -1365,13 +1379,13 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -1388,7 +1402,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -1511,28 +1525,29 @@ done5:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -1646,14 +1661,15 @@ done5:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip9
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole10
@@ -1669,16 +1685,16 @@ pair12:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -1695,7 +1711,7 @@ pair15:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip9:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -1800,16 +1816,17 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -1894,6 +1911,7 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -1910,7 +1928,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole12
@@ -1926,7 +1944,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole15
@@ -1942,7 +1960,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole18
@@ -2058,24 +2076,25 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -2173,10 +2192,11 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -2192,10 +2212,10 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -2212,10 +2232,10 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -2232,7 +2252,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -2363,32 +2383,33 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -2498,12 +2519,13 @@ done4:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -2519,13 +2541,13 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -2542,13 +2564,13 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -2565,7 +2587,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -2720,40 +2742,41 @@ done5:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -2887,14 +2910,15 @@ done5:
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip9
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole10
@@ -2910,16 +2934,16 @@ pair12:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -2936,16 +2960,16 @@ pair15:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -2962,7 +2986,7 @@ pair18:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 skip9:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -3099,18 +3123,19 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -3206,6 +3231,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -3222,7 +3248,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole12
@@ -3238,7 +3264,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole15
@@ -3254,7 +3280,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	CMP $4, R25
 	BGE whole18
 	TBNZ $1, R25, pair20
@@ -3269,7 +3295,7 @@ pair20:
 whole18:
 	FMOVQ (R7), F31
 moved19:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole21
@@ -3411,28 +3437,29 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -3544,10 +3571,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -3563,10 +3591,10 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -3583,10 +3611,10 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -3603,9 +3631,9 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -3621,7 +3649,7 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -3782,38 +3810,39 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -3940,12 +3969,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -3961,13 +3991,13 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -3984,13 +4014,13 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -4007,11 +4037,11 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -4027,7 +4057,7 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -4219,48 +4249,49 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -4418,14 +4449,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip9
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole10
@@ -4441,16 +4473,16 @@ pair12:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -4467,16 +4499,16 @@ pair15:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -4493,13 +4525,13 @@ pair18:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $4, R25
 	BGE whole19
@@ -4515,7 +4547,7 @@ pair21:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 skip9:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -4674,21 +4706,22 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -4790,6 +4823,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -4806,7 +4840,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole12
@@ -4822,7 +4856,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole15
@@ -4838,7 +4872,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	CMP $4, R25
 	BGE whole18
 	TBNZ $1, R25, pair20
@@ -4853,7 +4887,7 @@ pair20:
 whole18:
 	FMOVQ (R7), F31
 moved19:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole21
@@ -4869,7 +4903,7 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole24
@@ -5032,34 +5066,35 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -5181,10 +5216,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -5200,10 +5236,10 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -5220,10 +5256,10 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -5240,9 +5276,9 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -5258,10 +5294,10 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -5278,7 +5314,7 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -5465,47 +5501,48 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -5646,12 +5683,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -5667,13 +5705,13 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -5690,13 +5728,13 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -5713,11 +5751,11 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -5733,13 +5771,13 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -5756,7 +5794,7 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -5980,60 +6018,61 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 // fadd v21 v21 v31
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 // fadd v22 v22 v31
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd6f7 // fadd v23 v23 v31
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -6211,14 +6250,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip9
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole10
@@ -6234,16 +6274,16 @@ pair12:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -6260,16 +6300,16 @@ pair15:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -6286,13 +6326,13 @@ pair18:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $4, R25
 	BGE whole19
@@ -6308,16 +6348,16 @@ pair21:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 // fadd v21 v21 v31
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 // fadd v22 v22 v31
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -6334,7 +6374,7 @@ pair24:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e3fd6f7 // fadd v23 v23 v31
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
 skip9:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -6519,24 +6559,25 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -6644,6 +6685,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	CMP $4, R25
@@ -6660,7 +6702,7 @@ pair11:
 whole9:
 	FMOVQ (R6), F31
 moved10:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole12
@@ -6676,7 +6718,7 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole15
@@ -6692,7 +6734,7 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	CMP $4, R25
 	BGE whole18
 	TBNZ $1, R25, pair20
@@ -6707,7 +6749,7 @@ pair20:
 whole18:
 	FMOVQ (R7), F31
 moved19:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole21
@@ -6723,7 +6765,7 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
 	BGE whole24
@@ -6739,7 +6781,7 @@ pair26:
 whole24:
 	FMOVQ (R26), F31
 moved25:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 skip8:
 	CMP $4, R25
 	BGE whole27
@@ -6923,40 +6965,41 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -7088,10 +7131,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -7107,10 +7151,10 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -7127,10 +7171,10 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -7147,9 +7191,9 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -7165,10 +7209,10 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -7185,10 +7229,10 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $4, R25
@@ -7205,7 +7249,7 @@ pair26:
 whole24:
 	FMOVQ (R26), F31
 moved25:
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 skip8:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -7418,56 +7462,57 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -7622,12 +7667,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole9
@@ -7643,13 +7689,13 @@ pair11:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -7666,13 +7712,13 @@ pair14:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -7689,11 +7735,11 @@ pair17:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $4, R25
 	BGE whole18
@@ -7709,13 +7755,13 @@ pair20:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -7732,13 +7778,13 @@ pair23:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<1, R7, R26
 	ADD $32, R26, R26
 	CMP $4, R25
@@ -7755,7 +7801,7 @@ pair26:
 whole24:
 	FMOVQ (R26), F31
 moved25:
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 skip8:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -8011,72 +8057,73 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 // fadd v21 v21 v31
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 // fadd v22 v22 v31
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd6f7 // fadd v23 v23 v31
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd718 // fadd v24 v24 v31
+	WORD $0x4e3fd718 /* fadd v24 v24 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd739 // fadd v25 v25 v31
+	WORD $0x4e3fd739 /* fadd v25 v25 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd75a // fadd v26 v26 v31
+	WORD $0x4e3fd75a /* fadd v26 v26 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e3fd77b // fadd v27 v27 v31
+	WORD $0x4e3fd77b /* fadd v27 v27 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -8274,14 +8321,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip9
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole10
@@ -8297,16 +8345,16 @@ pair12:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -8323,16 +8371,16 @@ pair15:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad // fadd v13 v13 v31
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -8349,13 +8397,13 @@ pair18:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $4, R25
 	BGE whole19
@@ -8371,16 +8419,16 @@ pair21:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e3fd673 // fadd v19 v19 v31
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 // fadd v21 v21 v31
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 // fadd v22 v22 v31
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -8397,16 +8445,16 @@ pair24:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e3fd6f7 // fadd v23 v23 v31
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e3fd718 // fadd v24 v24 v31
+	WORD $0x4e3fd718 /* fadd v24 v24 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e3fd739 // fadd v25 v25 v31
+	WORD $0x4e3fd739 /* fadd v25 v25 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e3fd75a // fadd v26 v26 v31
+	WORD $0x4e3fd75a /* fadd v26 v26 v31 */
 	ADD R5<<1, R7, R26
 	ADD $48, R26, R26
 	CMP $4, R25
@@ -8423,7 +8471,7 @@ pair27:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e3fd77b // fadd v27 v27 v31
+	WORD $0x4e3fd77b /* fadd v27 v27 v31 */
 skip9:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -8618,15 +8666,16 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 skip7:
 	FMOVQ F1, (R6)
 	MOVD (tileArgs_bNext+0)(R0), R5
@@ -8739,11 +8788,12 @@ moved14:
 	CMP $1, R5
 	BGE loop11
 done12:
-	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $4, R25
@@ -8760,7 +8810,7 @@ pair19:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 skip16:
 	CMP $4, R25
 	BGE whole20
@@ -8853,18 +8903,19 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e24d442 // fadd v2 v2 v4
-	WORD $0x4e25d463 // fadd v3 v3 v5
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -8989,16 +9040,17 @@ moved14:
 	CMP $1, R5
 	BGE loop11
 done12:
-	WORD $0x4e24d442 // fadd v2 v2 v4
-	WORD $0x4e25d463 // fadd v3 v3 v5
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	FMOVQ (R6), F31
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $4, R25
 	BGE whole17
@@ -9014,7 +9066,7 @@ pair19:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip16:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -9117,21 +9169,22 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e26d463 // fadd v3 v3 v6
-	WORD $0x4e27d484 // fadd v4 v4 v7
-	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -9265,19 +9318,20 @@ moved14:
 	CMP $1, R5
 	BGE loop11
 done12:
-	WORD $0x4e26d463 // fadd v3 v3 v6
-	WORD $0x4e27d484 // fadd v4 v4 v7
-	WORD $0x4e28d4a5 // fadd v5 v5 v8
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	FMOVQ (R6), F31
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $4, R25
 	BGE whole17
@@ -9293,7 +9347,7 @@ pair19:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip16:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -9405,24 +9459,25 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e28d484 // fadd v4 v4 v8
-	WORD $0x4e29d4a5 // fadd v5 v5 v9
-	WORD $0x4e2ad4c6 // fadd v6 v6 v10
-	WORD $0x4e2bd4e7 // fadd v7 v7 v11
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip7:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -9565,22 +9620,23 @@ moved14:
 	CMP $1, R5
 	BGE loop11
 done12:
-	WORD $0x4e28d484 // fadd v4 v4 v8
-	WORD $0x4e29d4a5 // fadd v5 v5 v9
-	WORD $0x4e2ad4c6 // fadd v6 v6 v10
-	WORD $0x4e2bd4e7 // fadd v7 v7 v11
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	FMOVQ (R6), F31
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $4, R25
 	BGE whole17
@@ -9596,7 +9652,7 @@ pair19:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e3fd4e7 // fadd v7 v7 v31
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
 skip16:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -9700,16 +9756,17 @@ moved10:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip12
 	CMP $4, R25
@@ -9726,7 +9783,7 @@ pair15:
 whole13:
 	FMOVQ (R6), F31
 moved14:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip12:
 	CMP $4, R25
 	BGE whole16
@@ -9846,16 +9903,17 @@ moved13:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip15
 	CMP $4, R25
@@ -9872,7 +9930,7 @@ pair18:
 whole16:
 	FMOVQ (R6), F31
 moved17:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip15:
 	CMP $4, R25
 	BGE whole19
@@ -10012,19 +10070,20 @@ moved16:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $4, R25
@@ -10041,7 +10100,7 @@ pair21:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip18:
 	CMP $4, R25
 	BGE whole22
@@ -10203,19 +10262,20 @@ moved19:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	CMP $4, R25
@@ -10232,7 +10292,7 @@ pair24:
 whole22:
 	FMOVQ (R6), F31
 moved23:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip21:
 	CMP $4, R25
 	BGE whole25
@@ -10352,22 +10412,23 @@ moved13:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip15
 	CMP $4, R25
@@ -10384,7 +10445,7 @@ pair18:
 whole16:
 	FMOVQ (R6), F31
 moved17:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole19
@@ -10400,7 +10461,7 @@ pair21:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 skip15:
 	CMP $4, R25
 	BGE whole22
@@ -10558,22 +10619,23 @@ moved16:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $4, R25
@@ -10590,7 +10652,7 @@ pair21:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole22
@@ -10606,7 +10668,7 @@ pair24:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 skip18:
 	CMP $4, R25
 	BGE whole25
@@ -10787,28 +10849,29 @@ moved19:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V3.S4, V31.S4
 	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V3.S4, V31.S4
 	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	CMP $4, R25
@@ -10825,7 +10888,7 @@ pair24:
 whole22:
 	FMOVQ (R6), F31
 moved23:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole25
@@ -10841,7 +10904,7 @@ pair27:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip21:
 	CMP $4, R25
 	BGE whole28
@@ -11047,28 +11110,29 @@ moved22:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $4, R25
@@ -11085,7 +11149,7 @@ pair27:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -11101,7 +11165,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip24:
 	CMP $4, R25
 	BGE whole31
@@ -11256,28 +11320,29 @@ moved16:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $4, R25
@@ -11294,7 +11359,7 @@ pair21:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole22
@@ -11310,7 +11375,7 @@ pair24:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole25
@@ -11326,7 +11391,7 @@ pair27:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 skip18:
 	CMP $4, R25
 	BGE whole28
@@ -11522,28 +11587,29 @@ moved19:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	CMP $4, R25
@@ -11560,7 +11626,7 @@ pair24:
 whole22:
 	FMOVQ (R6), F31
 moved23:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole25
@@ -11576,7 +11642,7 @@ pair27:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -11592,7 +11658,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip21:
 	CMP $4, R25
 	BGE whole31
@@ -11814,37 +11880,38 @@ moved22:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V3.S4, V31.S4
 	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V3.S4, V31.S4
 	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V6.S4, V31.S4
 	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $4, R25
@@ -11861,7 +11928,7 @@ pair27:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -11877,7 +11944,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -11893,7 +11960,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 skip24:
 	CMP $4, R25
 	BGE whole34
@@ -12143,37 +12210,38 @@ moved25:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.S4, V10.S4, V31.S4
 	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	VUZP2 V10.S4, V8.S4, V31.S4
 	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	CMP $4, R25
@@ -12190,7 +12258,7 @@ pair30:
 whole28:
 	FMOVQ (R6), F31
 moved29:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -12206,7 +12274,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -12222,7 +12290,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 skip27:
 	CMP $4, R25
 	BGE whole37
@@ -12414,28 +12482,28 @@ moved19:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -12445,6 +12513,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	CMP $4, R25
@@ -12461,7 +12530,7 @@ pair24:
 whole22:
 	FMOVQ (R6), F31
 moved23:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole25
@@ -12477,7 +12546,7 @@ pair27:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -12493,7 +12562,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	CMP $4, R25
 	BGE whole31
 	TBNZ $1, R25, pair33
@@ -12508,7 +12577,7 @@ pair33:
 whole31:
 	FMOVQ (R7), F31
 moved32:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 skip21:
 	CMP $4, R25
 	BGE whole34
@@ -12743,28 +12812,28 @@ moved22:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V6.S4, V31.S4
 	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -12774,6 +12843,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $4, R25
@@ -12790,7 +12860,7 @@ pair27:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -12806,7 +12876,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -12822,7 +12892,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	CMP $4, R25
 	BGE whole34
 	TBNZ $1, R25, pair36
@@ -12837,7 +12907,7 @@ pair36:
 whole34:
 	FMOVQ (R7), F31
 moved35:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 skip24:
 	CMP $4, R25
 	BGE whole37
@@ -13101,40 +13171,40 @@ moved25:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V3.S4, V31.S4
 	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V3.S4, V31.S4
 	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V6.S4, V31.S4
 	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V10.S4, V9.S4, V31.S4
 	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.S4, V11.S4, V31.S4
 	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	VUZP2 V11.S4, V9.S4, V31.S4
 	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -13144,6 +13214,7 @@ skip5:
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	CMP $4, R25
@@ -13160,7 +13231,7 @@ pair30:
 whole28:
 	FMOVQ (R6), F31
 moved29:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -13176,7 +13247,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -13192,7 +13263,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	CMP $4, R25
 	BGE whole37
 	TBNZ $1, R25, pair39
@@ -13207,7 +13278,7 @@ pair39:
 whole37:
 	FMOVQ (R7), F31
 moved38:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 skip27:
 	CMP $4, R25
 	BGE whole40
@@ -13502,40 +13573,40 @@ moved28:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.S4, V10.S4, V31.S4
 	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	VUZP2 V10.S4, V8.S4, V31.S4
 	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V13.S4, V12.S4, V31.S4
 	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.S4, V14.S4, V31.S4
 	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V14.S4, V12.S4, V31.S4
 	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -13545,6 +13616,7 @@ skip5:
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip30
 	CMP $4, R25
@@ -13561,7 +13633,7 @@ pair33:
 whole31:
 	FMOVQ (R6), F31
 moved32:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -13577,7 +13649,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole37
@@ -13593,7 +13665,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	CMP $4, R25
 	BGE whole40
 	TBNZ $1, R25, pair42
@@ -13608,7 +13680,7 @@ pair42:
 whole40:
 	FMOVQ (R7), F31
 moved41:
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 skip30:
 	CMP $4, R25
 	BGE whole43
@@ -13834,34 +13906,34 @@ moved22:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -13871,6 +13943,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $4, R25
@@ -13887,7 +13960,7 @@ pair27:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole28
@@ -13903,7 +13976,7 @@ pair30:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -13919,7 +13992,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	CMP $4, R25
 	BGE whole34
 	TBNZ $1, R25, pair36
@@ -13934,7 +14007,7 @@ pair36:
 whole34:
 	FMOVQ (R7), F31
 moved35:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole37
@@ -13950,7 +14023,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip24:
 	CMP $4, R25
 	BGE whole40
@@ -14223,34 +14296,34 @@ moved25:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V6.S4, V31.S4
 	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -14260,6 +14333,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	CMP $4, R25
@@ -14276,7 +14350,7 @@ pair30:
 whole28:
 	FMOVQ (R6), F31
 moved29:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -14292,7 +14366,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -14308,7 +14382,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	CMP $4, R25
 	BGE whole37
 	TBNZ $1, R25, pair39
@@ -14323,7 +14397,7 @@ pair39:
 whole37:
 	FMOVQ (R7), F31
 moved38:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole40
@@ -14339,7 +14413,7 @@ pair42:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 skip27:
 	CMP $4, R25
 	BGE whole43
@@ -14644,49 +14718,49 @@ moved28:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V3.S4, V31.S4
 	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V3.S4, V31.S4
 	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V6.S4, V31.S4
 	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V10.S4, V9.S4, V31.S4
 	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.S4, V11.S4, V31.S4
 	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	VUZP2 V11.S4, V9.S4, V31.S4
 	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	VUZP2 V13.S4, V12.S4, V31.S4
 	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V14.S4, V14.S4, V31.S4
 	VUZP1 V14.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V14.S4, V12.S4, V31.S4
 	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -14696,6 +14770,7 @@ skip5:
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip30
 	CMP $4, R25
@@ -14712,7 +14787,7 @@ pair33:
 whole31:
 	FMOVQ (R6), F31
 moved32:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -14728,7 +14803,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole37
@@ -14744,7 +14819,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	CMP $4, R25
 	BGE whole40
 	TBNZ $1, R25, pair42
@@ -14759,7 +14834,7 @@ pair42:
 whole40:
 	FMOVQ (R7), F31
 moved41:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole43
@@ -14775,7 +14850,7 @@ pair45:
 whole43:
 	FMOVQ (R26), F31
 moved44:
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 skip30:
 	CMP $4, R25
 	BGE whole46
@@ -15114,49 +15189,49 @@ moved31:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.S4, V10.S4, V31.S4
 	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	VUZP2 V10.S4, V8.S4, V31.S4
 	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V13.S4, V12.S4, V31.S4
 	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.S4, V14.S4, V31.S4
 	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V14.S4, V12.S4, V31.S4
 	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V17.S4, V16.S4, V31.S4
 	VUZP1 V17.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	VUZP2 V19.S4, V18.S4, V31.S4
 	VUZP1 V19.S4, V18.S4, V18.S4
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	VUZP2 V18.S4, V16.S4, V31.S4
 	VUZP1 V18.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -15166,6 +15241,7 @@ skip5:
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip33
 	CMP $4, R25
@@ -15182,7 +15258,7 @@ pair36:
 whole34:
 	FMOVQ (R6), F31
 moved35:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole37
@@ -15198,7 +15274,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole40
@@ -15214,7 +15290,7 @@ pair42:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	CMP $4, R25
 	BGE whole43
 	TBNZ $1, R25, pair45
@@ -15229,7 +15305,7 @@ pair45:
 whole43:
 	FMOVQ (R7), F31
 moved44:
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole46
@@ -15245,7 +15321,7 @@ pair48:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 skip33:
 	CMP $4, R25
 	BGE whole49
@@ -15506,40 +15582,40 @@ moved25:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V1.S4, V1.S4, V31.S4
 	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V3.S4, V3.S4, V31.S4
 	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -15549,6 +15625,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	CMP $4, R25
@@ -15565,7 +15642,7 @@ pair30:
 whole28:
 	FMOVQ (R6), F31
 moved29:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole31
@@ -15581,7 +15658,7 @@ pair33:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e3fd421 // fadd v1 v1 v31
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -15597,7 +15674,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	CMP $4, R25
 	BGE whole37
 	TBNZ $1, R25, pair39
@@ -15612,7 +15689,7 @@ pair39:
 whole37:
 	FMOVQ (R7), F31
 moved38:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole40
@@ -15628,7 +15705,7 @@ pair42:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
 	BGE whole43
@@ -15644,7 +15721,7 @@ pair45:
 whole43:
 	FMOVQ (R26), F31
 moved44:
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 skip27:
 	CMP $4, R25
 	BGE whole46
@@ -15955,40 +16032,40 @@ moved28:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V6.S4, V31.S4
 	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.S4, V10.S4, V31.S4
 	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	VUZP2 V10.S4, V10.S4, V31.S4
 	VUZP1 V10.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -15998,6 +16075,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip30
 	CMP $4, R25
@@ -16014,7 +16092,7 @@ pair33:
 whole31:
 	FMOVQ (R6), F31
 moved32:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole34
@@ -16030,7 +16108,7 @@ pair36:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole37
@@ -16046,7 +16124,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	CMP $4, R25
 	BGE whole40
 	TBNZ $1, R25, pair42
@@ -16061,7 +16139,7 @@ pair42:
 whole40:
 	FMOVQ (R7), F31
 moved41:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole43
@@ -16077,7 +16155,7 @@ pair45:
 whole43:
 	FMOVQ (R26), F31
 moved44:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
 	BGE whole46
@@ -16093,7 +16171,7 @@ pair48:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 skip30:
 	CMP $4, R25
 	BGE whole49
@@ -16439,58 +16517,58 @@ moved31:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V3.S4, V31.S4
 	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.S4, V5.S4, V31.S4
 	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 // fadd v5 v5 v31
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V5.S4, V3.S4, V31.S4
 	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.S4, V8.S4, V31.S4
 	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V8.S4, V6.S4, V31.S4
 	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V10.S4, V9.S4, V31.S4
 	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.S4, V11.S4, V31.S4
 	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b // fadd v11 v11 v31
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
 	VUZP2 V11.S4, V9.S4, V31.S4
 	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	VUZP2 V13.S4, V12.S4, V31.S4
 	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V14.S4, V14.S4, V31.S4
 	VUZP1 V14.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V14.S4, V12.S4, V31.S4
 	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V16.S4, V15.S4, V31.S4
 	VUZP1 V16.S4, V15.S4, V15.S4
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	VUZP2 V17.S4, V17.S4, V31.S4
 	VUZP1 V17.S4, V17.S4, V17.S4
-	WORD $0x4e3fd631 // fadd v17 v17 v31
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
 	VUZP2 V17.S4, V15.S4, V31.S4
 	VUZP1 V17.S4, V15.S4, V15.S4
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -16500,6 +16578,7 @@ skip5:
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip33
 	CMP $4, R25
@@ -16516,7 +16595,7 @@ pair36:
 whole34:
 	FMOVQ (R6), F31
 moved35:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole37
@@ -16532,7 +16611,7 @@ pair39:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e3fd463 // fadd v3 v3 v31
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole40
@@ -16548,7 +16627,7 @@ pair42:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	CMP $4, R25
 	BGE whole43
 	TBNZ $1, R25, pair45
@@ -16563,7 +16642,7 @@ pair45:
 whole43:
 	FMOVQ (R7), F31
 moved44:
-	WORD $0x4e3fd529 // fadd v9 v9 v31
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole46
@@ -16579,7 +16658,7 @@ pair48:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
 	BGE whole49
@@ -16595,7 +16674,7 @@ pair51:
 whole49:
 	FMOVQ (R26), F31
 moved50:
-	WORD $0x4e3fd5ef // fadd v15 v15 v31
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
 skip33:
 	CMP $4, R25
 	BGE whole52
@@ -16978,58 +17057,58 @@ moved34:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V9.S4, V8.S4, V31.S4
 	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.S4, V10.S4, V31.S4
 	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a // fadd v10 v10 v31
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
 	VUZP2 V10.S4, V8.S4, V31.S4
 	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	VUZP2 V13.S4, V12.S4, V31.S4
 	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.S4, V14.S4, V31.S4
 	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce // fadd v14 v14 v31
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V14.S4, V12.S4, V31.S4
 	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	VUZP2 V17.S4, V16.S4, V31.S4
 	VUZP1 V17.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	VUZP2 V19.S4, V18.S4, V31.S4
 	VUZP1 V19.S4, V18.S4, V18.S4
-	WORD $0x4e3fd652 // fadd v18 v18 v31
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
 	VUZP2 V18.S4, V16.S4, V31.S4
 	VUZP1 V18.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	VUZP2 V21.S4, V20.S4, V31.S4
 	VUZP1 V21.S4, V20.S4, V20.S4
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	VUZP2 V23.S4, V22.S4, V31.S4
 	VUZP1 V23.S4, V22.S4, V22.S4
-	WORD $0x4e3fd6d6 // fadd v22 v22 v31
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
 	VUZP2 V22.S4, V20.S4, V31.S4
 	VUZP1 V22.S4, V20.S4, V20.S4
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
@@ -17039,6 +17118,7 @@ skip5:
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip36
 	CMP $4, R25
@@ -17055,7 +17135,7 @@ pair39:
 whole37:
 	FMOVQ (R6), F31
 moved38:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
 	BGE whole40
@@ -17071,7 +17151,7 @@ pair42:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
 	BGE whole43
@@ -17087,7 +17167,7 @@ pair45:
 whole43:
 	FMOVQ (R26), F31
 moved44:
-	WORD $0x4e3fd508 // fadd v8 v8 v31
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	CMP $4, R25
 	BGE whole46
 	TBNZ $1, R25, pair48
@@ -17102,7 +17182,7 @@ pair48:
 whole46:
 	FMOVQ (R7), F31
 moved47:
-	WORD $0x4e3fd58c // fadd v12 v12 v31
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
 	BGE whole49
@@ -17118,7 +17198,7 @@ pair51:
 whole49:
 	FMOVQ (R26), F31
 moved50:
-	WORD $0x4e3fd610 // fadd v16 v16 v31
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
 	BGE whole52
@@ -17134,7 +17214,7 @@ pair54:
 whole52:
 	FMOVQ (R26), F31
 moved53:
-	WORD $0x4e3fd694 // fadd v20 v20 v31
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
 skip36:
 	CMP $4, R25
 	BGE whole55
@@ -17308,16 +17388,17 @@ moved10:
 skip5:
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip12
 	CMP $4, R25
@@ -17334,7 +17415,7 @@ pair15:
 whole13:
 	FMOVQ (R6), F31
 moved14:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip12:
 	CMP $4, R25
 	BGE whole16
@@ -17454,16 +17535,17 @@ moved13:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V0.S4, V0.S4, V31.S4
 	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip15
 	CMP $4, R25
@@ -17480,7 +17562,7 @@ pair18:
 whole16:
 	FMOVQ (R6), F31
 moved17:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip15:
 	CMP $4, R25
 	BGE whole19
@@ -17620,19 +17702,20 @@ moved16:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.S4, V2.S4, V31.S4
 	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $4, R25
@@ -17649,7 +17732,7 @@ pair21:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip18:
 	CMP $4, R25
 	BGE whole22
@@ -17811,19 +17894,20 @@ moved19:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	CMP $4, R25
@@ -17840,7 +17924,7 @@ pair24:
 whole22:
 	FMOVQ (R6), F31
 moved23:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip21:
 	CMP $4, R25
 	BGE whole25
@@ -18022,25 +18106,26 @@ moved22:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $4, R25
@@ -18057,7 +18142,7 @@ pair27:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip24:
 	CMP $4, R25
 	BGE whole28
@@ -18076,6 +18161,7 @@ moved29:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip31
 	ADD $16, R6, R26
@@ -18093,7 +18179,7 @@ pair34:
 whole32:
 	FMOVQ (R26), F31
 moved33:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip31:
 	ADD $16, R6, R26
 	CMP $4, R25
@@ -18296,25 +18382,26 @@ moved25:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V4.S4, V4.S4, V31.S4
 	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	CMP $4, R25
@@ -18331,7 +18418,7 @@ pair30:
 whole28:
 	FMOVQ (R6), F31
 moved29:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip27:
 	CMP $4, R25
 	BGE whole31
@@ -18350,6 +18437,7 @@ moved32:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip34
 	ADD $16, R6, R26
@@ -18367,7 +18455,7 @@ pair37:
 whole35:
 	FMOVQ (R26), F31
 moved36:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip34:
 	ADD $16, R6, R26
 	CMP $4, R25
@@ -18592,28 +18680,29 @@ moved28:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V6.S4, V6.S4, V31.S4
 	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip30
 	CMP $4, R25
@@ -18630,7 +18719,7 @@ pair33:
 whole31:
 	FMOVQ (R6), F31
 moved32:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip30:
 	CMP $4, R25
 	BGE whole34
@@ -18649,6 +18738,7 @@ moved35:
 	MOVD $3, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip37
 	ADD $16, R6, R26
@@ -18666,7 +18756,7 @@ pair40:
 whole38:
 	FMOVQ (R26), F31
 moved39:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip37:
 	ADD $16, R6, R26
 	CMP $4, R25
@@ -18911,28 +19001,29 @@ moved31:
 skip5:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.S4, V2.S4, V31.S4
 	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 // fadd v2 v2 v31
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
 	VUZP2 V2.S4, V0.S4, V31.S4
 	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	VUZP2 V5.S4, V4.S4, V31.S4
 	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.S4, V6.S4, V31.S4
 	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 // fadd v6 v6 v31
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V6.S4, V4.S4, V31.S4
 	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $2, R5, R5
 	MOVD R3, R6
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip33
 	CMP $4, R25
@@ -18949,7 +19040,7 @@ pair36:
 whole34:
 	FMOVQ (R6), F31
 moved35:
-	WORD $0x4e3fd400 // fadd v0 v0 v31
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 skip33:
 	CMP $4, R25
 	BGE whole37
@@ -18968,6 +19059,7 @@ moved38:
 	MOVD $4, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip40
 	ADD $16, R6, R26
@@ -18985,7 +19077,7 @@ pair43:
 whole41:
 	FMOVQ (R26), F31
 moved42:
-	WORD $0x4e3fd484 // fadd v4 v4 v31
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 skip40:
 	ADD $16, R6, R26
 	CMP $4, R25

@@ -40,10 +40,11 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	MOVD (tileArgs_bNext+0)(R0), R5
@@ -109,6 +110,7 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -118,7 +120,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole10
@@ -185,12 +187,13 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -261,10 +264,11 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -273,7 +277,7 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -345,14 +349,15 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -427,12 +432,13 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -441,7 +447,7 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -517,16 +523,17 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip5:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -605,14 +612,15 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -621,7 +629,7 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip7:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -693,13 +701,14 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -771,6 +780,7 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -780,7 +790,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole10
@@ -789,7 +799,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole12
@@ -870,18 +880,19 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -962,10 +973,11 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -974,10 +986,10 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -987,7 +999,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -1078,23 +1090,24 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -1183,12 +1196,13 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -1197,13 +1211,13 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -1213,7 +1227,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -1322,28 +1336,29 @@ done5:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -1450,14 +1465,15 @@ done5:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole9
@@ -1466,16 +1482,16 @@ done5:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -1485,7 +1501,7 @@ moved10:
 whole11:
 	FMOVQ (R26), F31
 moved12:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -1576,16 +1592,17 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -1663,6 +1680,7 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -1672,7 +1690,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole10
@@ -1681,7 +1699,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole12
@@ -1690,7 +1708,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole14
@@ -1785,24 +1803,25 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -1893,10 +1912,11 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -1905,10 +1925,10 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -1918,10 +1938,10 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -1931,7 +1951,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -2041,32 +2061,33 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -2169,12 +2190,13 @@ done4:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -2183,13 +2205,13 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -2199,13 +2221,13 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -2215,7 +2237,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -2349,40 +2371,41 @@ done5:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -2509,14 +2532,15 @@ done5:
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole9
@@ -2525,16 +2549,16 @@ done5:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -2544,16 +2568,16 @@ moved10:
 whole11:
 	FMOVQ (R26), F31
 moved12:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -2563,7 +2587,7 @@ moved12:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -2679,18 +2703,19 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -2779,6 +2804,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -2788,7 +2814,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole10
@@ -2797,7 +2823,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole12
@@ -2806,7 +2832,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	CMP $2, R25
 	BGE whole14
 	FMOVD (R7), F31
@@ -2814,7 +2840,7 @@ moved13:
 whole14:
 	FMOVQ (R7), F31
 moved15:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole16
@@ -2928,28 +2954,29 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -3054,10 +3081,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -3066,10 +3094,10 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -3079,10 +3107,10 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -3092,9 +3120,9 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -3103,7 +3131,7 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -3236,38 +3264,39 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -3387,12 +3416,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -3401,13 +3431,13 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -3417,13 +3447,13 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -3433,11 +3463,11 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -3446,7 +3476,7 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -3610,48 +3640,49 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -3802,14 +3833,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole9
@@ -3818,16 +3850,16 @@ done5:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -3837,16 +3869,16 @@ moved10:
 whole11:
 	FMOVQ (R26), F31
 moved12:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -3856,13 +3888,13 @@ moved12:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $2, R25
 	BGE whole15
@@ -3871,7 +3903,7 @@ moved14:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -4002,21 +4034,22 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -4111,6 +4144,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -4120,7 +4154,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole10
@@ -4129,7 +4163,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole12
@@ -4138,7 +4172,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	CMP $2, R25
 	BGE whole14
 	FMOVD (R7), F31
@@ -4146,7 +4180,7 @@ moved13:
 whole14:
 	FMOVQ (R7), F31
 moved15:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole16
@@ -4155,7 +4189,7 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole18
@@ -4283,34 +4317,35 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -4425,10 +4460,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -4437,10 +4473,10 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -4450,10 +4486,10 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -4463,9 +4499,9 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -4474,10 +4510,10 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -4487,7 +4523,7 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -4639,47 +4675,48 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -4813,12 +4850,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -4827,13 +4865,13 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -4843,13 +4881,13 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -4859,11 +4897,11 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -4872,13 +4910,13 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -4888,7 +4926,7 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -5077,60 +5115,61 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 // fadd v21 v21 v31
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd6f7 // fadd v23 v23 v31
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -5301,14 +5340,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole9
@@ -5317,16 +5357,16 @@ done5:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -5336,16 +5376,16 @@ moved10:
 whole11:
 	FMOVQ (R26), F31
 moved12:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -5355,13 +5395,13 @@ moved12:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $2, R25
 	BGE whole15
@@ -5370,16 +5410,16 @@ moved14:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 // fadd v21 v21 v31
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -5389,7 +5429,7 @@ moved16:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e7fd6f7 // fadd v23 v23 v31
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -5539,24 +5579,25 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip5:
 	FMOVQ F1, (R6)
 	ADD R5<<0, R6, R26
@@ -5657,6 +5698,7 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	CMP $2, R25
@@ -5666,7 +5708,7 @@ done4:
 whole8:
 	FMOVQ (R6), F31
 moved9:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole10
@@ -5675,7 +5717,7 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole12
@@ -5684,7 +5726,7 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	CMP $2, R25
 	BGE whole14
 	FMOVD (R7), F31
@@ -5692,7 +5734,7 @@ moved13:
 whole14:
 	FMOVQ (R7), F31
 moved15:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole16
@@ -5701,7 +5743,7 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
 	BGE whole18
@@ -5710,7 +5752,7 @@ moved17:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip7:
 	CMP $2, R25
 	BGE whole20
@@ -5852,40 +5894,41 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 skip5:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -6010,10 +6053,11 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -6022,10 +6066,10 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -6035,10 +6079,10 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -6048,9 +6092,9 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -6059,10 +6103,10 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -6072,10 +6116,10 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -6085,7 +6129,7 @@ moved17:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -6256,56 +6300,57 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip5
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 skip5:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -6453,12 +6498,13 @@ done4:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole8
@@ -6467,13 +6513,13 @@ done4:
 whole8:
 	FMOVQ (R26), F31
 moved9:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -6483,13 +6529,13 @@ moved9:
 whole10:
 	FMOVQ (R26), F31
 moved11:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<1, R6, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -6499,11 +6545,11 @@ moved11:
 whole12:
 	FMOVQ (R26), F31
 moved13:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD $32, R7, R26
 	CMP $2, R25
 	BGE whole14
@@ -6512,13 +6558,13 @@ moved13:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<0, R7, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -6528,13 +6574,13 @@ moved15:
 whole16:
 	FMOVQ (R26), F31
 moved17:
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<1, R7, R26
 	ADD $32, R26, R26
 	CMP $2, R25
@@ -6544,7 +6590,7 @@ moved17:
 whole18:
 	FMOVQ (R26), F31
 moved19:
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -6758,72 +6804,73 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip6
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 // fadd v21 v21 v31
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd6f7 // fadd v23 v23 v31
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd718 // fadd v24 v24 v31
+	WORD $0x4e7fd718 /* fadd v24 v24 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd739 // fadd v25 v25 v31
+	WORD $0x4e7fd739 /* fadd v25 v25 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd75a // fadd v26 v26 v31
+	WORD $0x4e7fd75a /* fadd v26 v26 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 48(R26), F31
-	WORD $0x4e7fd77b // fadd v27 v27 v31
+	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
 skip6:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -7014,14 +7061,15 @@ done5:
 	MOVD R26, R7
 	ADD R5, R7, R7
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip8
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole9
@@ -7030,16 +7078,16 @@ done5:
 whole9:
 	FMOVQ (R26), F31
 moved10:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD R5<<0, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -7049,16 +7097,16 @@ moved10:
 whole11:
 	FMOVQ (R26), F31
 moved12:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad // fadd v13 v13 v31
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
 	ADD R5<<1, R6, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R6, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -7068,13 +7116,13 @@ moved12:
 whole13:
 	FMOVQ (R26), F31
 moved14:
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	FMOVQ (R7), F31
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD $48, R7, R26
 	CMP $2, R25
 	BGE whole15
@@ -7083,16 +7131,16 @@ moved14:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e7fd673 // fadd v19 v19 v31
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 // fadd v21 v21 v31
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
 	ADD R5<<0, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 	ADD R5<<0, R7, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -7102,16 +7150,16 @@ moved16:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e7fd6f7 // fadd v23 v23 v31
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ (R26), F31
-	WORD $0x4e7fd718 // fadd v24 v24 v31
+	WORD $0x4e7fd718 /* fadd v24 v24 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 16(R26), F31
-	WORD $0x4e7fd739 // fadd v25 v25 v31
+	WORD $0x4e7fd739 /* fadd v25 v25 v31 */
 	ADD R5<<1, R7, R26
 	FMOVQ 32(R26), F31
-	WORD $0x4e7fd75a // fadd v26 v26 v31
+	WORD $0x4e7fd75a /* fadd v26 v26 v31 */
 	ADD R5<<1, R7, R26
 	ADD $48, R26, R26
 	CMP $2, R25
@@ -7121,7 +7169,7 @@ moved18:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e7fd77b // fadd v27 v27 v31
+	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
 skip8:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -7274,15 +7322,16 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 skip7:
 	FMOVQ F1, (R6)
 	MOVD (tileArgs_bNext+0)(R0), R5
@@ -7374,11 +7423,12 @@ moved12:
 	CMP $1, R5
 	BGE loop9
 done10:
-	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip13
 	CMP $2, R25
@@ -7388,7 +7438,7 @@ done10:
 whole14:
 	FMOVQ (R6), F31
 moved15:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 skip13:
 	CMP $2, R25
 	BGE whole16
@@ -7474,18 +7524,19 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e64d442 // fadd v2 v2 v4
-	WORD $0x4e65d463 // fadd v3 v3 v5
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip7:
 	FMOVQ F2, (R6)
 	FMOVQ F3, 16(R6)
@@ -7589,16 +7640,17 @@ moved12:
 	CMP $1, R5
 	BGE loop9
 done10:
-	WORD $0x4e64d442 // fadd v2 v2 v4
-	WORD $0x4e65d463 // fadd v3 v3 v5
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip13
 	FMOVQ (R6), F31
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD $16, R6, R26
 	CMP $2, R25
 	BGE whole14
@@ -7607,7 +7659,7 @@ done10:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip13:
 	FMOVQ F2, (R6)
 	ADD $16, R6, R26
@@ -7703,21 +7755,22 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e66d463 // fadd v3 v3 v6
-	WORD $0x4e67d484 // fadd v4 v4 v7
-	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip7:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -7830,19 +7883,20 @@ moved12:
 	CMP $1, R5
 	BGE loop9
 done10:
-	WORD $0x4e66d463 // fadd v3 v3 v6
-	WORD $0x4e67d484 // fadd v4 v4 v7
-	WORD $0x4e68d4a5 // fadd v5 v5 v8
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip13
 	FMOVQ (R6), F31
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD $32, R6, R26
 	CMP $2, R25
 	BGE whole14
@@ -7851,7 +7905,7 @@ done10:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip13:
 	FMOVQ F3, (R6)
 	FMOVQ F4, 16(R6)
@@ -7956,24 +8010,25 @@ loop5:
 	CMP $1, R5
 	BGE loop5
 done6:
-	WORD $0x4e68d484 // fadd v4 v4 v8
-	WORD $0x4e69d4a5 // fadd v5 v5 v9
-	WORD $0x4e6ad4c6 // fadd v6 v6 v10
-	WORD $0x4e6bd4e7 // fadd v7 v7 v11
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip7
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip7:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -8095,22 +8150,23 @@ moved12:
 	CMP $1, R5
 	BGE loop9
 done10:
-	WORD $0x4e68d484 // fadd v4 v4 v8
-	WORD $0x4e69d4a5 // fadd v5 v5 v9
-	WORD $0x4e6ad4c6 // fadd v6 v6 v10
-	WORD $0x4e6bd4e7 // fadd v7 v7 v11
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip13
 	FMOVQ (R6), F31
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD $48, R6, R26
 	CMP $2, R25
 	BGE whole14
@@ -8119,7 +8175,7 @@ done10:
 whole14:
 	FMOVQ (R26), F31
 moved15:
-	WORD $0x4e7fd4e7 // fadd v7 v7 v31
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
 skip13:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
@@ -8202,13 +8258,14 @@ moved9:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip10
 	CMP $2, R25
@@ -8218,7 +8275,7 @@ skip5:
 whole11:
 	FMOVQ (R6), F31
 moved12:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip10:
 	CMP $2, R25
 	BGE whole13
@@ -8310,13 +8367,14 @@ moved11:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip12
 	CMP $2, R25
@@ -8326,7 +8384,7 @@ skip5:
 whole13:
 	FMOVQ (R6), F31
 moved14:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip12:
 	CMP $2, R25
 	BGE whole15
@@ -8431,16 +8489,17 @@ moved13:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip14
 	CMP $2, R25
@@ -8450,7 +8509,7 @@ skip5:
 whole15:
 	FMOVQ (R6), F31
 moved16:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip14:
 	CMP $2, R25
 	BGE whole17
@@ -8462,6 +8521,7 @@ moved18:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip19
 	ADD $16, R6, R26
@@ -8472,7 +8532,7 @@ moved18:
 whole20:
 	FMOVQ (R26), F31
 moved21:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip19:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -8593,16 +8653,17 @@ moved15:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $2, R25
@@ -8612,7 +8673,7 @@ skip5:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip16:
 	CMP $2, R25
 	BGE whole19
@@ -8624,6 +8685,7 @@ moved20:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	ADD $16, R6, R26
@@ -8634,7 +8696,7 @@ moved20:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip21:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -8727,16 +8789,17 @@ moved11:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.D2, V1.D2, V31.D2
 	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip12
 	CMP $2, R25
@@ -8746,7 +8809,7 @@ skip5:
 whole13:
 	FMOVQ (R6), F31
 moved14:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole15
@@ -8755,7 +8818,7 @@ moved14:
 whole15:
 	FMOVQ (R26), F31
 moved16:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 skip12:
 	CMP $2, R25
 	BGE whole17
@@ -8871,16 +8934,17 @@ moved13:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip14
 	CMP $2, R25
@@ -8890,7 +8954,7 @@ skip5:
 whole15:
 	FMOVQ (R6), F31
 moved16:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole17
@@ -8899,7 +8963,7 @@ moved16:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip14:
 	CMP $2, R25
 	BGE whole19
@@ -9031,22 +9095,23 @@ moved15:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V3.D2, V31.D2
 	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $2, R25
@@ -9056,7 +9121,7 @@ skip5:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole19
@@ -9065,7 +9130,7 @@ moved18:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip16:
 	CMP $2, R25
 	BGE whole21
@@ -9085,6 +9150,7 @@ moved24:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip25
 	ADD $16, R6, R26
@@ -9095,7 +9161,7 @@ moved24:
 whole26:
 	FMOVQ (R26), F31
 moved27:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -9105,7 +9171,7 @@ moved27:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip25:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -9257,22 +9323,23 @@ moved17:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $2, R25
@@ -9282,7 +9349,7 @@ skip5:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -9291,7 +9358,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip18:
 	CMP $2, R25
 	BGE whole23
@@ -9311,6 +9378,7 @@ moved26:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	ADD $16, R6, R26
@@ -9321,7 +9389,7 @@ moved26:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -9331,7 +9399,7 @@ moved29:
 whole30:
 	FMOVQ (R26), F31
 moved31:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip27:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -9446,19 +9514,20 @@ moved13:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.D2, V1.D2, V31.D2
 	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip14
 	CMP $2, R25
@@ -9468,7 +9537,7 @@ skip5:
 whole15:
 	FMOVQ (R6), F31
 moved16:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole17
@@ -9477,7 +9546,7 @@ moved16:
 whole17:
 	FMOVQ (R26), F31
 moved18:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole19
@@ -9486,7 +9555,7 @@ moved18:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip14:
 	CMP $2, R25
 	BGE whole21
@@ -9626,19 +9695,20 @@ moved15:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $2, R25
@@ -9648,7 +9718,7 @@ skip5:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole19
@@ -9657,7 +9727,7 @@ moved18:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -9666,7 +9736,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip16:
 	CMP $2, R25
 	BGE whole23
@@ -9825,28 +9895,29 @@ moved17:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V3.D2, V31.D2
 	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.D2, V8.D2, V31.D2
 	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $2, R25
@@ -9856,7 +9927,7 @@ skip5:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -9865,7 +9936,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -9874,7 +9945,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip18:
 	CMP $2, R25
 	BGE whole25
@@ -9902,6 +9973,7 @@ moved30:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip31
 	ADD $16, R6, R26
@@ -9912,7 +9984,7 @@ moved30:
 whole32:
 	FMOVQ (R26), F31
 moved33:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -9922,7 +9994,7 @@ moved33:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -9932,7 +10004,7 @@ moved35:
 whole36:
 	FMOVQ (R26), F31
 moved37:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 skip31:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -10115,28 +10187,29 @@ moved19:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.D2, V10.D2, V31.D2
 	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip20
 	CMP $2, R25
@@ -10146,7 +10219,7 @@ skip5:
 whole21:
 	FMOVQ (R6), F31
 moved22:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -10155,7 +10228,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -10164,7 +10237,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 skip20:
 	CMP $2, R25
 	BGE whole27
@@ -10192,6 +10265,7 @@ moved32:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip33
 	ADD $16, R6, R26
@@ -10202,7 +10276,7 @@ moved32:
 whole34:
 	FMOVQ (R26), F31
 moved35:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -10212,7 +10286,7 @@ moved35:
 whole36:
 	FMOVQ (R26), F31
 moved37:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -10222,7 +10296,7 @@ moved37:
 whole38:
 	FMOVQ (R26), F31
 moved39:
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 skip33:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -10361,16 +10435,16 @@ moved15:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.D2, V1.D2, V31.D2
 	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.D2, V3.D2, V31.D2
 	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -10380,6 +10454,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $2, R25
@@ -10389,7 +10464,7 @@ skip5:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole19
@@ -10398,7 +10473,7 @@ moved18:
 whole19:
 	FMOVQ (R26), F31
 moved20:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -10407,7 +10482,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	CMP $2, R25
 	BGE whole23
 	FMOVD (R7), F31
@@ -10415,7 +10490,7 @@ moved22:
 whole23:
 	FMOVQ (R7), F31
 moved24:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 skip16:
 	CMP $2, R25
 	BGE whole25
@@ -10580,16 +10655,16 @@ moved17:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -10599,6 +10674,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $2, R25
@@ -10608,7 +10684,7 @@ skip5:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -10617,7 +10693,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -10626,7 +10702,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	CMP $2, R25
 	BGE whole25
 	FMOVD (R7), F31
@@ -10634,7 +10710,7 @@ moved24:
 whole25:
 	FMOVQ (R7), F31
 moved26:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip18:
 	CMP $2, R25
 	BGE whole27
@@ -10821,28 +10897,28 @@ moved19:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V3.D2, V31.D2
 	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.D2, V8.D2, V31.D2
 	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V10.D2, V9.D2, V31.D2
 	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.D2, V11.D2, V31.D2
 	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -10852,6 +10928,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip20
 	CMP $2, R25
@@ -10861,7 +10938,7 @@ skip5:
 whole21:
 	FMOVQ (R6), F31
 moved22:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -10870,7 +10947,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -10879,7 +10956,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	CMP $2, R25
 	BGE whole27
 	FMOVD (R7), F31
@@ -10887,7 +10964,7 @@ moved26:
 whole27:
 	FMOVQ (R7), F31
 moved28:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 skip20:
 	CMP $2, R25
 	BGE whole29
@@ -10922,6 +10999,7 @@ moved36:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip37
 	ADD $16, R6, R26
@@ -10932,7 +11010,7 @@ moved36:
 whole38:
 	FMOVQ (R26), F31
 moved39:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -10942,7 +11020,7 @@ moved39:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -10952,7 +11030,7 @@ moved41:
 whole42:
 	FMOVQ (R26), F31
 moved43:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole44
@@ -10961,7 +11039,7 @@ moved43:
 whole44:
 	FMOVQ (R26), F31
 moved45:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 skip37:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -11176,28 +11254,28 @@ moved21:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.D2, V10.D2, V31.D2
 	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	VUZP2 V13.D2, V12.D2, V31.D2
 	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.D2, V14.D2, V31.D2
 	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -11207,6 +11285,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip22
 	CMP $2, R25
@@ -11216,7 +11295,7 @@ skip5:
 whole23:
 	FMOVQ (R6), F31
 moved24:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -11225,7 +11304,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole27
@@ -11234,7 +11313,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	CMP $2, R25
 	BGE whole29
 	FMOVD (R7), F31
@@ -11242,7 +11321,7 @@ moved28:
 whole29:
 	FMOVQ (R7), F31
 moved30:
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 skip22:
 	CMP $2, R25
 	BGE whole31
@@ -11277,6 +11356,7 @@ moved38:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip39
 	ADD $16, R6, R26
@@ -11287,7 +11367,7 @@ moved38:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -11297,7 +11377,7 @@ moved41:
 whole42:
 	FMOVQ (R26), F31
 moved43:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -11307,7 +11387,7 @@ moved43:
 whole44:
 	FMOVQ (R26), F31
 moved45:
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole46
@@ -11316,7 +11396,7 @@ moved45:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 skip39:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -11476,19 +11556,19 @@ moved17:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.D2, V1.D2, V31.D2
 	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.D2, V3.D2, V31.D2
 	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V4.D2, V4.D2, V31.D2
 	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -11498,6 +11578,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $2, R25
@@ -11507,7 +11588,7 @@ skip5:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole21
@@ -11516,7 +11597,7 @@ moved20:
 whole21:
 	FMOVQ (R26), F31
 moved22:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -11525,7 +11606,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	CMP $2, R25
 	BGE whole25
 	FMOVD (R7), F31
@@ -11533,7 +11614,7 @@ moved24:
 whole25:
 	FMOVQ (R7), F31
 moved26:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole27
@@ -11542,7 +11623,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip18:
 	CMP $2, R25
 	BGE whole29
@@ -11731,19 +11812,19 @@ moved19:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -11753,6 +11834,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip20
 	CMP $2, R25
@@ -11762,7 +11844,7 @@ skip5:
 whole21:
 	FMOVQ (R6), F31
 moved22:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -11771,7 +11853,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -11780,7 +11862,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	CMP $2, R25
 	BGE whole27
 	FMOVD (R7), F31
@@ -11788,7 +11870,7 @@ moved26:
 whole27:
 	FMOVQ (R7), F31
 moved28:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole29
@@ -11797,7 +11879,7 @@ moved28:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 skip20:
 	CMP $2, R25
 	BGE whole31
@@ -12011,34 +12093,34 @@ moved21:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V3.D2, V31.D2
 	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.D2, V8.D2, V31.D2
 	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V10.D2, V9.D2, V31.D2
 	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.D2, V11.D2, V31.D2
 	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	VUZP2 V13.D2, V12.D2, V31.D2
 	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	VUZP2 V14.D2, V14.D2, V31.D2
 	VUZP1 V14.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -12048,6 +12130,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip22
 	CMP $2, R25
@@ -12057,7 +12140,7 @@ skip5:
 whole23:
 	FMOVQ (R6), F31
 moved24:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -12066,7 +12149,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole27
@@ -12075,7 +12158,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	CMP $2, R25
 	BGE whole29
 	FMOVD (R7), F31
@@ -12083,7 +12166,7 @@ moved28:
 whole29:
 	FMOVQ (R7), F31
 moved30:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole31
@@ -12092,7 +12175,7 @@ moved30:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 skip22:
 	CMP $2, R25
 	BGE whole33
@@ -12135,6 +12218,7 @@ moved42:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip43
 	ADD $16, R6, R26
@@ -12145,7 +12229,7 @@ moved42:
 whole44:
 	FMOVQ (R26), F31
 moved45:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12155,7 +12239,7 @@ moved45:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12165,7 +12249,7 @@ moved47:
 whole48:
 	FMOVQ (R26), F31
 moved49:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole50
@@ -12174,7 +12258,7 @@ moved49:
 whole50:
 	FMOVQ (R26), F31
 moved51:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12184,7 +12268,7 @@ moved51:
 whole52:
 	FMOVQ (R26), F31
 moved53:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 skip43:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -12430,34 +12514,34 @@ moved23:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.D2, V10.D2, V31.D2
 	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	VUZP2 V13.D2, V12.D2, V31.D2
 	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.D2, V14.D2, V31.D2
 	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V17.D2, V16.D2, V31.D2
 	VUZP1 V17.D2, V16.D2, V16.D2
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	VUZP2 V19.D2, V18.D2, V31.D2
 	VUZP1 V19.D2, V18.D2, V18.D2
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -12467,6 +12551,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $2, R25
@@ -12476,7 +12561,7 @@ skip5:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole27
@@ -12485,7 +12570,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole29
@@ -12494,7 +12579,7 @@ moved28:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	CMP $2, R25
 	BGE whole31
 	FMOVD (R7), F31
@@ -12502,7 +12587,7 @@ moved30:
 whole31:
 	FMOVQ (R7), F31
 moved32:
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole33
@@ -12511,7 +12596,7 @@ moved32:
 whole33:
 	FMOVQ (R26), F31
 moved34:
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 skip24:
 	CMP $2, R25
 	BGE whole35
@@ -12554,6 +12639,7 @@ moved44:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip45
 	ADD $16, R6, R26
@@ -12564,7 +12650,7 @@ moved44:
 whole46:
 	FMOVQ (R26), F31
 moved47:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12574,7 +12660,7 @@ moved47:
 whole48:
 	FMOVQ (R26), F31
 moved49:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12584,7 +12670,7 @@ moved49:
 whole50:
 	FMOVQ (R26), F31
 moved51:
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole52
@@ -12593,7 +12679,7 @@ moved51:
 whole52:
 	FMOVQ (R26), F31
 moved53:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -12603,7 +12689,7 @@ moved53:
 whole54:
 	FMOVQ (R26), F31
 moved55:
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 skip45:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -12785,22 +12871,22 @@ moved19:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V1.D2, V1.D2, V31.D2
 	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V3.D2, V3.D2, V31.D2
 	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V4.D2, V4.D2, V31.D2
 	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -12810,6 +12896,7 @@ skip5:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip20
 	CMP $2, R25
@@ -12819,7 +12906,7 @@ skip5:
 whole21:
 	FMOVQ (R6), F31
 moved22:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole23
@@ -12828,7 +12915,7 @@ moved22:
 whole23:
 	FMOVQ (R26), F31
 moved24:
-	WORD $0x4e7fd421 // fadd v1 v1 v31
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -12837,7 +12924,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	CMP $2, R25
 	BGE whole27
 	FMOVD (R7), F31
@@ -12845,7 +12932,7 @@ moved26:
 whole27:
 	FMOVQ (R7), F31
 moved28:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole29
@@ -12854,7 +12941,7 @@ moved28:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
 	BGE whole31
@@ -12863,7 +12950,7 @@ moved30:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 skip20:
 	CMP $2, R25
 	BGE whole33
@@ -13076,22 +13163,22 @@ moved21:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.D2, V10.D2, V31.D2
 	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -13101,6 +13188,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip22
 	CMP $2, R25
@@ -13110,7 +13198,7 @@ skip5:
 whole23:
 	FMOVQ (R6), F31
 moved24:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole25
@@ -13119,7 +13207,7 @@ moved24:
 whole25:
 	FMOVQ (R26), F31
 moved26:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole27
@@ -13128,7 +13216,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	CMP $2, R25
 	BGE whole29
 	FMOVD (R7), F31
@@ -13136,7 +13224,7 @@ moved28:
 whole29:
 	FMOVQ (R7), F31
 moved30:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole31
@@ -13145,7 +13233,7 @@ moved30:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
 	BGE whole33
@@ -13154,7 +13242,7 @@ moved32:
 whole33:
 	FMOVQ (R26), F31
 moved34:
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 skip22:
 	CMP $2, R25
 	BGE whole35
@@ -13395,40 +13483,40 @@ moved23:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V3.D2, V31.D2
 	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	VUZP2 V5.D2, V5.D2, V31.D2
 	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V8.D2, V8.D2, V31.D2
 	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V10.D2, V9.D2, V31.D2
 	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	VUZP2 V11.D2, V11.D2, V31.D2
 	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	VUZP2 V13.D2, V12.D2, V31.D2
 	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	VUZP2 V14.D2, V14.D2, V31.D2
 	VUZP1 V14.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V16.D2, V15.D2, V31.D2
 	VUZP1 V16.D2, V15.D2, V15.D2
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 	VUZP2 V17.D2, V17.D2, V31.D2
 	VUZP1 V17.D2, V17.D2, V17.D2
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -13438,6 +13526,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $2, R25
@@ -13447,7 +13536,7 @@ skip5:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole27
@@ -13456,7 +13545,7 @@ moved26:
 whole27:
 	FMOVQ (R26), F31
 moved28:
-	WORD $0x4e7fd463 // fadd v3 v3 v31
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole29
@@ -13465,7 +13554,7 @@ moved28:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	CMP $2, R25
 	BGE whole31
 	FMOVD (R7), F31
@@ -13473,7 +13562,7 @@ moved30:
 whole31:
 	FMOVQ (R7), F31
 moved32:
-	WORD $0x4e7fd529 // fadd v9 v9 v31
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole33
@@ -13482,7 +13571,7 @@ moved32:
 whole33:
 	FMOVQ (R26), F31
 moved34:
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
 	BGE whole35
@@ -13491,7 +13580,7 @@ moved34:
 whole35:
 	FMOVQ (R26), F31
 moved36:
-	WORD $0x4e7fd5ef // fadd v15 v15 v31
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
 skip24:
 	CMP $2, R25
 	BGE whole37
@@ -13542,6 +13631,7 @@ moved48:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip49
 	ADD $16, R6, R26
@@ -13552,7 +13642,7 @@ moved48:
 whole50:
 	FMOVQ (R26), F31
 moved51:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -13562,7 +13652,7 @@ moved51:
 whole52:
 	FMOVQ (R26), F31
 moved53:
-	WORD $0x4e7fd4a5 // fadd v5 v5 v31
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -13572,7 +13662,7 @@ moved53:
 whole54:
 	FMOVQ (R26), F31
 moved55:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole56
@@ -13581,7 +13671,7 @@ moved55:
 whole56:
 	FMOVQ (R26), F31
 moved57:
-	WORD $0x4e7fd56b // fadd v11 v11 v31
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -13591,7 +13681,7 @@ moved57:
 whole58:
 	FMOVQ (R26), F31
 moved59:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -13601,7 +13691,7 @@ moved59:
 whole60:
 	FMOVQ (R26), F31
 moved61:
-	WORD $0x4e7fd631 // fadd v17 v17 v31
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
 skip49:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -13878,40 +13968,40 @@ moved25:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	VUZP2 V9.D2, V8.D2, V31.D2
 	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	VUZP2 V11.D2, V10.D2, V31.D2
 	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	VUZP2 V13.D2, V12.D2, V31.D2
 	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	VUZP2 V15.D2, V14.D2, V31.D2
 	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	VUZP2 V17.D2, V16.D2, V31.D2
 	VUZP1 V17.D2, V16.D2, V16.D2
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	VUZP2 V19.D2, V18.D2, V31.D2
 	VUZP1 V19.D2, V18.D2, V18.D2
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	VUZP2 V21.D2, V20.D2, V31.D2
 	VUZP1 V21.D2, V20.D2, V20.D2
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 	VUZP2 V23.D2, V22.D2, V31.D2
 	VUZP1 V23.D2, V22.D2, V22.D2
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -13921,6 +14011,7 @@ skip5:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip26
 	CMP $2, R25
@@ -13930,7 +14021,7 @@ skip5:
 whole27:
 	FMOVQ (R6), F31
 moved28:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
 	BGE whole29
@@ -13939,7 +14030,7 @@ moved28:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
 	BGE whole31
@@ -13948,7 +14039,7 @@ moved30:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e7fd508 // fadd v8 v8 v31
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	CMP $2, R25
 	BGE whole33
 	FMOVD (R7), F31
@@ -13956,7 +14047,7 @@ moved32:
 whole33:
 	FMOVQ (R7), F31
 moved34:
-	WORD $0x4e7fd58c // fadd v12 v12 v31
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
 	BGE whole35
@@ -13965,7 +14056,7 @@ moved34:
 whole35:
 	FMOVQ (R26), F31
 moved36:
-	WORD $0x4e7fd610 // fadd v16 v16 v31
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
 	BGE whole37
@@ -13974,7 +14065,7 @@ moved36:
 whole37:
 	FMOVQ (R26), F31
 moved38:
-	WORD $0x4e7fd694 // fadd v20 v20 v31
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
 skip26:
 	CMP $2, R25
 	BGE whole39
@@ -14025,6 +14116,7 @@ moved50:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip51
 	ADD $16, R6, R26
@@ -14035,7 +14127,7 @@ moved50:
 whole52:
 	FMOVQ (R26), F31
 moved53:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -14045,7 +14137,7 @@ moved53:
 whole54:
 	FMOVQ (R26), F31
 moved55:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -14055,7 +14147,7 @@ moved55:
 whole56:
 	FMOVQ (R26), F31
 moved57:
-	WORD $0x4e7fd54a // fadd v10 v10 v31
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
 	BGE whole58
@@ -14064,7 +14156,7 @@ moved57:
 whole58:
 	FMOVQ (R26), F31
 moved59:
-	WORD $0x4e7fd5ce // fadd v14 v14 v31
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -14074,7 +14166,7 @@ moved59:
 whole60:
 	FMOVQ (R26), F31
 moved61:
-	WORD $0x4e7fd652 // fadd v18 v18 v31
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
@@ -14084,7 +14176,7 @@ moved61:
 whole62:
 	FMOVQ (R26), F31
 moved63:
-	WORD $0x4e7fd6d6 // fadd v22 v22 v31
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
 skip51:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -14208,13 +14300,14 @@ moved9:
 skip5:
 	VUZP2 V0.D2, V0.D2, V31.D2
 	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip10
 	CMP $2, R25
@@ -14224,7 +14317,7 @@ skip5:
 whole11:
 	FMOVQ (R6), F31
 moved12:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip10:
 	CMP $2, R25
 	BGE whole13
@@ -14316,13 +14409,14 @@ moved11:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip12
 	CMP $2, R25
@@ -14332,7 +14426,7 @@ skip5:
 whole13:
 	FMOVQ (R6), F31
 moved14:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip12:
 	CMP $2, R25
 	BGE whole15
@@ -14437,16 +14531,17 @@ moved13:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V2.D2, V2.D2, V31.D2
 	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip14
 	CMP $2, R25
@@ -14456,7 +14551,7 @@ skip5:
 whole15:
 	FMOVQ (R6), F31
 moved16:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip14:
 	CMP $2, R25
 	BGE whole17
@@ -14468,6 +14563,7 @@ moved18:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip19
 	ADD $16, R6, R26
@@ -14478,7 +14574,7 @@ moved18:
 whole20:
 	FMOVQ (R26), F31
 moved21:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip19:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -14599,16 +14695,17 @@ moved15:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip16
 	CMP $2, R25
@@ -14618,7 +14715,7 @@ skip5:
 whole17:
 	FMOVQ (R6), F31
 moved18:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip16:
 	CMP $2, R25
 	BGE whole19
@@ -14630,6 +14727,7 @@ moved20:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip21
 	ADD $16, R6, R26
@@ -14640,7 +14738,7 @@ moved20:
 whole22:
 	FMOVQ (R26), F31
 moved23:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip21:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -14774,19 +14872,20 @@ moved17:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V4.D2, V4.D2, V31.D2
 	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip18
 	CMP $2, R25
@@ -14796,7 +14895,7 @@ skip5:
 whole19:
 	FMOVQ (R6), F31
 moved20:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip18:
 	CMP $2, R25
 	BGE whole21
@@ -14808,6 +14907,7 @@ moved22:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip23
 	ADD $16, R6, R26
@@ -14818,7 +14918,7 @@ moved22:
 whole24:
 	FMOVQ (R26), F31
 moved25:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip23:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -14831,6 +14931,7 @@ moved27:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip28
 	ADD $32, R6, R26
@@ -14841,7 +14942,7 @@ moved27:
 whole29:
 	FMOVQ (R26), F31
 moved30:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip28:
 	ADD $32, R6, R26
 	CMP $2, R25
@@ -14988,19 +15089,20 @@ moved19:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip20
 	CMP $2, R25
@@ -15010,7 +15112,7 @@ skip5:
 whole21:
 	FMOVQ (R6), F31
 moved22:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip20:
 	CMP $2, R25
 	BGE whole23
@@ -15022,6 +15124,7 @@ moved24:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip25
 	ADD $16, R6, R26
@@ -15032,7 +15135,7 @@ moved24:
 whole26:
 	FMOVQ (R26), F31
 moved27:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip25:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -15045,6 +15148,7 @@ moved29:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip30
 	ADD $32, R6, R26
@@ -15055,7 +15159,7 @@ moved29:
 whole31:
 	FMOVQ (R26), F31
 moved32:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip30:
 	ADD $32, R6, R26
 	CMP $2, R25
@@ -15217,22 +15321,23 @@ moved21:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V6.D2, V6.D2, V31.D2
 	VUZP1 V6.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip22
 	CMP $2, R25
@@ -15242,7 +15347,7 @@ skip5:
 whole23:
 	FMOVQ (R6), F31
 moved24:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip22:
 	CMP $2, R25
 	BGE whole25
@@ -15254,6 +15359,7 @@ moved26:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip27
 	ADD $16, R6, R26
@@ -15264,7 +15370,7 @@ moved26:
 whole28:
 	FMOVQ (R26), F31
 moved29:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip27:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -15277,6 +15383,7 @@ moved31:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip32
 	ADD $32, R6, R26
@@ -15287,7 +15394,7 @@ moved31:
 whole33:
 	FMOVQ (R26), F31
 moved34:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip32:
 	ADD $32, R6, R26
 	CMP $2, R25
@@ -15300,6 +15407,7 @@ moved36:
 	MOVD $1, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip37
 	ADD $48, R6, R26
@@ -15310,7 +15418,7 @@ moved36:
 whole38:
 	FMOVQ (R26), F31
 moved39:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip37:
 	ADD $48, R6, R26
 	CMP $2, R25
@@ -15485,22 +15593,23 @@ moved23:
 skip5:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	VUZP2 V3.D2, V2.D2, V31.D2
 	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	VUZP2 V5.D2, V4.D2, V31.D2
 	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	VUZP2 V7.D2, V6.D2, V31.D2
 	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip24
 	CMP $2, R25
@@ -15510,7 +15619,7 @@ skip5:
 whole25:
 	FMOVQ (R6), F31
 moved26:
-	WORD $0x4e7fd400 // fadd v0 v0 v31
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 skip24:
 	CMP $2, R25
 	BGE whole27
@@ -15522,6 +15631,7 @@ moved28:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip29
 	ADD $16, R6, R26
@@ -15532,7 +15642,7 @@ moved28:
 whole30:
 	FMOVQ (R26), F31
 moved31:
-	WORD $0x4e7fd442 // fadd v2 v2 v31
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 skip29:
 	ADD $16, R6, R26
 	CMP $2, R25
@@ -15545,6 +15655,7 @@ moved33:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip34
 	ADD $32, R6, R26
@@ -15555,7 +15666,7 @@ moved33:
 whole35:
 	FMOVQ (R26), F31
 moved36:
-	WORD $0x4e7fd484 // fadd v4 v4 v31
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 skip34:
 	ADD $32, R6, R26
 	CMP $2, R25
@@ -15568,6 +15679,7 @@ moved38:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
+	AND $1, R8, R8
 	CMP $0, R8
 	BEQ skip39
 	ADD $48, R6, R26
@@ -15578,7 +15690,7 @@ moved38:
 whole40:
 	FMOVQ (R26), F31
 moved41:
-	WORD $0x4e7fd4c6 // fadd v6 v6 v31
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 skip39:
 	ADD $48, R6, R26
 	CMP $2, R25

@@ -143,6 +143,7 @@ func (t tile) rowsOfC() ladder {
 // ifAdding runs body when the tile adds to C.
 func (t tile) ifAdding(spare R, body func()) {
 	t.LoadInt(spare, tileField("add"))
+	t.AndInt(spare, spare, Imm(1)) // A bool is one byte of the word.
 	t.If(spare, NE, Imm(0), body)
 }
 
