@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 // ErrLiveValue is the cause of the [*Error] raised when a function that is being recorded
@@ -49,16 +51,25 @@ func catch(err *error) {
 	}
 }
 
-func fail(op, format string, args ...any) { panic(newError(op, fmt.Errorf(format, args...))) }
+func fail(op, format string, args ...any) { panic(Errorf(op, format, args...)) }
 
+// check raises a failure of the executor in the caller's goroutine.
 func check(op string, err error) {
-	if err != nil {
-		panic(newError(op, err))
+	if err == nil {
+		return
 	}
+	if step, ok := errors.AsType[*program.StepError](err); ok {
+		op, err = step.Op, step.Err
+	}
+	if p, ok := errors.AsType[*program.Panic](err); ok {
+		panic(p.Value)
+	}
+	fail(op, "%w", err)
 }
 
-func newError(op string, err error) *Error {
-	e := &Error{Op: op, Err: err}
+// Errorf returns an error that names an op and the caller's line, for an op to panic with.
+func Errorf(op, format string, args ...any) *Error {
+	e := &Error{Op: op, Err: fmt.Errorf(format, args...)}
 	module := path.Dir(reflect.TypeFor[Error]().PkgPath()) + "/"
 	var callers [64]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])

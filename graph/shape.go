@@ -1,15 +1,15 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 const (
 	maxRank     = 32
 	maxElements = math.MaxInt32
-	// usualRank sizes buffers for shapes, so that they stay on the stack.
-	usualRank = 8
 )
 
 // checkedSize returns the number of elements in a shape that is within the limits.
@@ -28,4 +28,13 @@ func checkedSize(op string, shape []int) int {
 		size, extent = size*n, extent*max(n, 1)
 	}
 	return size
+}
+
+// listShapes formats the nodes' shapes for a message.
+func listShapes(nodes []Node) string {
+	shapes := make([]string, len(nodes))
+	for i, n := range nodes {
+		shapes[i] = fmt.Sprint(n.Shape())
+	}
+	return strings.Join(shapes, " and ")
 }

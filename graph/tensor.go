@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/adjoint/adjoint/internal/kernel"
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 // Element is a type that a [Tensor] can hold. Indices and class labels are int32.
@@ -13,10 +14,7 @@ type Element interface{ float32 | float64 | int32 }
 // Tensor is an array of any rank in row-major order. It is plain data and belongs to no graph.
 type Tensor struct {
 	shape []int
-	// Exactly one of these is not nil.
-	f32  []float32
-	f64  []float64
-	ints []int32
+	data  program.Array
 }
 
 // NewTensor wraps data, without a copy, as a tensor of the given shape. No shape means a
@@ -29,7 +27,7 @@ func NewTensor[T Element](data []T, shape ...int) *Tensor {
 	if data == nil {
 		data = []T{}
 	}
-	*storage[T](t) = data
+	*program.Field[T](&t.data) = data
 	return t
 }
 
@@ -43,29 +41,19 @@ func Zeros(p Precision, shape ...int) *Tensor {
 }
 
 // Data returns the tensor's own elements, not a copy, or nil if they are not of type T.
-func Data[T Element](t *Tensor) []T { return *storage[T](t) }
-
-func storage[T Element](t *Tensor) *[]T {
-	if data, ok := any(&t.f32).(*[]T); ok {
-		return data
-	}
-	if data, ok := any(&t.f64).(*[]T); ok {
-		return data
-	}
-	return any(&t.ints).(*[]T)
-}
+func Data[T Element](t *Tensor) []T { return *program.Field[T](&t.data) }
 
 // Shape returns a copy of the tensor's shape.
-func (t *Tensor) Shape() []int { return append(make([]int, 0, usualRank), t.shape...) }
+func (t *Tensor) Shape() []int { return append(make([]int, 0, program.UsualRank), t.shape...) }
 
 // Size returns the number of elements.
-func (t *Tensor) Size() int { return len(t.f32) + len(t.f64) + len(t.ints) }
+func (t *Tensor) Size() int { return t.data.Len() }
 
 // Floats returns a copy of the elements as float64, whatever their type.
 func (t *Tensor) Floats() []float64 {
-	floats := make([]float64, t.Size())
-	convertTo(floats, t)
-	return floats
+	floats := program.Array{F64: make([]float64, t.Size())}
+	floats.CopyFrom(&t.data)
+	return floats.F64
 }
 
 // Rows returns the part from lo up to hi of the first axis. It shares the tensor's elements.
@@ -77,12 +65,12 @@ func (t *Tensor) Rows(lo, hi int) *Tensor {
 	rows.shape[0] = hi - lo
 	width := t.Size() / max(t.shape[0], 1)
 	switch {
-	case t.f32 != nil:
-		rows.f32 = t.f32[lo*width : hi*width]
-	case t.f64 != nil:
-		rows.f64 = t.f64[lo*width : hi*width]
+	case t.data.F32 != nil:
+		rows.data.F32 = t.data.F32[lo*width : hi*width]
+	case t.data.F64 != nil:
+		rows.data.F64 = t.data.F64[lo*width : hi*width]
 	default:
-		rows.ints = t.ints[lo*width : hi*width]
+		rows.data.Ints = t.data.Ints[lo*width : hi*width]
 	}
 	return rows
 }
@@ -93,14 +81,7 @@ func (t *Tensor) CopyFrom(src *Tensor) {
 	if !slices.Equal(t.shape, src.shape) {
 		fail("copy", "shapes %v and %v differ", t.shape, src.shape)
 	}
-	switch {
-	case t.f32 != nil:
-		convertTo(t.f32, src)
-	case t.f64 != nil:
-		convertTo(t.f64, src)
-	default:
-		convertTo(t.ints, src)
-	}
+	t.data.CopyFrom(&src.data)
 }
 
 // String formats the tensor as nested lists, with the middle of each long axis left out.
@@ -110,12 +91,12 @@ func (t *Tensor) appendBlock(text []byte, shape []int, at, size int) []byte {
 	const edge = 5
 	switch {
 	case len(shape) > 0:
-	case t.f32 != nil:
-		return fmt.Append(text, t.f32[at])
-	case t.f64 != nil:
-		return fmt.Append(text, t.f64[at])
+	case t.data.F32 != nil:
+		return fmt.Append(text, t.data.F32[at])
+	case t.data.F64 != nil:
+		return fmt.Append(text, t.data.F64[at])
 	default:
-		return fmt.Append(text, t.ints[at])
+		return fmt.Append(text, t.data.Ints[at])
 	}
 	text = append(text, '[')
 	for i, n := 0, shape[0]; i < n; i++ {
@@ -130,18 +111,9 @@ func (t *Tensor) appendBlock(text []byte, shape []int, at, size int) []byte {
 	return append(text, ']')
 }
 
-func convertTo[T Element](dst []T, src *Tensor) {
-	if same := Data[T](src); same != nil {
-		copy(dst, same)
-		return
+func zerosOf(p Precision, shape []int, integer bool) *Tensor {
+	if integer {
+		return NewTensor(make([]int32, checkedSize("tensor", shape)), shape...)
 	}
-	convert(dst, src.f32)
-	convert(dst, src.f64)
-	convert(dst, src.ints)
-}
-
-func convert[To, From Element](dst []To, src []From) {
-	for i, v := range src {
-		dst[i] = To(v)
-	}
+	return Zeros(p, shape...)
 }

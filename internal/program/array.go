@@ -1,0 +1,125 @@
+package program
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// Element is a type that an [Array] holds.
+type Element interface{ float32 | float64 | int32 }
+
+// Array is the elements of a tensor outside a list. Exactly one field is not nil.
+type Array struct {
+	F32  []float32
+	F64  []float64
+	Ints []int32
+}
+
+// Field returns the field of a that holds elements of type T.
+func Field[T Element](a *Array) *[]T {
+	if field, ok := any(&a.F32).(*[]T); ok {
+		return field
+	}
+	if field, ok := any(&a.F64).(*[]T); ok {
+		return field
+	}
+	return any(&a.Ints).(*[]T)
+}
+
+// Len returns the number of elements.
+func (a *Array) Len() int { return len(a.F32) + len(a.F64) + len(a.Ints) }
+
+// CopyFrom overwrites a with src, converting as Go does.
+func (a *Array) CopyFrom(src *Array) {
+	switch {
+	case a.F32 != nil:
+		convertArray(a.F32, src)
+	case a.F64 != nil:
+		convertArray(a.F64, src)
+	default:
+		convertArray(a.Ints, src)
+	}
+}
+
+func convertArray[T Element](dst []T, src *Array) {
+	if same := *Field[T](src); same != nil {
+		copy(dst, same)
+		return
+	}
+	convert(dst, src.F32)
+	convert(dst, src.F64)
+	convert(dst, src.Ints)
+}
+
+func convert[To, From Element](dst []To, src []From) {
+	for i, v := range src {
+		dst[i] = To(v)
+	}
+}
+
+// encode stores an integer in a T, so that the executor has one kind of buffer. A float32
+// cannot count past 2²⁴, so there the integer becomes the bits.
+func encode[T kernel.Float](i int) T {
+	if bytesOf[T]() == 8 {
+		return T(i)
+	}
+	if i < 0 {
+		return -T(math.Float32frombits(uint32(-i)))
+	}
+	return T(math.Float32frombits(uint32(i)))
+}
+
+func decode[T kernel.Float](v T) int {
+	if bytesOf[T]() == 8 {
+		return int(v)
+	}
+	const sign = 1 << 31
+	bits := math.Float32bits(float32(v))
+	if bits&sign != 0 {
+		return -int(bits &^ sign)
+	}
+	return int(bits)
+}
+
+func bytesOf[T kernel.Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// load fills a buffer from an array.
+func load[T kernel.Float](dst []T, src *Array) {
+	if src.Ints == nil {
+		convertArray(dst, src)
+	}
+	for i, v := range src.Ints {
+		dst[i] = encode[T](int(v))
+	}
+}
+
+// unload fills an array from a buffer, which holds encoded integers or numbers.
+func unload[T kernel.Float](dst *Array, src []T, integer bool) {
+	if !integer {
+		var from Array
+		*Field[T](&from) = src
+		dst.CopyFrom(&from)
+		return
+	}
+	for i, v := range src {
+		switch n := decode(v); {
+		case dst.Ints != nil:
+			dst.Ints[i] = int32(n)
+		case dst.F32 != nil:
+			dst.F32[i] = float32(n)
+		default:
+			dst.F64[i] = float64(n)
+		}
+	}
+}
+
+// overlap reports whether two slices share memory.
+func overlap[T kernel.Float](a, b []T) bool {
+	if len(a) == 0 || len(b) == 0 {
+		return false
+	}
+	address := func(p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
+	return address(&a[0]) <= address(&b[len(b)-1]) && address(&b[0]) <= address(&a[len(a)-1])
+}

@@ -1,0 +1,171 @@
+package program
+
+import (
+	"math"
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// BroadcastShape widens shape so that it also covers dims, by NumPy's rule, if it can.
+func BroadcastShape(shape []int, dims []Dim) ([]int, bool) {
+	for len(shape) < len(dims) {
+		shape = append(shape, 0)
+		copy(shape[1:], shape)
+		shape[0] = 1
+	}
+	tail := shape[len(shape)-len(dims):]
+	for i, d := range dims {
+		if tail[i] == 1 {
+			tail[i] = d.Size
+		} else if d.Size != 1 && d.Size != tail[i] {
+			return shape, false
+		}
+	}
+	return shape, true
+}
+
+// Elementwise applies op to one or two arguments, which it broadcasts together.
+func (l *List) Elementwise(op kernel.Op, args ...Ref) Ref {
+	shape := args[0].Shape()
+	if len(args) == 2 {
+		shape, _ = BroadcastShape(shape, args[1].Dims)
+		if simpler, ok := l.simplify(op, args[0], args[1]); ok {
+			return l.stretch(simpler, shape)
+		}
+	}
+	if slices.Contains(shape, 0) {
+		return l.Fill(0, shape)
+	}
+	var operands [2]Ref
+	repeats := len(shape) > 0
+	for i, x := range args {
+		operands[i], repeats = x, repeats && x.isUniform()
+	}
+	if repeats {
+		operands[0].Dims, operands[1].Dims = nil, nil
+		return l.Broadcast(l.Elementwise(op, operands[:len(args)]...), shape)
+	}
+	a, isConstant := l.constantOf(args[0])
+	if b, too := l.constantOf(args[len(args)-1]); isConstant && too {
+		return l.Constant(op.At(a, b))
+	}
+	return l.addElementwise(op, shape, operands[:len(args)])
+}
+
+// addElementwise appends the instruction as it is asked for. It overwrites args.
+func (l *List) addElementwise(op kernel.Op, shape []int, args []Ref) Ref {
+	for i, x := range args {
+		args[i] = l.stretch(x, shape)
+		dims := l.squeeze(args[i].Dims)
+		// The machine reads rows that are contiguous or one repeated element.
+		if len(dims) > 0 && (dims[len(dims)-1].Stride > 1 || x.runsBackward()) {
+			args[i] = l.stretch(l.contiguous(x), shape)
+			dims = l.squeeze(args[i].Dims)
+		}
+		args[i].Dims = dims
+	}
+	dims := l.RowMajor(shape...)
+	in, result := l.add(elementwise, l.squeeze(dims), args...)
+	in.op, result.Dims = op, dims
+	return result
+}
+
+// stretch is Broadcast, but free when x has the shape already.
+func (l *List) stretch(x Ref, shape []int) Ref {
+	if slices.EqualFunc(x.Dims, shape, func(d Dim, size int) bool { return d.Size == size }) {
+		return x
+	}
+	return l.Broadcast(x, shape)
+}
+
+func (l *List) constantOf(x Ref) (float64, bool) {
+	in := &l.instrs[x.base]
+	return in.value, in.kind == constant
+}
+
+func (l *List) is(x Ref, value float64) bool {
+	v, ok := l.constantOf(x)
+	return ok && math.Float64bits(v) == math.Float64bits(value)
+}
+
+// simplify returns a cheaper equal of op(a, b) that holds for every value, NaN and -0 included.
+func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
+	switch {
+	case op == kernel.Mul && l.is(a, 1), op == kernel.Or && l.is(a, 0):
+		return l.alias(b)
+	case (op == kernel.Mul || op == kernel.Div || op == kernel.Pow) && l.is(b, 1), op == kernel.Or && l.is(b, 0):
+		return l.alias(a)
+	case op == kernel.Mul && a.equal(b), op == kernel.Pow && l.is(b, 2):
+		return l.Elementwise(kernel.Square, a), true
+	case op == kernel.Pow && l.is(b, 3):
+		return l.Elementwise(kernel.Mul, l.Elementwise(kernel.Square, a), a), true
+	case op == kernel.Keep || op == kernel.Drop:
+		condition, known := l.constantOf(a)
+		if l.is(b, 0) || known && op.At(condition, 1) == 0 {
+			return l.Constant(0), true
+		}
+		if known {
+			return l.alias(b)
+		}
+	}
+	return Ref{}, false
+}
+
+// alias lets x stand for a computed value, unless x would go stale where that value would not.
+func (l *List) alias(x Ref) (Ref, bool) { return x, l.instrs[x.base].kind != variable }
+
+// Pointwise calls f on each element of the arguments, which it broadcasts together.
+func (l *List) Pointwise(f PointFunction, args []Ref) Ref {
+	shape := make([]int, 0, UsualRank)
+	for _, x := range args {
+		shape, _ = BroadcastShape(shape, x.Dims)
+	}
+	in, result := l.eachElement(pointwise, shape, args...)
+	in.function = f
+	return result
+}
+
+// ToFloat converts integers to numbers. If bound > 0, each must lie in [0, bound).
+func (l *List) ToFloat(x Ref, bound int) Ref {
+	in, result := l.eachElement(toFloat, x.Shape(), x)
+	in.n = bound
+	return result
+}
+
+// ToInt converts whole numbers to integers.
+func (l *List) ToInt(x Ref) Ref {
+	_, result := l.eachElement(toInt, x.Shape(), x)
+	result.Integer = true
+	return result
+}
+
+// Positions returns the numbers from 0 up to n.
+func (l *List) Positions(n int) Ref {
+	_, result := l.eachElement(positions, []int{n})
+	return result
+}
+
+// Uniform returns random draw number n of a run, in [0, 1).
+func (l *List) Uniform(n int, shape []int) Ref {
+	in, result := l.eachElement(uniform, shape)
+	in.n = n
+	return result
+}
+
+// eachElement appends an instruction that works on flat, contiguous arguments.
+func (l *List) eachElement(k kind, shape []int, args ...Ref) (*instr, Ref) {
+	dims := l.RowMajor(shape...)
+	size := Layout{Dims: dims}.Size()
+	if size == 0 {
+		in, zero := l.add(constant, nil)
+		return in, l.Broadcast(zero, shape)
+	}
+	flat := l.refs.take(len(args))
+	for i, x := range args {
+		flat[i] = l.Reshape(l.contiguous(l.stretch(x, shape)), size)
+	}
+	in, result := l.add(k, l.RowMajor(size), flat...)
+	result.Dims = dims
+	return in, result
+}

@@ -1,0 +1,262 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// Evaluator holds the values of a list in one precision. An instruction runs only when Eval asks
+// for it, so one that nothing needs costs no arithmetic, and a chain of elementwise ones that is
+// asked for at its end runs fused.
+type Evaluator interface {
+	List() *List
+	// Data copies an array into the list.
+	Data(src *Array, shape []int) Ref
+	// Eval runs whatever the tensors need that has not run yet.
+	Eval(draws Draws, tensors ...Ref) error
+	// Element returns the first element of a tensor that has been evaluated.
+	Element(x Ref) float64
+	// Read evaluates x and copies it into dst.
+	Read(dst *Array, x Ref) error
+	// Borrow evaluates x and returns its elements, which the caller must not change or keep.
+	Borrow(x Ref) (Array, error)
+	Mark() Mark
+	// Rewind forgets all that was added or evaluated since the mark. The zero Mark is the start.
+	Rewind(m Mark)
+	// Compile uses up the list.
+	Compile(s Signature) (Executable, error)
+}
+
+// Mark is a position of an [Evaluator] and its list.
+type Mark struct {
+	list      listMark
+	memory    arenaMark
+	evaluated int
+}
+
+// NewEvaluator returns an evaluator with an empty list, in float32 if single is set.
+func NewEvaluator(single bool) Evaluator {
+	list := &List{single: single}
+	if single {
+		return newEvaluator[float32](list)
+	}
+	return newEvaluator[float64](list)
+}
+
+type evaluator[T kernel.Float] struct {
+	list      *List
+	frame     frame[T] // a buffer for each instruction, nil until it has run
+	memory    arena[T]
+	evaluated []id
+	maker     stepMaker[T]
+	phase     phase[T]
+
+	// What follows is scratch for Eval.
+	pending []id
+	fusion  []fusion
+	group   []member
+}
+
+// fusion says which fused group a pending instruction belongs to.
+type fusion struct {
+	pending bool
+	owner   id // the instruction whose step computes this one, or undecided
+	next    id // the owner's next member, in order, up to the owner itself
+	members int
+}
+
+const undecided id = -1
+
+func newEvaluator[T kernel.Float](list *List) *evaluator[T] {
+	e := &evaluator[T]{list: list, phase: phase[T]{loops: make([]loop[T], 1)}}
+	e.memory.allocate, e.maker.list = kernel.Aligned[T], list
+	return e
+}
+
+func (e *evaluator[T]) List() *List { return e.list }
+
+func (e *evaluator[T]) Mark() Mark { return Mark{e.list.mark(), e.memory.arenaMark, len(e.evaluated)} }
+
+func (e *evaluator[T]) Rewind(m Mark) {
+	for _, at := range e.evaluated[m.evaluated:] {
+		e.frame.buffers[at] = nil
+	}
+	e.list.rewind(m.list)
+	e.memory.arenaMark, e.evaluated = m.memory, e.evaluated[:m.evaluated]
+}
+
+func (e *evaluator[T]) bind(at id, buffer []T) {
+	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
+	e.frame.buffers[at], e.evaluated = buffer, append(e.evaluated, at)
+}
+
+func (e *evaluator[T]) allocate(at id) []T {
+	size := e.list.instrs[at].size
+	e.bind(at, e.memory.take(padded(size + 1))[:size])
+	return e.frame.buffers[at]
+}
+
+func (e *evaluator[T]) Data(src *Array, shape []int) Ref {
+	_, x := e.list.add(data, e.list.RowMajor(shape...))
+	load(e.allocate(x.base), src)
+	x.Integer = src.Ints != nil
+	return x
+}
+
+func (e *evaluator[T]) Element(x Ref) float64 {
+	v := e.frame.buffers[x.base][x.Offset]
+	if x.Integer {
+		return float64(decode(v))
+	}
+	return float64(v)
+}
+
+func (e *evaluator[T]) elements(x Ref) ([]T, error) {
+	x = e.list.contiguous(x)
+	if err := e.Eval(Draws{}, x); err != nil {
+		return nil, err
+	}
+	return e.frame.buffers[x.base][x.Offset:][:x.Size()], nil
+}
+
+func (e *evaluator[T]) Read(dst *Array, x Ref) error {
+	defer e.Rewind(e.Mark())
+	src, err := e.elements(x)
+	if err == nil {
+		unload(dst, src, x.Integer)
+	}
+	return err
+}
+
+func (e *evaluator[T]) Borrow(x Ref) (borrowed Array, err error) {
+	if x.Integer {
+		borrowed.Ints = make([]int32, x.Size())
+		return borrowed, e.Read(&borrowed, x)
+	}
+	*Field[T](&borrowed), err = e.elements(x)
+	return borrowed, err
+}
+
+func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
+	e.frame.buffers = Lengthen(e.frame.buffers, len(e.list.instrs))
+	e.fusion = Lengthen(e.fusion, len(e.list.instrs))
+	e.frame.draws = draws
+	err := e.findPending(tensors)
+	if err == nil {
+		e.fusePending()
+	}
+	for _, at := range e.pending {
+		if err == nil && e.fusion[at].owner == at {
+			err = e.run(at)
+		}
+		e.fusion[at].pending = false
+	}
+	return err
+}
+
+// StaleError is the use of a variable's old value.
+func StaleError(v *Variable) error {
+	return fmt.Errorf("parameter %q was updated after this graph read it, so its old value is gone; call Reset before the next step", v.Name)
+}
+
+// findPending lists, in order, the instructions that must run, and binds the leaves that they read.
+func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
+	e.pending = e.pending[:0]
+	need := func(x Ref, owner id) {
+		switch in := &e.list.instrs[x.base]; {
+		case e.list.Stale(x) != nil:
+			err = StaleError(in.variable)
+		case e.frame.buffers[x.base] != nil || e.fusion[x.base].pending:
+		case in.kind == constant:
+			e.allocate(x.base)[0] = T(in.value)
+		case in.kind == variable:
+			e.bind(x.base, *Field[T](&in.variable.Data))
+		default:
+			e.pending, e.fusion[x.base] = append(e.pending, x.base), fusion{pending: true, owner: owner, next: x.base}
+		}
+	}
+	for _, x := range tensors {
+		need(x, x.base)
+	}
+	for i := 0; i < len(e.pending); i++ {
+		for _, x := range e.list.instrs[e.pending[i]].args {
+			need(x, undecided)
+		}
+	}
+	slices.Sort(e.pending)
+	return err
+}
+
+// fusePending hands each elementwise instruction to the group of its consumers, if they are all in one.
+func (e *evaluator[T]) fusePending() {
+	for _, at := range slices.Backward(e.pending) {
+		f, in := &e.fusion[at], &e.list.instrs[at]
+		if owner := &e.fusion[f.owner]; f.owner != at && owner.members+1 < mostFused {
+			f.next, owner.next = owner.next, at
+			owner.members++
+		} else {
+			f.owner = at
+		}
+		for i, x := range in.args {
+			switch arg := &e.fusion[x.base]; {
+			case !arg.pending:
+			case fusable(&e.list.instrs[x.base], in, i) && (arg.owner == undecided || arg.owner == f.owner):
+				arg.owner = f.owner
+			default:
+				arg.owner = x.base
+			}
+		}
+	}
+}
+
+// fusable reports whether the consumer takes, as argument i, the producer's elements one for one.
+func fusable(producer, consumer *instr, i int) bool {
+	return producer.kind == elementwise && consumer.kind == elementwise && slices.Equal(producer.shape, consumer.args[i].Dims)
+}
+
+// run runs the group that an instruction owns.
+func (e *evaluator[T]) run(owner id) error {
+	e.group = e.group[:0]
+	for at := e.fusion[owner].next; at != owner; at = e.fusion[at].next {
+		e.group = append(e.group, member{id: at})
+	}
+	e.group = append(e.group, member{id: owner, stored: true})
+
+	s, cost := whole, 0.0
+	for _, m := range e.group {
+		cost += e.list.instrs[m.id].cost()
+	}
+	work := workload{cost: cost}
+	if sharesFor(cost) > 1 {
+		s, work = e.split(), workload{}
+		for _, m := range e.group {
+			count[T](&work, e.list, &e.list.instrs[m.id], s, m.stored)
+		}
+	}
+	l := &e.phase.loops[0]
+	l.steps, l.partials = l.steps[:0], l.partials[:0]
+	l.pace(work, s.rows, 1)
+	e.phase.shares = l.shares
+
+	before := e.Mark()
+	e.allocate(owner)
+	e.maker.rewind()
+	e.maker.add(l, e.group, s)
+	e.frame.partials, e.frame.sums = Lengthen(e.frame.partials, e.maker.partials), Lengthen(e.frame.sums, e.maker.sums)
+	err := e.frame.run(&e.phase)
+	if err != nil {
+		e.Rewind(before)
+	}
+	return err
+}
+
+// split cuts the group in hand into rows that suit all of its members.
+func (e *evaluator[T]) split() split {
+	s := e.list.naturalSplit(&e.list.instrs[e.group[0].id])
+	for _, m := range e.group[1:] {
+		s.rows = min(s.rows, e.list.instrs[m.id].extent(byRows))
+	}
+	return s
+}

@@ -1,0 +1,105 @@
+package program
+
+import (
+	"math/bits"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+const (
+	vectorSlabBytes = 32 << 10  // a slab of vector work stays in the first-level cache
+	matrixSlabBytes = 384 << 10 // one with products stays in the second
+	matrixSlabRows  = 64        // a product needs this many rows to pay for reading its other operand
+	largeOperand    = 512 << 10 // and many more, if that operand has more bytes than this
+	mostChunks      = 64
+	mostShares      = 1 << 10
+)
+
+// workload adds up what decides a loop's pace.
+type workload struct {
+	cost        float64
+	rowElements int // elements that one row reads or writes
+	partial     int // elements of partial results
+	hasProduct  bool
+	leastSlab   int
+	grain       int
+}
+
+// count adds an instruction. stored says that its result reaches memory.
+func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool) {
+	w.cost += in.cost()
+	if s.way == byDepth {
+		w.partial += in.size
+	} else if stored {
+		w.rowElements += in.size / s.rows
+	}
+	for i, x := range in.args {
+		// The gradient's product reads the rows that the forward one has just read.
+		if l.instrs[x.base].kind.isLeaf() && in.argStride(s, i) != 0 && (s.way != byDepth || w.rowElements == 0) {
+			w.rowElements += x.Size() / s.rows
+		}
+	}
+	if in.kind != product || len(in.shape) > 2 || s.rows == 1 {
+		return
+	}
+	w.hasProduct = true
+	m, n, k := in.matrixSizes()
+	unit := in.extent(s.way) / s.rows
+	plan := planProduct[T](in)
+	grain, cols := plan.Grain()
+	other := n * k
+	switch s.way {
+	case byColumns:
+		grain, other = cols, m*k
+	case byDepth:
+		grain, other = 1, m*n
+	}
+	w.grain = max(w.grain, (grain+unit-1)/unit)
+	least := 8
+	if min(m, n) > 1 {
+		least = matrixSlabRows
+		if other*bytesOf[T]() > largeOperand {
+			least *= 16
+		}
+	}
+	w.leastSlab = max(w.leastSlab, (least+unit-1)/unit)
+}
+
+// pace sets how a loop of some steps is shared among threads and cut into slabs.
+func (l *loop[T]) pace(w workload, rows, steps int) {
+	l.rows, l.slab, l.grain, l.chunks = rows, rows, 1, 0
+	l.shares = sharesFor(w.cost)
+	if l.shares == 1 && w.partial == 0 && steps == 1 {
+		return
+	}
+	switch {
+	case rows >= 4096:
+		l.grain = 128
+	case rows >= 64:
+		l.grain = max(w.grain, 8)
+	}
+	l.shares = max(1, min(l.shares, rows/l.grain))
+	if w.partial > 0 {
+		// Partial results must stay small beside the data that they sum up.
+		worthwhile := int(min(float64(w.rowElements)*float64(rows)/float64(32*w.partial), mostChunks))
+		if w.leastSlab > 0 {
+			worthwhile = min(worthwhile, rows/(2*w.leastSlab))
+		}
+		l.chunks = 1 << (bits.Len(uint(min(l.shares, max(2, worthwhile)))) - 1)
+		l.shares = l.chunks
+	}
+	if steps == 1 {
+		return
+	}
+	budget := vectorSlabBytes
+	if w.hasProduct {
+		budget = matrixSlabBytes
+	}
+	slab := max(budget/bytesOf[T]()/max(w.rowElements, 1), w.leastSlab, 1)
+	if slab > l.grain {
+		slab = (slab + l.grain - 1) / l.grain * l.grain
+	}
+	l.slab = min(rows, slab)
+}
+
+func sharesFor(cost float64) int { return max(1, int(min(cost/shareCost, mostShares))) }

@@ -1,0 +1,86 @@
+package program
+
+import "github.com/adjoint/adjoint/internal/kernel"
+
+// home is where an instruction's result lives.
+type home struct{ buffer, offset int }
+
+// stepMaker turns instructions into steps. All its memory is in arenas, so an eager graph
+// rewinds it after each step and allocates nothing.
+type stepMaker[T kernel.Float] struct {
+	list *List
+	// homes is nil in an eager graph, where each instruction has the buffer of its own number.
+	homes []home
+	// The sizes of the frame's memory for partial results, so far.
+	partials, sums int
+
+	assembler assembler
+	registers []int32 // of each instruction, while a scalar step is made
+	fused     arena[fusedStep[T]]
+	products  arena[productStep[T]]
+	reduces   arena[reduceStep[T]]
+	moves     arena[moveStep[T]]
+	lines     arena[lineStep[T]]
+	operands  arena[fusedOperand]
+	parts     arena[movePart]
+	axes      arena[moveAxis]
+	places    arena[place]
+	code      arena[kernel.Step]
+	ints      arena[int]
+}
+
+func (m *stepMaker[T]) rewind() {
+	var start arenaMark
+	m.partials, m.sums = 0, 0
+	m.fused.arenaMark, m.products.arenaMark, m.reduces.arenaMark, m.moves.arenaMark = start, start, start, start
+	m.lines.arenaMark, m.operands.arenaMark, m.parts.arenaMark, m.axes.arenaMark = start, start, start, start
+	m.places.arenaMark, m.code.arenaMark, m.ints.arenaMark = start, start, start
+}
+
+func (m *stepMaker[T]) place(base id, offset, stride int) place {
+	if m.homes == nil {
+		return place{int(base), offset, stride}
+	}
+	return place{m.homes[base].buffer, m.homes[base].offset + offset, stride}
+}
+
+func (m *stepMaker[T]) argPlace(in *instr, s split, i int) place {
+	return m.place(in.args[i].base, in.args[i].Offset, in.argStride(s, i))
+}
+
+// member is an instruction of a group. Only a stored one's result reaches memory.
+type member struct {
+	id     id
+	stored bool
+}
+
+// add appends the step for a group to a loop whose pace is set. Only elementwise instructions
+// come in groups of more than one.
+func (m *stepMaker[T]) add(l *loop[T], group []member, s split) {
+	at := group[0].id
+	in := &m.list.instrs[at]
+	var made step[T]
+	var partial partialStep[T]
+	switch in.kind {
+	case elementwise:
+		if in.size == 1 && m.homes != nil {
+			made = m.scalars(group)
+		} else {
+			made = m.fuse(group, s)
+		}
+	case product:
+		partial = m.product(at, s, l.chunks)
+		made = partial
+	case reduce:
+		partial = m.reduce(at, s, l.chunks)
+		made = partial
+	case compact, join, scatter:
+		made = m.move(at, s)
+	default:
+		made = m.line(at, s)
+	}
+	l.steps = append(l.steps, made)
+	if s.way == byDepth {
+		l.partials = append(l.partials, partial)
+	}
+}

@@ -1,0 +1,98 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// fusedStep runs a group of elementwise instructions as one routine of the kernel's machine.
+type fusedStep[T kernel.Float] struct {
+	routine  []kernel.Step
+	operands []fusedOperand
+	// sizes is the group's shape with its axes merged. The first is for one row of the loop.
+	sizes []int
+}
+
+type fusedOperand struct {
+	place
+	strides   []int // along each of the step's axes
+	rowStride int   // along the last but one
+}
+
+func (m *stepMaker[T]) fuse(group []member, s split) *fusedStep[T] {
+	a := &m.assembler
+	a.assemble(m.list, group)
+	shape := m.list.instrs[group[0].id].shape
+
+	// An axis merges into the next where every operand allows it.
+	sizes, axes := m.ints.take(max(len(shape), 1))[:0], make([]int, 0, UsualRank)
+	for axis, d := range shape {
+		breaks := func(x Ref) bool { return x.Dims[axis-1].Stride != d.Size*x.Dims[axis].Stride }
+		if axis == 0 || slices.ContainsFunc(a.operands, breaks) {
+			sizes, axes = append(sizes, 1), append(axes, 0)
+		}
+		sizes[len(sizes)-1] *= d.Size
+		axes[len(axes)-1] = axis
+	}
+	if len(shape) == 0 {
+		sizes = append(sizes, 1)
+	}
+	sizes[0] /= s.rows
+
+	f := &m.fused.take(1)[0]
+	*f = fusedStep[T]{m.code.clone(a.code), m.operands.take(len(a.operands)), sizes}
+	for i, x := range a.operands {
+		o := &f.operands[i]
+		*o = fusedOperand{place: m.place(x.base, x.Offset, 0), strides: m.ints.take(len(axes))}
+		for j, axis := range axes {
+			o.strides[j] = x.Dims[axis].Stride
+		}
+		if len(axes) > 0 {
+			o.stride = sizes[0] * o.strides[0]
+		}
+		if len(axes) > 1 {
+			o.rowStride = o.strides[len(axes)-2]
+		}
+	}
+	return f
+}
+
+func (f *fusedStep[T]) run(w *worker[T], lo, hi int) {
+	first, rank := (hi-lo)*f.sizes[0], len(f.sizes)
+	if rank > 2 {
+		f.runGrids(w, lo, first)
+		return
+	}
+	operands := w.operands[:len(f.operands)]
+	for i := range operands {
+		o := &f.operands[i]
+		operands[i] = kernel.Operand[T]{Data: w.slice(o.place, lo), RowStride: o.rowStride}
+	}
+	if rank == 1 {
+		w.machine.Run(f.routine, operands, 1, first)
+	} else {
+		w.machine.Run(f.routine, operands, first, f.sizes[1])
+	}
+}
+
+// runGrids walks the axes that come before the two that the machine takes.
+func (f *fusedStep[T]) runGrids(w *worker[T], lo, first int) {
+	outer, operands := len(f.sizes)-2, w.operands[:len(f.operands)]
+	for index := append(make([]int, 0, UsualRank), make([]int, outer)...); index[0] < first; {
+		for i := range operands {
+			o := &f.operands[i]
+			buffer, at := w.locate(o.place, lo)
+			for axis, position := range index {
+				at += position * o.strides[axis]
+			}
+			operands[i] = kernel.Operand[T]{Data: buffer[at:], RowStride: o.rowStride}
+		}
+		w.machine.Run(f.routine, operands, f.sizes[outer], f.sizes[outer+1])
+		axis := outer - 1
+		for ; axis > 0 && index[axis] == f.sizes[axis]-1; axis-- {
+			index[axis] = 0
+		}
+		index[axis]++
+	}
+}

@@ -1,0 +1,229 @@
+package program
+
+import (
+	"math"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// lineStep runs the instructions that plain Go handles, one position of the first axis at a time.
+type lineStep[T kernel.Float] struct {
+	in   instr
+	dst  place
+	args []place
+	unit int // positions of the first axis in one row
+}
+
+func (m *stepMaker[T]) line(at id, s split) *lineStep[T] {
+	in, line := &m.list.instrs[at], &m.lines.take(1)[0]
+	*line = lineStep[T]{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), in.extent(byRows) / s.rows}
+	for i := range in.args {
+		line.args[i] = m.argPlace(in, s, i)
+	}
+	return line
+}
+
+func (s *lineStep[T]) run(w *worker[T], lo, hi int) {
+	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
+	switch s.in.kind {
+	case gather:
+		s.gather(w, dst, lo, count)
+	case scatterAdd:
+		s.scatterAdd(w, dst, lo, count)
+	case cumSum:
+		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
+	case argMax:
+		s.argMax(w, dst, w.slice(s.args[0], lo), count)
+	case toFloat:
+		s.toFloat(w, dst[:count], w.slice(s.args[0], lo))
+	case toInt:
+		s.toInt(w, dst[:count], w.slice(s.args[0], lo))
+	case positions:
+		for i := range count {
+			dst[i] = T(lo*s.unit + i)
+		}
+	case uniform:
+		fillUniform(dst[:count], w.draws.key(s.in.n), lo*s.unit)
+	case pointwise:
+		s.pointwise(w, dst[:count], lo)
+	default:
+		s.opaque(w, dst[:s.in.size])
+	}
+}
+
+// index returns the position that v names on an axis of length n, or -1 with a failure.
+func (w *worker[T]) index(v T, n int) int {
+	i := decode(v)
+	if i >= 0 && i < n {
+		return i
+	}
+	if i < 0 && i >= -n {
+		return i + n
+	}
+	w.fail("take", "index %d is out of range for an axis of length %d", i, n)
+	return -1
+}
+
+func (s *lineStep[T]) gather(w *worker[T], dst []T, lo, count int) {
+	src, from := w.slice(s.args[0], lo), s.in.args[0].Dims
+	indices, first := w.locate(s.args[1], lo)
+	at, n, inner := s.in.args[1].Dims, from[1].Size, from[2].Size
+	run := 1 // elements that share an index
+	if at[2].Stride == 0 {
+		run = inner
+	}
+	for o := range count {
+		for j := range at[1].Size {
+			for c := 0; c < inner; c += run {
+				i := w.index(indices[first+o*at[0].Stride+j*at[1].Stride+c*at[2].Stride], n)
+				if i < 0 {
+					return
+				}
+				if line := src[o*from[0].Stride+i*inner+c:]; run == 1 {
+					dst[c] = line[0]
+				} else {
+					copy(dst[:run], line)
+				}
+			}
+			dst = dst[inner:]
+		}
+	}
+}
+
+func (s *lineStep[T]) scatterAdd(w *worker[T], dst []T, lo, count int) {
+	src := w.slice(s.args[0], lo)
+	indices, first := w.locate(s.args[1], lo)
+	at, n, inner := s.in.args[1].Dims, s.in.shape[1].Size, s.in.shape[2].Size
+	run := 1
+	if at[2].Stride == 0 {
+		run = inner
+	}
+	clear(dst[:count*n*inner])
+	for o := range count {
+		for j := range at[1].Size {
+			for c := 0; c < inner; c += run {
+				i := w.index(indices[first+o*at[0].Stride+j*at[1].Stride+c*at[2].Stride], n)
+				if i < 0 {
+					return
+				}
+				if line := dst[(o*n+i)*inner+c:]; run == 1 {
+					line[0] += src[c]
+				} else {
+					w.addVector(line[:run], src)
+				}
+			}
+			src = src[inner:]
+		}
+	}
+}
+
+func (s *lineStep[T]) cumSum(w *worker[T], dst, src []T, count int) {
+	n, inner := s.in.shape[1].Size, s.in.shape[2].Size
+	w.wide = Lengthen(w.wide, inner)
+	sums := w.wide[:inner]
+	for range count {
+		if inner == 1 {
+			sum := 0.0
+			for i, v := range src[:n] {
+				sum += float64(v)
+				dst[i] = T(sum)
+			}
+			dst, src = dst[n:], src[n:]
+			continue
+		}
+		clear(sums)
+		for range n {
+			for c, v := range src[:inner] {
+				sums[c] += float64(v)
+				dst[c] = T(sums[c])
+			}
+			dst, src = dst[inner:], src[inner:]
+		}
+	}
+}
+
+func (s *lineStep[T]) argMax(w *worker[T], dst, src []T, count int) {
+	n, inner := s.in.args[0].Dims[1].Size, s.in.shape[2].Size
+	w.spare = Lengthen(w.spare, inner)
+	greatest := w.spare[:inner]
+	isIt := func(v, greatest T) bool { return v == greatest || math.IsNaN(float64(v)) }
+	for o := range count {
+		block, found := src[o*n*inner:][:n*inner], dst[o*inner:][:inner]
+		if inner == 1 {
+			kernel.ReduceRows(kernel.Max, greatest, block, 1, n)
+			i := 0
+			for !isIt(block[i], greatest[0]) {
+				i++
+			}
+			found[0] = encode[T](i)
+			continue
+		}
+		kernel.ReduceColumns(kernel.Max, greatest, block, n, inner, inner)
+		for i := n - 1; i >= 0; i-- {
+			for c, v := range block[i*inner:][:inner] {
+				if isIt(v, greatest[c]) {
+					found[c] = encode[T](i)
+				}
+			}
+		}
+	}
+}
+
+func (s *lineStep[T]) toFloat(w *worker[T], dst, src []T) {
+	for i := range dst {
+		v := decode(src[i])
+		if s.in.n > 0 && (v < 0 || v >= s.in.n) {
+			w.fail("labels", "label %d is not one of the %d classes 0 to %d", v, s.in.n, s.in.n-1)
+		}
+		dst[i] = T(v)
+	}
+}
+
+func (s *lineStep[T]) toInt(w *worker[T], dst, src []T) {
+	for i := range dst {
+		v := float64(src[i])
+		if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+			w.fail("to_int", "%v is not a whole number that fits an int32", src[i])
+			v = 0
+		}
+		dst[i] = encode[T](int(v))
+	}
+}
+
+func (s *lineStep[T]) pointwise(w *worker[T], dst []T, lo int) {
+	defer w.catch()
+	w.wide = Lengthen(w.wide, len(s.args))
+	f, args := s.in.function.(PointFunction), w.wide[:len(s.args)]
+	for i := range dst {
+		for j, p := range s.args {
+			args[j] = float64(w.slice(p, lo)[i])
+		}
+		dst[i] = T(f.At(args))
+	}
+}
+
+// opaque hands the function copies, so that it cannot change a recorded value.
+func (s *lineStep[T]) opaque(w *worker[T], dst []T) {
+	defer w.catch()
+	size := len(dst)
+	for _, x := range s.in.args {
+		size += x.Size()
+	}
+	w.wide = Lengthen(w.wide, size)
+	result, rest := w.wide[:len(dst):len(dst)], w.wide[len(dst):]
+	clear(result)
+	w.lists = w.lists[:0]
+	for i, x := range s.in.args {
+		n := x.Size()
+		convert(rest, w.slice(s.args[i], 0)[:n])
+		w.lists, rest = append(w.lists, rest[:n:n]), rest[n:]
+	}
+	s.in.function.(ArrayFunction).Fill(result, w.lists)
+	convert(dst, result)
+}
+
+func (w *worker[T]) catch() {
+	if cause := recover(); cause != nil && w.err == nil {
+		w.err = &Panic{cause}
+	}
+}

@@ -1,0 +1,84 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/adjoint/adjoint/graph"
+)
+
+// Var returns the mean squared distance from the mean, along the axes or along all. Its
+// derivative is 2(x - mean)/n.
+func Var(x graph.Node, axes ...int) graph.Node {
+	return graph.Apply(variance(alongAxes("var", x, axes)), x)
+}
+
+type variance along
+
+func (variance) Name() string { return "var" }
+func (op variance) Spread(c graph.Call, y graph.Node) graph.Node {
+	return along(op).spread(y, c.Arg(0))
+}
+func (op variance) Compose(c graph.Call) graph.Node {
+	return along(op).mean(Square(along(op).centre(c.Arg(0))))
+}
+func (op variance) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	a, x := along(op), c.Arg(0)
+	return Mul(a.align(Div(Mul(d, 2), a.count(x)), x), a.centre(x))
+}
+
+// centre subtracts the mean. It first subtracts each group's first element, so that equal elements
+// give exactly 0.
+func (a along) centre(x graph.Node) graph.Node {
+	if x.Size() == 0 {
+		return x
+	}
+	shifted := Sub(x, StopGradient(graph.View(x, 0, a.kept().reduced(x.Shape()), stridesOf(x.Shape()))))
+	return Sub(shifted, a.kept().mean(shifted))
+}
+
+// Std returns the square root of [Var]. Its derivative is (x - mean)/(n·std), and 0 where std is 0.
+func Std(x graph.Node, axes ...int) graph.Node {
+	return graph.Apply(deviation(alongAxes("std", x, axes)), x)
+}
+
+type deviation along
+
+func (deviation) Name() string { return "std" }
+func (op deviation) Spread(c graph.Call, y graph.Node) graph.Node {
+	return along(op).spread(y, c.Arg(0))
+}
+func (op deviation) Selects(c graph.Call, _ int) graph.Node {
+	return along(op).align(c.Result(), c.Arg(0))
+}
+func (op deviation) Compose(c graph.Call) graph.Node {
+	a, x := along(op), c.Arg(0)
+	return Div(graph.Apply(norm(a), a.centre(x)), math.Sqrt(float64(a.count(x))))
+}
+func (op deviation) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	a, x := along(op), c.Arg(0)
+	return Mul(a.align(Div(d, a.count(x)), x), Div(a.centre(x), a.align(c.Result(), x)))
+}
+
+// Norm returns the Euclidean length along the axes, or along all, without overflow. Its derivative
+// is x/norm, and 0 at the origin.
+func Norm(x graph.Node, axes ...int) graph.Node {
+	return graph.Apply(norm(alongAxes("norm", x, axes)), x)
+}
+
+type norm along
+
+func (norm) Name() string                                    { return "norm" }
+func (op norm) Spread(c graph.Call, y graph.Node) graph.Node { return along(op).spread(y, c.Arg(0)) }
+func (op norm) Selects(c graph.Call, _ int) graph.Node       { return along(op).align(c.Result(), c.Arg(0)) }
+func (op norm) Compose(c graph.Call) graph.Node {
+	a, x := along(op), c.Arg(0)
+	if x.Size() == 0 {
+		return a.sum(x)
+	}
+	scale := safeScale(a.max(Abs(x)))
+	return Mul(Sqrt(a.sum(Square(Div(x, a.align(scale, x))))), scale)
+}
+func (op norm) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	a, x := along(op), c.Arg(0)
+	return Mul(a.align(d, x), Div(x, a.align(c.Result(), x)))
+}
