@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"slices"
+
+	"github.com/adjoint/adjoint/internal/half"
 )
 
 // elementBytes returns 0 for a type that this package does not read.
@@ -36,7 +38,7 @@ func decode[T float32 | float64](dst []T, elementType string, src []byte) {
 	switch elementType {
 	case "F16":
 		for i := range dst {
-			dst[i] = T(fromHalf(binary.LittleEndian.Uint16(src[2*i:])))
+			dst[i] = T(half.Float32(binary.LittleEndian.Uint16(src[2*i:])))
 		}
 	case "BF16":
 		for i := range dst {
@@ -51,17 +53,6 @@ func decode[T float32 | float64](dst []T, elementType string, src []byte) {
 			dst[i] = T(math.Float64frombits(binary.LittleEndian.Uint64(src[8*i:])))
 		}
 	}
-}
-
-// fromHalf widens an IEEE 754 binary16 number.
-func fromHalf(half uint16) float32 {
-	const topExponent = 0x7c00
-	bits := uint32(half&0x8000)<<16 | uint32(half&0x7fff)<<13
-	if half&topExponent == topExponent {
-		return math.Float32frombits(bits | 0x7f800000)
-	}
-	// The exponents' biases differ by 112, and the product also normalises subnormals.
-	return math.Float32frombits(bits) * 0x1p112
 }
 
 func writeElements[T float32 | float64](w io.Writer, src []T) error {

@@ -148,6 +148,14 @@ func (f *File) checkLayout() error {
 // Names returns the tensors' names, sorted.
 func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.entries)) }
 
+// Elements returns the number of elements in all the tensors.
+func (f *File) Elements() (n int64) {
+	for _, e := range f.entries {
+		n += (e.Offsets[1] - e.Offsets[0]) / int64(elementBytes(e.Type))
+	}
+	return n
+}
+
 // Shape returns a tensor's shape, and whether the file has that tensor.
 func (f *File) Shape(name string) ([]int, bool) {
 	e, ok := f.entries[name]

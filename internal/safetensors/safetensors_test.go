@@ -46,24 +46,6 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-func TestEveryHalf(t *testing.T) {
-	for half := range 1 << 16 {
-		exponent, fraction := half>>10&31, float64(half&1023)
-		want := math.Ldexp(1024+fraction, exponent-25)
-		switch {
-		case exponent == 0:
-			want = math.Ldexp(fraction, -24)
-		case exponent == 31 && fraction != 0:
-			require.True(t, math.IsNaN(float64(fromHalf(uint16(half)))))
-			continue
-		case exponent == 31:
-			want = math.Inf(1)
-		}
-		want = math.Copysign(want, float64(1-half>>15*2))
-		require.Equal(t, math.Float32bits(float32(want)), math.Float32bits(fromHalf(uint16(half))))
-	}
-}
-
 func TestEveryTruncationAndEveryFlipInTheDataIsRefused(t *testing.T) {
 	_, file := sample(t)
 	for n := range file {
