@@ -1,0 +1,56 @@
+package nn_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/nn"
+)
+
+func TestRidgeRegressionSolvesTheNormalEquations(t *testing.T) {
+	const rows, inputs, l2 = 5000, 4, 0.3
+	x, y := blobs(rows, inputs, 3, 2)
+	design := mat.NewDense(rows, inputs+1, slices.Repeat([]float64{1}, rows*(inputs+1)))
+	design.Copy(mat.NewDense(rows, inputs, x.Floats()))
+	var gram mat.Dense
+	var moments, want mat.VecDense
+	gram.Mul(design.T(), design)
+	for i := range inputs {
+		gram.Set(i, i, gram.At(i, i)+l2*rows)
+	}
+	moments.MulVec(design.T(), mat.NewVecDense(rows, y.Floats()))
+	require.NoError(t, want.SolveVec(&gram, &moments))
+
+	for p, tolerance := range map[graph.Precision]float64{graph.Float64: 1e-7, graph.Float32: 1e-3} {
+		model := must(nn.NewLinearRegression(inputs, 1, p))
+		assert.Equal(t, nn.Converged, train(t, model, must(nn.NewExamples(x, y)), nn.Config{L2: l2}).Stop)
+		assert.InDeltaSlice(t, want.RawVector().Data, weights(model), tolerance)
+	}
+}
+
+func TestLogisticRegressionFindsTheOddsRatio(t *testing.T) {
+	examples := must(nn.NewExamples(
+		graph.NewTensor([]float64{0, 0, 0, 0, 1, 1, 1}, 7, 1), graph.NewTensor([]int32{0, 0, 0, 1, 0, 1, 1}, 7)))
+	for _, weight := range []float64{1, 5} {
+		model := must(nn.NewLogisticRegression(1, 2, 0))
+		history := train(t, model, examples, nn.Config{ClassWeights: []float64{1, weight}})
+		assert.Equal(t, nn.Converged, history.Stop)
+		assert.InDelta(t, math.Ln2*(4+3*weight)/7, history.Epochs[0].Loss, exact)
+		assert.InDeltaSlice(t, []float64{math.Log(6), math.Log(weight / 3)}, weights(model), 1e-6)
+	}
+}
+
+func TestSeparableClassesEndWithFiniteWeights(t *testing.T) {
+	for _, classes := range []int{2, 3} {
+		model, examples := must(nn.NewLogisticRegression(3, classes, 0)), blobExamples(30, 3, classes, 10)
+		assert.Equal(t, nn.Separable, train(t, model, examples, nn.Config{}).Stop)
+		assert.Equal(t, 1.0, evaluate(model, examples).Accuracy)
+		assert.Equal(t, nn.Converged, train(t, model, examples, nn.Config{L2: 0.01}).Stop)
+	}
+}

@@ -1,0 +1,100 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/adjoint/adjoint/graph"
+)
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func isInteger(t *graph.Tensor) bool { return graph.Data[int32](t) != nil }
+
+// firstNonFinite returns the position of a NaN or an infinity, or -1.
+func firstNonFinite(t *graph.Tensor) int {
+	if data := graph.Data[float32](t); data != nil {
+		return slices.IndexFunc(data, func(v float32) bool { return !isFinite(float64(v)) })
+	}
+	return slices.IndexFunc(graph.Data[float64](t), func(v float64) bool { return !isFinite(v) })
+}
+
+// first returns the first element of a tensor of floats.
+func first(t *graph.Tensor) float64 {
+	if data := graph.Data[float32](t); data != nil {
+		return float64(data[0])
+	}
+	return graph.Data[float64](t)[0]
+}
+
+// rowSize returns the number of elements in each row.
+func rowSize(shape []int) int {
+	size := 1
+	for _, n := range shape[1:] {
+		size *= n
+	}
+	return size
+}
+
+// roomForRows returns zeros for so many rows like t's, which are integers if t's are.
+func roomForRows(t *graph.Tensor, rows int, p graph.Precision) *graph.Tensor {
+	shape := t.Shape()
+	shape[0] = rows
+	if isInteger(t) {
+		return graph.NewTensor(make([]int32, rows*rowSize(shape)), shape...)
+	}
+	return graph.Zeros(p, shape...)
+}
+
+// gather fills dst with the given rows of src, converted to its type.
+func gather(dst, src *graph.Tensor, rows []int) {
+	if data := graph.Data[float32](dst); data != nil {
+		gatherInto(data, src, rows)
+	} else if data := graph.Data[float64](dst); data != nil {
+		gatherInto(data, src, rows)
+	} else {
+		gatherInto(graph.Data[int32](dst), src, rows)
+	}
+}
+
+func gatherInto[D graph.Element](dst []D, src *graph.Tensor, rows []int) {
+	width := len(dst) / max(len(rows), 1)
+	if same := graph.Data[D](src); same != nil && width > 1 {
+		for i, row := range rows {
+			copy(dst[i*width:], same[row*width:][:width])
+		}
+		return
+	}
+	convertRows(dst, graph.Data[float32](src), rows, width)
+	convertRows(dst, graph.Data[float64](src), rows, width)
+	convertRows(dst, graph.Data[int32](src), rows, width)
+}
+
+func convertRows[D, S graph.Element](dst []D, src []S, rows []int, width int) {
+	switch {
+	case src == nil:
+	case width == 1:
+		for i, row := range rows {
+			dst[i] = D(src[row])
+		}
+	default:
+		for i, row := range rows {
+			convert(dst[i*width:], src[row*width:][:width])
+		}
+	}
+}
+
+func convert[D, S graph.Element](dst []D, src []S) {
+	dst = dst[:len(src)]
+	for i, v := range src {
+		dst[i] = D(v)
+	}
+}
+
+// countFrom fills rows with start, start+1 and so on.
+func countFrom(rows []int, start int) []int {
+	for i := range rows {
+		rows[i] = start + i
+	}
+	return rows
+}
