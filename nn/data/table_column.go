@@ -242,16 +242,15 @@ func (c *tableColumn) mergeSpellings(name string, words []word, rows int) map[st
 		}
 	}
 	if len(merged) > 0 {
-		c.notices = append(c.notices, fmt.Sprintf("column %s spells some values in several ways; it reads %s", cell.Quote(name), firstFew(merged)))
+		c.notices = append(c.notices, fmt.Sprintf("column %s spells some values in several ways; it reads %s", cell.Quote(name), firstFew(merged, 3)))
 	}
 	if len(apart) > 0 {
-		c.notices = append(c.notices, fmt.Sprintf("column %s has values that differ only in spelling and are kept apart: %s", cell.Quote(name), firstFew(apart)))
+		c.notices = append(c.notices, fmt.Sprintf("column %s has values that differ only in spelling and are kept apart: %s", cell.Quote(name), firstFew(apart, 3)))
 	}
 	return usual
 }
 
-func firstFew(items []string) string {
-	const few = 3
+func firstFew(items []string, few int) string {
 	if len(items) > few {
 		return fmt.Sprintf("%s, and %d more", strings.Join(items[:few], ", "), len(items)-few)
 	}

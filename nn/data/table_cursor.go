@@ -25,6 +25,9 @@ type cursor struct {
 	separator byte
 }
 
+// borrow returns text as a string that is good until its chunk's buffer is used again.
+func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 func isPadding(c, separator byte) bool { return c == ' ' || c == '\t' && separator != '\t' }
@@ -66,7 +69,7 @@ func (c *cursor) endsField(b byte) bool {
 // plainNumbers reads fields into row for as long as each is a plain number before a separator,
 // with the decimal mark that marks gives for it, and returns how many it read. A mark of 0 stops it.
 func (c *cursor) plainNumbers(row []float64, marks []cell.Mark) int {
-	text, separator := c.text[c.at:], c.separator
+	text, separator := borrow(c.text[c.at:]), c.separator
 	n := 0
 	for ; n < len(row) && marks[n] != 0; n++ {
 		v, size := cell.Prefix(text, marks[n])
@@ -99,7 +102,7 @@ func (c *cursor) field() (field string, last bool, err error) {
 			return "", false, err
 		}
 	}
-	return unsafe.String(unsafe.SliceData(text), len(text)), c.leaveField(), nil
+	return borrow(text), c.leaveField(), nil
 }
 
 func (c *cursor) unquote(field []byte, closing int) ([]byte, error) {

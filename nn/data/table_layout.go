@@ -16,10 +16,14 @@ type layout struct {
 	names     []string
 	index     cell.Index
 	header    bool
+	// unnamedFirst says that the header leaves the first column, and only that, without a name.
+	unnamedFirst bool
 	// padded counts the empty, nameless columns after the last named one.
-	padded  int
-	formats []columnFormat
-	notices []string
+	padded int
+	// doubtful marks a header that is mostly numbers.
+	doubtful bool
+	formats  []columnFormat
+	notices  []string
 }
 
 // A record is a row of the sample, with clean cells.
@@ -68,6 +72,9 @@ func readLayout(in *tableInput, o TableOptions, expected []string) (*layout, err
 	head, first := l.findHeader(records, width, o, expected)
 	if above := first - min(len(head), 1); above > 0 {
 		l.noticef("%s: the table starts on line %d; the text above it, from %s, is skipped", in.name, records[above].line, cell.Quote(strings.TrimSpace(strings.Join(records[0].cells, " "))))
+	}
+	if l.doubtful {
+		l.noticef("%s: line %d is taken for a header, although it is mostly numbers; --header yes or no settles that", in.name, records[first-1].line)
 	}
 	body := records[first:]
 	if len(body) > 0 {
@@ -137,9 +144,11 @@ func findSeparator(sample []byte) byte {
 	}
 	best, bestShare, packed := byte(noSeparator), 0.0, false
 	for _, separator := range [...]byte{'\t', ';', ',', '|', spaces} {
-		records, _ := splitSample(sample, separator, rows) // the wrong separator may well misplace quotes
-		if len(records) == 0 {
-			continue
+		records, err := splitSample(sample, separator, rows)
+		if len(records) == 0 && err == nil {
+			return separator // the file holds nothing else
+		} else if len(records) == 0 {
+			continue // the wrong separator may well misplace quotes
 		}
 		width, share := usualWidth(records)
 		switch {
@@ -207,6 +216,7 @@ func (l *layout) findHeader(records []record, width int, o TableOptions, expecte
 		words, numbers := countOver(cells, numeric, o.Missing)
 		if filled := top[at].filled(); words > 0 && filled > bestFilled && (numbers == 0 || bestFilled <= 1) {
 			best, bestFilled = at, filled
+			l.doubtful = numbers > words && o.Header == DetectHeader
 		}
 		if isData := numbers > 0 || !slices.Contains(numeric, true); isData && (top[at].filled() > 2 || 2*top[at].filled() > width) {
 			break
@@ -331,6 +341,7 @@ func (l *layout) name(file string, head []string, body []record, width int) {
 	for last := len(l.names) - 1; last > 0 && l.names[last] == "" && isEmpty(last); last-- {
 		l.names, l.padded = l.names[:last], l.padded+1
 	}
+	l.unnamedFirst = l.names[0] == "" && len(l.names) > 1 && !slices.Contains(l.names[1:], "")
 	copies := map[string]int{}
 	for i, name := range l.names {
 		if name == "" {

@@ -20,46 +20,6 @@ const (
 	Comma   Mark = ','
 )
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// exactDigits is how many decimal digits a float64 always holds.
-const exactDigits = 15
-
-// Prefix reads the plainest of numbers, such as -12.5, from the start of text, and returns how
-// many bytes it took: 0 for anything else, codes with leading zeros included.
-func Prefix[T string | []byte](text T, point Mark) (float64, int) {
-	if len(text) == 0 {
-		return 0, 0
-	}
-	// No branch on the sign, which in most data cannot be predicted.
-	first := 0
-	if text[0] == '-' {
-		first = 1
-	}
-	var digits uint64
-	at := first
-	for ; at < len(text) && text[at]-'0' <= 9; at++ {
-		digits = digits*10 + uint64(text[at]-'0')
-	}
-	whole, places := at-first, 0
-	if whole == 0 || whole > 1 && text[first] == '0' {
-		return 0, 0
-	}
-	if at < len(text) && text[at] == point {
-		at++
-		for ; at < len(text) && text[at]-'0' <= 9; at++ {
-			digits = digits*10 + uint64(text[at]-'0')
-		}
-		places = at - first - whole - 1
-	}
-	if whole+places > exactDigits {
-		return 0, 0
-	}
-	// Both operands are exact, so the quotient is correctly rounded.
-	v := float64(int64(digits)) / powersOfTen[places]
-	return math.Float64frombits(math.Float64bits(v) | uint64(first)<<63), at
-}
-
 // Number reads a clean cell as a finite number, as people and spreadsheets write them:
 // -1.5e3, 12,5, 1,234.5, 1 234,5, (12.5) and 12.5- among others.
 func Number(text string, mark Mark) (float64, bool) {
