@@ -16,16 +16,19 @@ func printJSON(w io.Writer, result any) error {
 // number is a float64 that JSON can always hold: it spells "NaN", "Inf" and "-Inf" as strings.
 type number float64
 
-func (n number) MarshalJSON() ([]byte, error) {
+func (n number) MarshalJSON() ([]byte, error) { return n.appendTo(nil), nil }
+
+func (n number) appendTo(text []byte) []byte {
 	switch v := float64(n); {
 	case math.IsNaN(v):
-		return []byte(`"NaN"`), nil
+		return append(text, `"NaN"`...)
 	case math.IsInf(v, 1):
-		return []byte(`"Inf"`), nil
+		return append(text, `"Inf"`...)
 	case math.IsInf(v, -1):
-		return []byte(`"-Inf"`), nil
+		return append(text, `"-Inf"`...)
 	default:
-		return json.Marshal(v)
+		digits, _ := json.Marshal(v + 0) // a finite number always encodes, and adding 0 turns -0 into 0
+		return append(text, digits...)
 	}
 }
 

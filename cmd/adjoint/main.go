@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/adjoint/adjoint/ops/expr"
 )
 
 const (
@@ -22,6 +24,7 @@ const (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		gradCommand(),
 		versionCommand(),
 	}
 }
@@ -45,7 +48,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		cmd.RunE = reportingFailures(cmd.RunE)
 		root.AddCommand(cmd)
 	}
-	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	root.SetArgs(append([]string{}, protectFormula(root, args)...)) // cobra takes nil to mean os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -74,14 +77,9 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 type action = func(cmd *cobra.Command, args []string) error
 
 func reportingFailures(act action) action {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = failure{fmt.Errorf("internal error: %v; please report it with the command that you ran", cause)}
-			}
-		}()
-		switch err := act(cmd, args); {
-		case err == nil, errors.As(err, new(usageError)):
+	return func(cmd *cobra.Command, args []string) error {
+		switch err := recovering(func() error { return act(cmd, args) }); {
+		case err == nil, errors.As(err, new(usageError)), errors.As(err, new(*expr.Error)):
 			return err
 		case err == context.Canceled: //nolint:errorlint // a wrapped cancellation has more to say
 			return failure{errors.New("interrupted")}
@@ -89,4 +87,13 @@ func reportingFailures(act action) action {
 			return failure{err}
 		}
 	}
+}
+
+func recovering(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v; please report it with the command that you ran", cause)
+		}
+	}()
+	return work()
 }

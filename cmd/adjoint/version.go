@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/adjoint/adjoint/internal/kernel"
 )
 
 func versionCommand() *cobra.Command {
@@ -35,5 +37,6 @@ func buildFacts() (facts object[string]) {
 	}
 	facts.add("go", runtime.Version())
 	facts.add("platform", runtime.GOOS+"/"+runtime.GOARCH)
+	facts.add("kernels", kernel.Name())
 	return facts
 }
