@@ -203,8 +203,13 @@ func (p *plan) orderSteps() {
 		if i == 0 || compare(s, &previous) != 0 || members == mostFused && !p.instrs[at].isScalar() {
 			group, members = group+1, 0
 		}
-		previous, s.group, s.stored = *s, group, p.instrs[at].isUpdate()
+		previous, s.group, s.stored = *s, group, true
 		members++
+	}
+	for _, e := range p.edges {
+		if !e.overwrites {
+			p.slots[e.from].stored = false
+		}
 	}
 	for _, e := range p.edges {
 		if !e.overwrites && p.slots[e.from].group != p.slots[e.to].group {
