@@ -31,7 +31,7 @@ func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, 
 	case from.Col == 1 && rows == 1:
 		copy(dst[:cols], src[at:])
 	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
-		runVectors(nil, moves[from.Col], []Operand[T]{{src[at:], from.Row}, {dst, dstStride}}, rows, cols)
+		runVectors(nil, make([]link, 3), moves[from.Col], []Operand[T]{{src[at:], from.Row}, {dst, dstStride}}, rows, cols)
 	case from.Col == 1 && cols > 8:
 		for row := range rows {
 			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])

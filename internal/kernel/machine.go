@@ -28,6 +28,7 @@ const (
 // one goroutine at a time.
 type Machine[T Float] struct {
 	memory [slotCount*slotLen + cacheLine/4]T
+	links  [MaxSteps + 1]link
 }
 
 // Run takes each element of a rows × cols grid through the routine, exactly once
@@ -38,6 +39,7 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 	if rows <= 0 || cols <= 0 || len(routine) == 0 {
 		return
 	}
+	links := m.links[:len(routine)+1]
 	if checkOperands(routine, operands, rows, cols) {
 		rows, cols = 1, rows*cols
 	}
@@ -46,26 +48,30 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 		return
 	}
 	memory := unsafe.Pointer(&m.memory)
-	runVectors(unsafe.Add(memory, -uintptr(memory)%cacheLine), routine, operands, rows, cols)
+	runVectors(unsafe.Add(memory, -uintptr(memory)%cacheLine), links, routine, operands, rows, cols)
 }
 
 // runVectors cuts the grid into sweeps. A routine that only moves operands needs no memory.
-func runVectors[T Float](memory unsafe.Pointer, routine []Step, operands []Operand[T], rows, cols int) {
+func runVectors[T Float](memory unsafe.Pointer, links []link, routine []Step, operands []Operand[T], rows, cols int) {
 	var s sweep
-	s.routine, s.operands, s.memory = routine, unsafe.Pointer(unsafe.SliceData(operands)), memory
+	s.routine, s.operands, s.memory, s.links = routine, unsafe.Pointer(unsafe.SliceData(operands)), memory, &links[0]
+	var streaming mode
+	if rows*cols*sizeOf[T]() >= streamingBytes {
+		streaming = streamingModes
+	}
 	wide := cols &^ (depth*lanes[T]() - 1)
 	band := bandOf(rows, cols)
 	for row := 0; row < rows; row += band {
 		end := min(row+band, rows)
 		for col := 0; col < wide; col += longestSweep {
-			cover[T](&s, wideMode, row, end, col, min(col+longestSweep, wide))
+			cover[T](&s, wideMode+streaming, row, end, col, min(col+longestSweep, wide))
 		}
 		if wide == cols {
 			continue
 		}
 		tall := row + (end-row)&^(depth-1)
 		if tall > row {
-			cover[T](&s, tallMode, row, tall, wide, cols)
+			cover[T](&s, tallMode+streaming, row, tall, wide, cols)
 		}
 		if tall < end {
 			cover[T](&s, narrowMode, tall, end, wide, cols)
@@ -110,26 +116,35 @@ const (
 	wideMode   mode = iota // consecutive vectors of one row
 	tallMode               // one masked vector from each of consecutive rows
 	narrowMode             // one masked vector
+	// streamingModes, added to wideMode or tallMode, makes it prefetch.
+	streamingModes
 )
 
-// A sweep tells the assembly to take a rectangle of the grid through a routine. Its rows
-// and columns are multiplied by the size of an element.
+// streamingBytes is the size from which an operand is taken not to be in a nearby cache.
+const streamingBytes = 1 << 20
+
+// A link is a step with its addresses worked out. Only assembly reads and writes it.
+type link struct{ handler, code, pointer, stride uintptr } //nolint:unused // see above
+
+// A sweep tells the assembly to take a rectangle of the grid through a routine. Its
+// columns are counted in bytes.
 type sweep struct {
 	routine          []Step
 	operands, memory unsafe.Pointer
+	links            *link // one for each step, and one more
 	mode             mode
 
 	row, rowEnd                    int
 	columnStart, column, columnEnd int
-	// stepsDone is not 0 while a tile waits for Go to finish a step.
-	stepsDone int
+	// linkBytesDone is not 0 while a tile waits for Go to finish a step.
+	linkBytesDone uintptr
 }
 
 func cover[T Float](s *sweep, how mode, row, rowEnd, col, colEnd int) {
 	size := sizeOf[T]()
-	s.mode, s.row, s.rowEnd = how, row*size, rowEnd*size
+	s.mode, s.row, s.rowEnd = how, row, rowEnd
 	s.columnStart, s.column, s.columnEnd = col*size, col*size, colEnd*size
-	for s.run(size); s.stepsDone != 0; s.run(size) {
+	for s.run(size); s.linkBytesDone != 0; s.run(size) {
 		finishDeclined[T](s)
 	}
 }
@@ -142,7 +157,7 @@ func finishDeclined[T Float](s *sweep) {
 		n *= depth
 	}
 	slot := func(i int) []T { return unsafe.Slice((*T)(unsafe.Add(s.memory, i*slotBytes)), n) }
-	op, results := s.routine[s.stepsDone-1].op, slot(resultSlot)
+	op, results := s.routine[s.linkBytesDone/unsafe.Sizeof(link{})-1].op, slot(resultSlot)
 	for i, x := range slot(argumentSlot) {
 		if math.IsInf(float64(results[i]), -1) {
 			results[i] = T(op.At(float64(x), 0))

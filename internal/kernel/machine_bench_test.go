@@ -57,7 +57,13 @@ func BenchmarkLayout(b *testing.B) {
 }
 
 func BenchmarkFused(b *testing.B) {
-	const g, m, v, p, c, size = 0, 1, 2, 3, 4, 1 << 15
+	for _, size := range []int{2048, 40_000, 117_000, 4_000_000} {
+		benchmarkFused(b, size)
+	}
+}
+
+func benchmarkFused(b *testing.B, size int) {
+	const g, m, v, p, c = 0, 1, 2, 3, 4
 	operands := make([]Operand[float32], 5)
 	for i := range operands {
 		operands[i].Data = uniform[float32](size, 0.1, 0.9)

@@ -130,7 +130,8 @@ func testEveryShape[T Float](t *testing.T) {
 		Load(Splat, 2), Swapped(Sub, Vector, 0), Store(Temp, 0), Binary(Max, Vector, 1), Binary(Mul, Vector, 1),
 		Binary(Min, Splat, 2), Binary(Add, Temp, 0), Store(Vector, 0),
 	}
-	g := newGrid[T](t, 3*longestSweep)
+	stream := streamingBytes / sizeOf[T]()
+	g := newGrid[T](t, 2*stream)
 	for cols := 1; cols <= 270; cols++ {
 		g.check(t, routine, 1, cols)
 		g.check(t, routine, 2+cols%9, cols)
@@ -140,7 +141,7 @@ func testEveryShape[T Float](t *testing.T) {
 			g.check(t, routine, rows, cols)
 		}
 	}
-	for _, shape := range [][2]int{{2, longestSweep + 131}, {longestSweep/3 + 11, 3}, {11, longestSweep/8 + 1}} {
+	for _, shape := range [][2]int{{2, longestSweep + 131}, {longestSweep/3 + 11, 3}, {11, longestSweep/8 + 1}, {stream/131 + 1, 131}} {
 		g.check(t, routine, shape[0], shape[1])
 	}
 }

@@ -15,8 +15,9 @@ const (
 	sourceCount
 )
 
-// MaxTemps and MaxOperands bound the slots that one routine may name.
+// These bound the length of a routine, and the slots that it may name.
 const (
+	MaxSteps    = 256
 	MaxTemps    = 24
 	MaxOperands = 144
 )

@@ -28,7 +28,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -56,7 +56,7 @@ loop18:
 	CMP $0, R8
 	BEQ skip20
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip20:
 	MOVD $0, R9
 	CMP R3, R9
@@ -101,6 +101,9 @@ loop1:
 	ADD $16, R5, R26; VLD1R (R26), [V9.S4]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $4, R25
 	BGE whole4
@@ -257,7 +260,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
 	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */
 	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */
 	WORD $0x4e21d400 /* fadd v0 v0 v1 */
@@ -269,7 +272,7 @@ done14:
 	CMP $1, R10
 	BLT done40
 loop39:
-	CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
 	WORD $0x4e20d529 /* fadd v9 v9 v0 */
 	SUB $1, R10, R10
 	CMP $1, R10
@@ -316,7 +319,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -344,7 +347,7 @@ loop18:
 	CMP $0, R8
 	BEQ skip20
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip20:
 	MOVD $0, R9
 	CMP R3, R9
@@ -389,6 +392,9 @@ loop1:
 	ADD $48, R5, R26; VLD1R (R26), [V9.S4]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $4, R25
 	BGE whole4
@@ -545,7 +551,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
 	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */
 	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */
 	WORD $0x6e21dc00 /* fmul v0 v0 v1 */
@@ -557,7 +563,7 @@ done14:
 	CMP $1, R10
 	BLT done40
 loop39:
-	CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
 	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
 	SUB $1, R10, R10
 	CMP $1, R10
@@ -604,7 +610,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -632,7 +638,7 @@ loop18:
 	CMP $0, R8
 	BEQ skip20
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip20:
 	MOVD $0, R9
 	CMP R3, R9
@@ -677,6 +683,9 @@ loop1:
 	ADD $80, R5, R26; VLD1R (R26), [V9.S4]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $4, R25
 	BGE whole4
@@ -836,7 +845,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
 	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */
 	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */
 	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */
@@ -849,7 +858,7 @@ done14:
 	CMP $1, R10
 	BLT done40
 loop39:
-	CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
 	VMOV V0.B16, V10.B16
 	WORD $0x4e2af529 /* fmax v9 v9 v10 */
 	SUB $1, R10, R10
@@ -897,7 +906,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -925,7 +934,7 @@ loop18:
 	CMP $0, R8
 	BEQ skip20
 	ADD R3, R1, R6
-	CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip20:
 	MOVD $0, R9
 	CMP R3, R9
@@ -970,6 +979,9 @@ loop1:
 	ADD $112, R5, R26; VLD1R (R26), [V9.S4]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $4, R25
 	BGE whole4
@@ -1129,7 +1141,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
 	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */
 	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */
 	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
@@ -1142,7 +1154,7 @@ done14:
 	CMP $1, R10
 	BLT done40
 loop39:
-	CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
 	VMOV V0.B16, V10.B16
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
 	SUB $1, R10, R10

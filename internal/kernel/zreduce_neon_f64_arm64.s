@@ -28,7 +28,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -56,7 +56,7 @@ loop10:
 	CMP $0, R8
 	BEQ skip12
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip12:
 	MOVD $0, R9
 	CMP R3, R9
@@ -101,6 +101,9 @@ loop1:
 	ADD $16, R5, R26; VLD1R (R26), [V9.D2]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $2, R25
 	BGE whole4
@@ -250,7 +253,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
 	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */
 	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */
 	WORD $0x4e61d400 /* fadd v0 v0 v1 */
@@ -262,7 +265,7 @@ done14:
 	CMP $1, R10
 	BLT done32
 loop31:
-	CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
 	WORD $0x4e60d529 /* fadd v9 v9 v0 */
 	SUB $1, R10, R10
 	CMP $1, R10
@@ -302,7 +305,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -330,7 +333,7 @@ loop10:
 	CMP $0, R8
 	BEQ skip12
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip12:
 	MOVD $0, R9
 	CMP R3, R9
@@ -375,6 +378,9 @@ loop1:
 	ADD $48, R5, R26; VLD1R (R26), [V9.D2]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $2, R25
 	BGE whole4
@@ -524,7 +530,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
 	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */
 	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */
 	WORD $0x6e61dc00 /* fmul v0 v0 v1 */
@@ -536,7 +542,7 @@ done14:
 	CMP $1, R10
 	BLT done32
 loop31:
-	CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
 	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
 	SUB $1, R10, R10
 	CMP $1, R10
@@ -576,7 +582,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -604,7 +610,7 @@ loop10:
 	CMP $0, R8
 	BEQ skip12
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip12:
 	MOVD $0, R9
 	CMP R3, R9
@@ -649,6 +655,9 @@ loop1:
 	ADD $80, R5, R26; VLD1R (R26), [V9.D2]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $2, R25
 	BGE whole4
@@ -801,7 +810,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
 	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */
 	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */
 	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */
@@ -814,7 +823,7 @@ done14:
 	CMP $1, R10
 	BLT done32
 loop31:
-	CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
 	VMOV V0.B16, V10.B16
 	WORD $0x4e6af529 /* fmax v9 v9 v10 */
 	SUB $1, R10, R10
@@ -855,7 +864,7 @@ loop1:
 	CMP $0, R8
 	BEQ skip3
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
 skip3:
 	MOVD $0, R9
 	CMP R3, R9
@@ -883,7 +892,7 @@ loop10:
 	CMP $0, R8
 	BEQ skip12
 	ADD R3, R1, R6
-	CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
 skip12:
 	MOVD $0, R9
 	CMP R3, R9
@@ -928,6 +937,9 @@ loop1:
 	ADD $112, R5, R26; VLD1R (R26), [V9.D2]
 	CMP $0, R8
 	BEQ skip3
+	ADD R3<<0, R1, R26
+	ADD $2048, R26, R26
+	PRFM (R26), PLDL1KEEP
 	ADD R3<<0, R1, R26
 	CMP $2, R25
 	BGE whole4
@@ -1080,7 +1092,7 @@ skip1:
 	CMP $8, R10
 	BLT done14
 loop13:
-	CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
 	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */
 	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */
 	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
@@ -1093,7 +1105,7 @@ done14:
 	CMP $1, R10
 	BLT done32
 loop31:
-	CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
 	VMOV V0.B16, V10.B16
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
 	SUB $1, R10, R10

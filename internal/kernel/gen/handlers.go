@@ -1,37 +1,37 @@
 package main
 
-// address sets rPointer to the step's operand in this tile, and rStride to the bytes
-// between its rows if the mode has several.
-func (m machine) address(mode mode, source int) {
-	m.LoadUint16(rPointer, Mem{Base: rStep, Field: "Step_offset"})
-	if source == tempSource {
-		m.AddInt(rPointer, rPointer, rMemory)
-		return
+// prefetchDistance is how far ahead, in bytes, a stream from memory is fetched.
+const prefetchDistance = 2048
+
+// address returns the address of the step's operand in this tile. If the mode has several
+// rows, that is rPointer, and rStride is the bytes between them.
+func (m machine) address(mode mode, source int) Mem {
+	m.LoadInt(rPointer, linkField("pointer"))
+	if mode.rows > 1 {
+		m.LoadInt(rStride, linkField("stride"))
 	}
-	operand := Mem{Base: rOperands, Index: rPointer}
-	m.LoadInt(rStride, operand.Plus(rowStrideOffset))
-	m.LoadInt(rPointer, operand)
-	m.MulInt(rSpare, rStride, rRow)
 	if source == vectorSource {
+		if mode.rows == 1 && m.ISA != NEON {
+			return Mem{Base: rPointer, Index: rColumn}
+		}
 		m.AddInt(rPointer, rPointer, rColumn)
 	}
-	m.AddInt(rPointer, rPointer, rSpare)
-	if mode == tallMode {
-		m.ShiftInt(rStride, rStride, pick(m.Asm, 2, 3))
-	}
+	return At(rPointer, 0)
 }
 
 // eachAddress calls use with the address that belongs to each register of the accumulator.
-func (m machine) eachAddress(mode mode, use func(acc V, at Mem)) {
+func (m machine) eachAddress(mode mode, first Mem, use func(acc V, at Mem)) {
 	m.Each(mode.registers, func(i int) {
-		if mode != tallMode {
-			use(V(i), At(rPointer, i*m.Width))
-			return
-		}
-		if i > 0 {
+		at := first
+		if mode.rows == 1 {
+			at = first.Plus(i * m.Width)
+		} else if i > 0 {
 			m.AddInt(rPointer, rPointer, rStride)
 		}
-		use(V(i), At(rPointer, 0))
+		if mode.prefetch && at.Offset%64 == 0 {
+			m.Prefetch(at.Plus(prefetchDistance))
+		}
+		use(V(i), at)
 	})
 }
 
@@ -51,23 +51,23 @@ func (m machine) fetch(mode mode, source int, dst V, at Mem) {
 // share of the operand. Where all shares are alike it loads just one, and calls same.
 func (m machine) withOperand(mode mode, source int, same func(x V), each func(acc V, at Mem)) {
 	const x = V(depth)
-	m.address(mode, source)
+	first := m.address(mode, source)
 	repeated := func() {
-		m.fetch(mode, source, x, At(rPointer, 0))
+		m.fetch(mode, source, x, first)
 		same(x)
 	}
 	switch {
-	case mode == tallMode:
+	case mode.rows > 1:
 		m.If(rStride, EQ, Imm(0), func() {
 			repeated()
 			m.Jump("fetched")
 		})
-		m.eachAddress(mode, each)
+		m.eachAddress(mode, first, each)
 		m.Mark("fetched")
 	case source == splatSource:
 		repeated()
 	default:
-		m.eachAddress(mode, each)
+		m.eachAddress(mode, first, each)
 	}
 }
 
@@ -80,8 +80,7 @@ func (m machine) load(mode mode, source int) {
 
 func (m machine) store(mode mode, source int) {
 	if source != splatSource {
-		m.address(mode, source)
-		m.eachAddress(mode, func(acc V, at Mem) {
+		m.eachAddress(mode, m.address(mode, source), func(acc V, at Mem) {
 			if source == vectorSource && mode.masked {
 				m.StoreMasked(at, acc)
 			} else {
@@ -123,7 +122,11 @@ func (m machine) locate(mode mode, source int) {
 		m.Set(rStride, Imm(stride))
 	}
 	if source == tempSource || source == vectorSource && !mode.masked {
-		m.address(mode, source)
+		first := m.address(mode, source)
+		m.eachAddress(mode, first, func(V, Mem) {}) // for its prefetches
+		if first.Index != 0 {
+			m.Lea(rPointer, first)
+		}
 		m.Set(rStride, Imm(m.Width))
 	} else {
 		m.withOperand(mode, source, func(x V) {
@@ -137,7 +140,8 @@ func (m machine) locate(mode mode, source int) {
 			}
 		})
 	}
-	m.dispatch(firstHandler + codeCount())
+	m.LoadInt(rSpare, linkField("code"))
+	m.JumpVia(Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * (firstHandler + codeCount())})
 }
 
 func (m machine) binary(mode mode, op binaryOp, swapped bool) string {

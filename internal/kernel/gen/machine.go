@@ -7,31 +7,30 @@ import (
 
 func init() { register("machine", emitMachine) }
 
-// The machine is threaded code. Each step of a routine names a handler, which works on
-// the accumulator and then jumps to the next step's. These registers live throughout.
+// The machine is threaded code. On entry it turns each step of the routine into a link,
+// which holds the addresses of the step's handler and operand. A handler works on the
+// accumulator, and then jumps to the next link's. These registers live throughout.
 const (
-	rSweep    R = iota + 1 // the Go struct that describes the work
-	rStep                  // the current step
-	rEnd                   // the routine's end
-	rTable                 // the mode's handlers
-	rOperands              // the routine's operands
-	rRow                   // the tile's first row, times the element size
-	rColumn                // the tile's first column, in bytes
-	rMemory                // the machine's temporaries
-	rPool                  // the constants
-	rPointer               // an operand's first vector
-	rStride                // the bytes between an operand's vectors
+	rSweep   R = iota + 1 // the Go struct that describes the work
+	rLink                 // the current link
+	rTable                // the mode's handlers
+	rRow                  // the tile's first row
+	rColumn               // the tile's first column, in bytes
+	rMemory               // the machine's slots
+	rPool                 // the constants
+	rPointer              // an operand's first vector
+	rStride               // the bytes between an operand's vectors
 	rSpare
+	rStep // only while linking
+	rEnd
 )
 
 // These match package kernel.
 const (
-	depth                      = 8 // the accumulator's registers
-	vectorSource               = 0
-	splatSource                = 1
-	tempSource                 = 2
-	sources                    = 3
-	stepBytes, rowStrideOffset = 8, 24
+	depth = 8 // the accumulator's registers
+
+	vectorSource, splatSource, tempSource, sources = 0, 1, 2, 3
+	stepBytes, linkBytes, rowStrideOffset          = 8, 32, 24
 )
 
 var sourceNames = [sources]string{"Vector", "Splat", "Temp"}
@@ -40,22 +39,32 @@ var sourceNames = [sources]string{"Vector", "Splat", "Temp"}
 type mode struct {
 	name      string
 	registers int
+	rows      int
 	masked    bool
+	prefetch  bool
 }
 
 var (
-	wideMode   = mode{"wide", depth, false} // consecutive vectors of one row
-	tallMode   = mode{"tall", depth, true}  // one vector from each of consecutive rows
-	narrowMode = mode{"narrow", 1, true}    // one vector
-	modes      = []mode{wideMode, tallMode, narrowMode}
+	wideMode   = mode{"wide", depth, 1, false, false}
+	tallMode   = mode{"tall", depth, depth, true, false}
+	narrowMode = mode{"narrow", 1, 1, true, false}
+	modes      = []mode{wideMode, tallMode, narrowMode, wideMode.streaming(), tallMode.streaming()}
 )
 
-// level returns the mode whose handlers serve where no operand's layout matters.
-func (m mode) level() mode {
-	if m == tallMode {
-		return wideMode
-	}
+func (m mode) streaming() mode {
+	m.name, m.prefetch = m.name+"Stream", true
 	return m
+}
+
+// serving returns the plainest mode whose handlers suit an operand from the source.
+func (m mode) serving(source int) mode {
+	switch {
+	case source == vectorSource || m == narrowMode:
+		return m
+	case source == splatSource && m.rows > 1:
+		return tallMode
+	}
+	return wideMode
 }
 
 // A handlerBody emits a step whose operand comes from a source.
@@ -66,52 +75,37 @@ type machine struct {
 	emitted map[string]bool
 }
 
-// A mode's table starts with its entry points. The handlers follow, by their codes, and
-// then again for the steps that take two jumps.
-const (
-	startEntry = iota
-	resumeEntry
-	advanceEntry
-	firstHandler
-)
+// A mode's table starts with the handler that ends each tile. Those of steps follow, by
+// their codes, and then the second halves of those that have two.
+const firstHandler = 1
 
 func codeCount() int { return sources * (2 + 2*(len(arithmetic)+len(binaryOps)) + len(unaryOps)) }
 
 func tableBytes() int { return 8 * (firstHandler + 2*codeCount()) }
 
 func sweepField(name string) Mem { return Mem{Base: rSweep, Field: "sweep_" + name} }
+func linkField(name string) Mem  { return Mem{Base: rLink, Field: "link_" + name} }
 
 func emitMachine(a *Asm) {
 	m := machine{a, map[string]bool{}}
-	m.defineNext()
-	m.enter()
-	var tables [][]string
-	for _, mode := range modes {
-		tables = append(tables, m.table(mode))
-	}
-	a.code.WriteString("\n")
-	for i, table := range tables {
-		for j, handler := range table {
-			if handler != "" {
-				fmt.Fprintf(&a.code, "DATA handlers<>+%d(SB)/8, $%s<>(SB)\n", i*tableBytes()+8*j, handler)
-			}
-		}
-	}
-	fmt.Fprintf(&a.code, "GLOBL handlers<>(SB), RODATA|NOPTR, $%d\n", len(tables)*tableBytes())
-}
-
-// dispatch jumps to the current step's entry in the part of the table that starts at first.
-func (m machine) dispatch(first int) {
-	m.LoadUint16(rSpare, Mem{Base: rStep, Field: "Step_code"})
-	m.JumpVia(Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * first})
-}
-
-func (m machine) defineNext() {
 	m.Macro("NEXT", func() {
-		m.AddInt(rStep, rStep, Imm(stepBytes))
-		m.If(rStep, NE, rEnd, func() { m.dispatch(firstHandler) })
-		m.JumpVia(At(rTable, 8*advanceEntry))
+		m.AddInt(rLink, rLink, Imm(linkBytes))
+		m.JumpVia(linkField("handler"))
 	})
+	m.enter()
+	var handlers []string
+	for _, mode := range modes {
+		handlers = append(handlers, m.table(mode)...)
+	}
+	a.code.WriteString("\n#define ENTRY(i, handler) DATA handlers<>+(8*i)(SB)/8, $handler<>(SB)\n")
+	for first := 0; first < len(handlers); first += 2 * sources {
+		m.Each(min(2*sources, len(handlers)-first), func(i int) {
+			if name := handlers[first+i]; name != "" {
+				m.Line("ENTRY(%d, %s)", first+i, name)
+			}
+		})
+	}
+	fmt.Fprintf(&a.code, "GLOBL handlers<>(SB), RODATA|NOPTR, $%d\n", 8*len(handlers))
 }
 
 func (m machine) next() { m.Line("NEXT") }
@@ -121,7 +115,6 @@ func (m machine) handler(name string, body func()) string {
 	if !m.emitted[name] {
 		m.emitted[name] = true
 		m.text(name+"<>", 0)
-		m.labels = 1 // NEXT has the first
 		body()
 	}
 	return name
@@ -130,36 +123,66 @@ func (m machine) handler(name string, body func()) string {
 func (m machine) enter() {
 	m.Func("sweep", "s *sweep")
 	m.Param(rSweep, "s")
-	m.LoadInt(rStep, sweepField("routine"))
-	m.LoadInt(rEnd, sweepField("routine").Plus(8))
-	m.Lea(rEnd, Mem{Base: rStep, Index: rEnd, Scale: stepBytes})
-	m.LoadInt(rOperands, sweepField("operands"))
 	m.LoadInt(rMemory, sweepField("memory"))
 	m.LoadInt(rRow, sweepField("row"))
-	m.LoadInt(rColumn, sweepField("column"))
 	m.LoadInt(rSpare, sweepField("mode"))
 	m.MulInt(rSpare, rSpare, Imm(tableBytes()))
 	m.AddressOf(rTable, "handlers<>")
 	m.AddInt(rTable, rTable, rSpare)
+	m.link()
 	m.AddressOf(rPool, constantsSymbol)
-	m.LoadInt(rPointer, sweepField("stepsDone"))
-	m.If(rPointer, EQ, Imm(0), func() { m.JumpVia(At(rTable, 8*startEntry)) })
-	m.JumpVia(At(rTable, 8*resumeEntry))
+	m.LoadInt(rColumn, sweepField("column"))
+	m.setMask()
+	m.LoadInt(rLink, sweepField("links"))
+	m.LoadInt(rSpare, sweepField("linkBytesDone"))
+	m.If(rSpare, NE, Imm(0), func() {
+		m.AddInt(rLink, rLink, rSpare)
+		m.Set(rSpare, Imm(0))
+		m.StoreInt(sweepField("linkBytesDone"), rSpare)
+		m.Each(depth, func(i int) { m.Load(V(i), m.slot("resultSlot", i)) })
+	})
+	m.JumpVia(linkField("handler"))
+}
+
+func (m machine) link() {
+	const operands = rPool
+	m.LoadInt(operands, sweepField("operands"))
+	m.LoadInt(rLink, sweepField("links"))
+	m.LoadInt(rStep, sweepField("routine"))
+	m.LoadInt(rEnd, sweepField("routine").Plus(8))
+	m.Lea(rEnd, Mem{Base: rStep, Index: rEnd, Scale: stepBytes})
+	m.While(rStep, NE, rEnd, func() {
+		m.LoadUint16(rSpare, Mem{Base: rStep, Field: "Step_code"})
+		m.StoreInt(linkField("code"), rSpare)
+		m.LoadInt(rSpare, Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * firstHandler})
+		m.StoreInt(linkField("handler"), rSpare)
+		m.LoadUint16(rColumn, Mem{Base: rStep, Field: "Step_offset"})
+		m.AddInt(rPointer, rMemory, rColumn)
+		m.Set(rStride, Imm(0))
+		m.LoadUint16(rSpare, Mem{Base: rStep, Field: "Step_source"})
+		m.AndInt(rSpare, rSpare, Imm(0xff))
+		m.If(rSpare, NE, Imm(tempSource), func() {
+			m.LoadInt(rPointer, Mem{Base: operands, Index: rColumn})
+			m.LoadInt(rStride, Mem{Base: operands, Index: rColumn, Offset: rowStrideOffset})
+			inBytes(m.Asm, rStride)
+			m.MulInt(rSpare, rStride, rRow)
+			m.AddInt(rPointer, rPointer, rSpare)
+		})
+		m.StoreInt(linkField("pointer"), rPointer)
+		m.StoreInt(linkField("stride"), rStride)
+		m.AddInt(rStep, rStep, Imm(stepBytes))
+		m.AddInt(rLink, rLink, Imm(linkBytes))
+	})
+	m.LoadInt(rSpare, At(rTable, 0))
+	m.StoreInt(linkField("handler"), rSpare)
 }
 
 func (m machine) table(mode mode) []string {
-	first := []string{
-		m.handler(mode.name+"Start", func() { m.startTile(mode) }),
-		m.handler(mode.name+"Resume", func() { m.resume(mode) }),
-		m.handler(mode.name+"Advance", func() { m.advance(mode) }),
-	}
+	first := []string{m.handler(mode.name+"_advance", func() { m.advance(mode) })}
 	second := make([]string, codeCount())
 	bySource := func(name string, body handlerBody) {
 		for source := range sources {
-			layout := mode
-			if source == tempSource {
-				layout = mode.level()
-			}
+			layout := mode.serving(source)
 			first = append(first, m.handler(layout.name+"_"+name+sourceNames[source], func() { body(layout, source) }))
 		}
 	}
@@ -171,7 +194,7 @@ func (m machine) table(mode mode) []string {
 		for _, op := range binaryOps {
 			bySource("locate", m.locate)
 			for source := range sources {
-				second[len(first)-firstHandler-1-source] = m.binary(mode.level(), op, swapped && !op.symmetric)
+				second[len(first)-firstHandler-1-source] = m.binary(mode.serving(tempSource), op, swapped && !op.symmetric)
 			}
 		}
 	}
@@ -179,7 +202,7 @@ func (m machine) table(mode mode) []string {
 	bySource("store", m.store)
 	binaries(false)
 	for _, op := range unaryOps {
-		first = append(first, "", "", m.unary(mode.level(), op)) // as if from a Temp
+		first = append(first, "", "", m.unary(mode.serving(tempSource), op)) // as if from a Temp
 	}
 	binaries(true)
 	return append(first, second...)
@@ -192,39 +215,38 @@ func sided(name string, swapped bool) string {
 	return name
 }
 
-func (m machine) setMask(mode mode) {
-	if mode.masked {
-		m.LoadInt(rSpare, sweepField("columnEnd"))
-		m.SubInt(rSpare, rSpare, rColumn)
-		m.ShiftInt(rSpare, rSpare, pick(m.Asm, -2, -3))
-		m.SetMask(rSpare)
-	}
+// setMask selects the columns that remain. Modes without masks ignore it.
+func (m machine) setMask() {
+	m.LoadInt(rSpare, sweepField("columnEnd"))
+	m.SubInt(rSpare, rSpare, rColumn)
+	m.ShiftInt(rSpare, rSpare, pick(m.Asm, -2, -3))
+	m.SetMask(rSpare)
 }
 
-func (m machine) startTile(mode mode) {
-	m.setMask(mode)
-	m.LoadInt(rStep, sweepField("routine"))
-	m.dispatch(firstHandler)
-}
-
+// advance moves to the next tile. At the end of a row it moves the links' pointers down.
 func (m machine) advance(mode mode) {
-	columns, rows := m.Width, m.Size
-	switch mode {
-	case wideMode:
-		columns *= depth
-	case tallMode:
-		rows *= depth
-	}
 	done := m.NewLabel("done")
-	m.AddInt(rColumn, rColumn, Imm(columns))
+	m.AddInt(rColumn, rColumn, Imm(mode.registers/mode.rows*m.Width))
 	m.LoadInt(rSpare, sweepField("columnEnd"))
 	m.If(rColumn, GE, rSpare, func() {
-		m.AddInt(rRow, rRow, Imm(rows))
+		m.AddInt(rRow, rRow, Imm(mode.rows))
 		m.LoadInt(rSpare, sweepField("rowEnd"))
 		m.JumpIf(rRow, GE, rSpare, done)
 		m.LoadInt(rColumn, sweepField("columnStart"))
+		m.LoadInt(rSpare, sweepField("links"))
+		m.While(rLink, NE, rSpare, func() {
+			m.SubInt(rLink, rLink, Imm(linkBytes))
+			m.LoadInt(rPointer, linkField("pointer"))
+			m.LoadInt(rStride, linkField("stride"))
+			m.Lea(rPointer, Mem{Base: rPointer, Index: rStride, Scale: mode.rows})
+			m.StoreInt(linkField("pointer"), rPointer)
+		})
 	})
-	m.startTile(mode)
+	if mode.masked {
+		m.setMask()
+	}
+	m.LoadInt(rLink, sweepField("links"))
+	m.JumpVia(linkField("handler"))
 	m.Mark(done)
 	m.Return()
 }
@@ -246,22 +268,11 @@ func (m machine) escapeIfDeclined(mode mode) {
 	m.JumpIfNaN(found, escape)
 	m.next()
 	m.Mark(escape)
-	m.LoadInt(rSpare, sweepField("routine"))
-	m.SubInt(rStep, rStep, rSpare)
-	m.ShiftInt(rStep, rStep, -3)
-	m.AddInt(rStep, rStep, Imm(1))
-	m.StoreInt(sweepField("stepsDone"), rStep)
+	m.LoadInt(rSpare, sweepField("links"))
+	m.SubInt(rLink, rLink, rSpare)
+	m.AddInt(rLink, rLink, Imm(linkBytes))
+	m.StoreInt(sweepField("linkBytesDone"), rLink)
 	m.StoreInt(sweepField("row"), rRow)
 	m.StoreInt(sweepField("column"), rColumn)
 	m.Return()
-}
-
-func (m machine) resume(mode mode) {
-	m.setMask(mode)
-	m.Lea(rStep, Mem{Base: rStep, Index: rPointer, Scale: stepBytes})
-	m.SubInt(rStep, rStep, Imm(stepBytes))
-	m.Set(rPointer, Imm(0))
-	m.StoreInt(sweepField("stepsDone"), rPointer)
-	m.Each(mode.registers, func(i int) { m.Load(V(i), m.slot("resultSlot", i)) })
-	m.next()
 }

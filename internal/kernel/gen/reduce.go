@@ -85,8 +85,14 @@ func (f folder) clear(registers ...V) {
 	f.Each(len(registers), func(i int) { f.Load(registers[i], identity) })
 }
 
-func (f folder) loadTail(dst V, at Mem) {
+// loadAhead prefetches by hand, as processors do not follow masked loads well.
+func (f folder) loadAhead(dst V, at Mem) {
+	f.Prefetch(at.Plus(prefetchDistance))
 	f.LoadMasked(dst, at)
+}
+
+func (f folder) loadTail(dst V, at Mem) {
+	f.loadAhead(dst, at)
 	f.Op(Or, dst, dst, foldPadding)
 }
 
@@ -208,7 +214,7 @@ func (f folder) columns() {
 	f.If(foldTail, NE, Imm(0), func() {
 		f.clear(foldTotal)
 		f.AddInt(foldAt, foldSrc, foldCols)
-		groups(func(n int) { intoTotal(n, f.LoadMasked) })
+		groups(func(n int) { intoTotal(n, f.loadAhead) })
 		f.StoreMasked(Mem{Base: foldDst, Index: foldCols}, foldTotal)
 	})
 }
