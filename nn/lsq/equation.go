@@ -53,7 +53,7 @@ func Equation(formula string, columns map[string][]float64, parameters ...Parame
 		side := func(f *expr.Formula) graph.Node {
 			node, err := f.Apply(parameters[0].Graph(), values)
 			if err != nil {
-				panic(&graph.Error{Op: "formula", Err: err})
+				panic(graph.Errorf("formula", "%w", err))
 			}
 			return node
 		}

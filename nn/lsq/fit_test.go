@@ -73,6 +73,7 @@ func TestHardCurvesAreRecoveredFromFarAway(t *testing.T) {
 		{"(a + b*x)/(1 + c*x + d*x^2)", 0, 9, []float64{1, 2, 0.3, 0.4}, []float64{10, 10, 5, 5}},
 		{"a + b*x + c*x^2 + d*x^3", 100, 104, []float64{4e6, -3e4, 2e2, -1}, []float64{0, 0, 0, 0}},
 		{"a*exp(-x/b)", 0, 1e-8, []float64{1e12, 3e-9}, []float64{1e10, 1e-8}},
+		{"a*x/(b + x)", 0, 10, []float64{2000, 2}, []float64{1, 1}},
 		{"a*exp(b*x)", 0, 1, []float64{5, 2}, []float64{0, 0}},
 		{"a*x", 0, 1, []float64{1e9}, []float64{1e-30}},
 		{"a*tanh(x - b)", 1.7e9, 1.7e9 + 9, []float64{2, 1.7e9 + 4}, []float64{1, 1.7e9 + 5}},

@@ -26,18 +26,19 @@ type search struct {
 	iterations, maxIterations int
 }
 
-// minimise searches from the start. If that fails, it tries once more, after fitting the linear
-// parameters alone: an amplitude that starts far off tends to fling the others onto a plateau.
+// minimise first fits the linear parameters alone, since an amplitude that starts far off tends to
+// fling the others onto a plateau or past a pole. If the search from there fails, it tries the start as given.
 func minimise(ctx context.Context, surface *surface, start *point, maxIterations int) (*search, stop, error) {
 	first := &search{surface: surface, here: start, maxIterations: maxIterations}
+	moved, err := first.fitLinear()
+	if err != nil {
+		return nil, stalled, err
+	}
 	why, err := first.run(ctx)
-	if err != nil || (why == converged && first.here.rank() == len(start.at)) {
+	if err != nil || !moved || (why == converged && first.here.rank() == len(start.at)) {
 		return first, why, err
 	}
 	second := &search{surface: surface, here: start, maxIterations: maxIterations}
-	if moved, err := second.fitLinear(); !moved {
-		return first, why, err
-	}
 	whyAgain, err := second.run(ctx)
 	if err != nil || second.here.rss < first.here.rss-first.here.noise() {
 		return second, whyAgain, err
@@ -45,26 +46,35 @@ func minimise(ctx context.Context, surface *surface, start *point, maxIterations
 	return first, why, nil
 }
 
-// fitLinear solves for as many parameters as the residuals are linear in together.
+// fitLinear solves for as many parameters as the residuals are linear in together, which shows
+// in a step that gains just what it promised.
 func (s *search) fitLinear() (moved bool, err error) {
 	start := s.here
 	held := make([]int, len(start.at))
 	for j := range held {
 		held[j] = j
 	}
+	var best []float64
 	for j := range start.at {
 		fewer := slices.DeleteFunc(slices.Clone(held), func(k int) bool { return k == j })
 		step := start.holding(fewer).unit.step(math.Inf(1))
-		promised := start.rss - step.gain
-		next, _, err := s.visit(step.from(start), s.here.rss)
+		rss, err := s.surface.rssAt(step.from(start))
 		if err != nil {
 			return false, err
 		}
-		if next != nil && math.Abs(next.rss-promised) <= 100*start.noise() {
-			s.here, held = next, fewer
+		if math.Abs(start.rss-step.gain-rss) <= 100*start.noise() {
+			best, held = step.from(start), fewer
 		}
 	}
-	return s.here != start, nil
+	if best == nil {
+		return false, nil
+	}
+	next, _, err := s.visit(best, start.rss-start.noise())
+	if next != nil {
+		s.here = next
+		s.iterations++
+	}
+	return next != nil, err
 }
 
 // run goes downhill. Slopes mislead on a kink, such as a broken line's break has at each x, so
@@ -107,7 +117,7 @@ func (s *search) kinks() ([]int, error) {
 		for _, direction := range []float64{1, -1} {
 			at := slices.Clone(s.here.at)
 			at[j] += direction * math.Sqrt(noise) / length
-			_, rss, err := s.visit(at, 0)
+			rss, err := s.surface.rssAt(at)
 			if err != nil {
 				return nil, err
 			}

@@ -86,15 +86,19 @@ func (s *surface) eagerInputs() []graph.Node {
 	return nodes
 }
 
+func (s *surface) rssAt(at []float64) (float64, error) {
+	if err := s.evaluate(&s.last, at); err != nil {
+		return 0, err
+	}
+	return s.last.rss(), nil
+}
+
 // visit returns the sum of squares at some parameters and, if that is below the ceiling and
 // has finite slopes, the point there.
 func (s *surface) visit(at []float64, ceiling float64) (*point, float64, error) {
-	if err := s.evaluate(&s.last, at); err != nil {
-		return nil, 0, err
-	}
-	rss := s.last.rss()
-	if !(rss < ceiling) || !allFinite(at) {
-		return nil, rss, nil
+	rss, err := s.rssAt(at)
+	if err != nil || !(rss < ceiling) || !allFinite(at) {
+		return nil, rss, err
 	}
 	if p := s.last.point(); p != nil {
 		return p, rss, nil
