@@ -18,6 +18,9 @@ const (
 	// Dot tiles are slowed by rows that straddle cache lines or that come from afar.
 	dotPenalty = 1.2
 
+	// Computing Cᵀ must save a fair part of the time, since callers split it less well.
+	swapMargin = 0.97
+
 	packCallCost = 60
 	// To transpose one vector. A large operand is slower, and each thread may pack its own.
 	nearPackCost, farPackCost = 3, 10

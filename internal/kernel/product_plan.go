@@ -23,7 +23,7 @@ type Product[T Float] struct {
 var blocking = [isaCount]struct{ vector, depth, cache int }{
 	isaGo:     {0, 1 << 10, 128 << 10},
 	isaAVX2:   {32, 2 << 10, 192 << 10},
-	isaAVX512: {64, 2 << 10, 512 << 10},
+	isaAVX512: {64, 4 << 10, 512 << 10},
 	isaNEON:   {16, 2 << 10, 256 << 10},
 }
 
@@ -48,7 +48,7 @@ func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
 	}
 	model := newCostModel[T]()
 	broadcasting, dotting := model.broadcast(&s), model.dot(&s)
-	if moving, best := model.transpose(m, n), min(broadcasting, dotting); s.m > 1 && moving < best {
+	if moving, best := model.transpose(m, n), min(broadcasting, dotting)*swapMargin; s.m > 1 && moving < best {
 		s.transpose()
 		if moving+model.broadcast(&s) < best {
 			p.set(&s, true, false)
@@ -65,9 +65,9 @@ func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 	kind := broadcast
 	switch {
 	case dots && s.m == 1:
-		kind, depth = rowDot, 32*depth
+		kind, depth = rowDot, 16*depth
 	case dots:
-		kind, depth = dot, 2*depth
+		kind = dot
 	case s.m == 1:
 		kind = rowBroadcast
 	}
