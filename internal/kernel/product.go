@@ -84,6 +84,7 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 				blockB := b[term*p.b.Row+left*p.b.Col:]
 				if m >= p.packBFrom {
 					blockB = p.packB(w, blockB, cols)
+					args.next = p.blockAfter(b, term, left, n, k)
 				}
 				for i := 0; i < rows; i += rowsPerCall {
 					p.tiles.sweep(args, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], min(rowsPerCall, rows-i), cols)
@@ -91,4 +92,19 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 			}
 		}
 	}
+}
+
+// blockAfter returns the block of B that is packed next, if there is one.
+func (p *Product[T]) blockAfter(b []T, term, left, n, k int) lookahead {
+	if left += p.width; left >= n {
+		term, left = term+p.depth, 0
+	}
+	if term >= k {
+		return lookahead{}
+	}
+	first, terms, cols := &b[term*p.b.Row+left*p.b.Col], min(p.depth, k-term), min(p.width, n-left)
+	if p.b.Col == 1 {
+		return lookAheadTo(first, p.b.Row, terms, cols)
+	}
+	return lookAheadTo(first, p.b.Col, cols, terms)
 }

@@ -18,6 +18,20 @@ type tileArgs struct {
 	aNext, bNext                 int // from one tile to the next
 	cWrap                        int // from the end of a row of tiles to the start of the next
 	edge                         int // the columns in a partial last unit
+	next                         lookahead
+	termsLeft                    int // the function's own
+}
+
+// lookahead is rows of memory that the full broadcast tile fetches into cache as it goes, a
+// line at a time. It counts in bytes, and nothing is ever read through it.
+type lookahead struct {
+	at, rowStart, rowEnd uintptr
+	stride, rows         int
+}
+
+func lookAheadTo[T Float](first *T, stride, rows, cols int) lookahead {
+	at := uintptr(unsafe.Pointer(first))
+	return lookahead{at, at, at + uintptr(cols*sizeOf[T]()), stride * sizeOf[T](), rows}
 }
 
 // family names a way to multiply. All tiles of a family add terms in the same order.

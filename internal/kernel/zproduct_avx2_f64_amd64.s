@@ -2073,9 +2073,38 @@ skip3:
 	ADDQ R11, R9
 	MOVQ CX, R10
 	MOVQ (tileArgs_k+0)(AX), DI
+	CMPQ DI, $16
+	JLT done6
+loop5:
+	MOVQ (tileArgs_next+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ fetched4
+	MOVQ DI, (tileArgs_termsLeft+0)(AX)
+	MOVQ (tileArgs_next+lookahead_at+0)(AX), DI
+	ADDQ $64, DI
+	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
+	PREFETCHT0 -64(DI)
+	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), R12
+	CMPQ DI, R12
+	JLT skip7
+	MOVQ (tileArgs_next+lookahead_rows+0)(AX), DI
+	ADDQ $-1, DI
+	MOVQ DI, (tileArgs_next+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+lookahead_rowStart+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+lookahead_rowEnd+0)(AX)
+skip7:
+	MOVQ (tileArgs_aCol+0)(AX), R12
+	SHLQ $3, R12
+	MOVQ $16, DI
 	CMPQ DI, $1
-	JLT done5
-loop4:
+	JLT done9
+loop8:
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VBROADCASTSD (R8), Y15
@@ -2101,8 +2130,46 @@ loop4:
 	ADDQ R13, R10
 	SUBQ $1, DI
 	CMPQ DI, $1
-	JGE loop4
-done5:
+	JGE loop8
+done9:
+	MOVQ (tileArgs_termsLeft+0)(AX), DI
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop5
+done6:
+fetched4:
+	MOVQ (tileArgs_aCol+0)(AX), R12
+	SHLQ $3, R12
+	CMPQ DI, $1
+	JLT done11
+loop10:
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VBROADCASTSD (R8), Y15
+	VFMADD231PD Y15, Y0, Y2
+	VFMADD231PD Y15, Y1, Y3
+	VBROADCASTSD (R8)(R11*1), Y15
+	VFMADD231PD Y15, Y0, Y4
+	VFMADD231PD Y15, Y1, Y5
+	VBROADCASTSD (R8)(R11*2), Y15
+	VFMADD231PD Y15, Y0, Y6
+	VFMADD231PD Y15, Y1, Y7
+	VBROADCASTSD (R9), Y15
+	VFMADD231PD Y15, Y0, Y8
+	VFMADD231PD Y15, Y1, Y9
+	VBROADCASTSD (R9)(R11*1), Y15
+	VFMADD231PD Y15, Y0, Y10
+	VFMADD231PD Y15, Y1, Y11
+	VBROADCASTSD (R9)(R11*2), Y15
+	VFMADD231PD Y15, Y0, Y12
+	VFMADD231PD Y15, Y1, Y13
+	ADDQ R12, R8
+	ADDQ R12, R9
+	ADDQ R13, R10
+	SUBQ $1, DI
+	CMPQ DI, $1
+	JGE loop10
+done11:
 	MOVQ (tileArgs_cRow+0)(AX), DI
 	SHLQ $3, DI
 	MOVQ DX, R8
@@ -2111,7 +2178,7 @@ done5:
 	MOVQ (tileArgs_add+0)(AX), R10
 	ANDQ $1, R10
 	CMPQ R10, $0
-	JEQ skip6
+	JEQ skip12
 	VMOVUPS (R8), Y15
 	VADDPD Y15, Y2, Y2
 	VMOVUPS 32(R8), Y15
@@ -2136,7 +2203,7 @@ done5:
 	VADDPD Y15, Y12, Y12
 	VMOVUPS 32(R9)(DI*2), Y15
 	VADDPD Y15, Y13, Y13
-skip6:
+skip12:
 	VMOVUPS Y2, (R8)
 	VMOVUPS Y3, 32(R8)
 	VMOVUPS Y4, (R8)(DI*1)

@@ -5512,9 +5512,38 @@ skip3:
 	ADDQ R11, R9
 	MOVQ CX, R10
 	MOVQ (tileArgs_k+0)(AX), DI
+	CMPQ DI, $16
+	JLT done6
+loop5:
+	MOVQ (tileArgs_next+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ fetched4
+	MOVQ DI, (tileArgs_termsLeft+0)(AX)
+	MOVQ (tileArgs_next+lookahead_at+0)(AX), DI
+	ADDQ $64, DI
+	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
+	PREFETCHT0 -64(DI)
+	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), R12
+	CMPQ DI, R12
+	JLT skip7
+	MOVQ (tileArgs_next+lookahead_rows+0)(AX), DI
+	ADDQ $-1, DI
+	MOVQ DI, (tileArgs_next+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+lookahead_rowStart+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+lookahead_rowEnd+0)(AX)
+skip7:
+	MOVQ (tileArgs_aCol+0)(AX), R12
+	SHLQ $3, R12
+	MOVQ $16, DI
 	CMPQ DI, $1
-	JLT done5
-loop4:
+	JLT done9
+loop8:
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5554,8 +5583,60 @@ loop4:
 	ADDQ R13, R10
 	SUBQ $1, DI
 	CMPQ DI, $1
-	JGE loop4
-done5:
+	JGE loop8
+done9:
+	MOVQ (tileArgs_termsLeft+0)(AX), DI
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop5
+done6:
+fetched4:
+	MOVQ (tileArgs_aCol+0)(AX), R12
+	SHLQ $3, R12
+	CMPQ DI, $1
+	JLT done11
+loop10:
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VBROADCASTSD (R8), Z31
+	VFMADD231PD Z31, Z0, Z4
+	VFMADD231PD Z31, Z1, Z5
+	VFMADD231PD Z31, Z2, Z6
+	VFMADD231PD Z31, Z3, Z7
+	VBROADCASTSD (R8)(R11*1), Z31
+	VFMADD231PD Z31, Z0, Z8
+	VFMADD231PD Z31, Z1, Z9
+	VFMADD231PD Z31, Z2, Z10
+	VFMADD231PD Z31, Z3, Z11
+	VBROADCASTSD (R8)(R11*2), Z31
+	VFMADD231PD Z31, Z0, Z12
+	VFMADD231PD Z31, Z1, Z13
+	VFMADD231PD Z31, Z2, Z14
+	VFMADD231PD Z31, Z3, Z15
+	VBROADCASTSD (R9), Z31
+	VFMADD231PD Z31, Z0, Z16
+	VFMADD231PD Z31, Z1, Z17
+	VFMADD231PD Z31, Z2, Z18
+	VFMADD231PD Z31, Z3, Z19
+	VBROADCASTSD (R9)(R11*1), Z31
+	VFMADD231PD Z31, Z0, Z20
+	VFMADD231PD Z31, Z1, Z21
+	VFMADD231PD Z31, Z2, Z22
+	VFMADD231PD Z31, Z3, Z23
+	VBROADCASTSD (R9)(R11*2), Z31
+	VFMADD231PD Z31, Z0, Z24
+	VFMADD231PD Z31, Z1, Z25
+	VFMADD231PD Z31, Z2, Z26
+	VFMADD231PD Z31, Z3, Z27
+	ADDQ R12, R8
+	ADDQ R12, R9
+	ADDQ R13, R10
+	SUBQ $1, DI
+	CMPQ DI, $1
+	JGE loop10
+done11:
 	MOVQ (tileArgs_cRow+0)(AX), DI
 	SHLQ $3, DI
 	MOVQ DX, R8
@@ -5564,7 +5645,7 @@ done5:
 	MOVQ (tileArgs_add+0)(AX), R10
 	ANDQ $1, R10
 	CMPQ R10, $0
-	JEQ skip6
+	JEQ skip12
 	VMOVUPS (R8), Z31
 	VADDPD Z31, Z4, Z4
 	VMOVUPS 64(R8), Z31
@@ -5613,7 +5694,7 @@ done5:
 	VADDPD Z31, Z26, Z26
 	VMOVUPS 192(R9)(DI*2), Z31
 	VADDPD Z31, Z27, Z27
-skip6:
+skip12:
 	VMOVUPS Z4, (R8)
 	VMOVUPS Z5, 64(R8)
 	VMOVUPS Z6, 128(R8)

@@ -6749,9 +6749,39 @@ skip3:
 	ADD R9, R7, R7
 	MOVD R2, R8
 	MOVD (tileArgs_k+0)(R0), R5
+	CMP $16, R5
+	BLT done6
+loop5:
+	MOVD (tileArgs_next+lookahead_rows+0)(R0), R10
+	CMP $0, R10
+	BEQ fetched4
+	MOVD R5, (tileArgs_termsLeft+0)(R0)
+	MOVD (tileArgs_next+lookahead_at+0)(R0), R5
+	ADD $64, R5, R5
+	MOVD R5, (tileArgs_next+lookahead_at+0)(R0)
+	ADD $-64, R5, R26
+	PRFM (R26), PLDL1KEEP
+	MOVD (tileArgs_next+lookahead_rowEnd+0)(R0), R10
+	CMP R10, R5
+	BLT skip7
+	MOVD (tileArgs_next+lookahead_rows+0)(R0), R5
+	ADD $-1, R5, R5
+	MOVD R5, (tileArgs_next+lookahead_rows+0)(R0)
+	MOVD (tileArgs_next+lookahead_stride+0)(R0), R10
+	MOVD (tileArgs_next+lookahead_rowStart+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+lookahead_rowStart+0)(R0)
+	MOVD R5, (tileArgs_next+lookahead_at+0)(R0)
+	MOVD (tileArgs_next+lookahead_rowEnd+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+lookahead_rowEnd+0)(R0)
+skip7:
+	MOVD (tileArgs_aCol+0)(R0), R10
+	LSL $3, R10, R10
+	MOVD $16, R5
 	CMP $1, R5
-	BLT done5
-loop4:
+	BLT done9
+loop8:
 	FMOVQ (R8), F0
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
@@ -6795,8 +6825,64 @@ loop4:
 	ADD R11, R8, R8
 	SUB $1, R5, R5
 	CMP $1, R5
-	BGE loop4
-done5:
+	BGE loop8
+done9:
+	MOVD (tileArgs_termsLeft+0)(R0), R5
+	SUB $16, R5, R5
+	CMP $16, R5
+	BGE loop5
+done6:
+fetched4:
+	MOVD (tileArgs_aCol+0)(R0), R10
+	LSL $3, R10, R10
+	CMP $1, R5
+	BLT done11
+loop10:
+	FMOVQ (R8), F0
+	FMOVQ 16(R8), F1
+	FMOVQ 32(R8), F2
+	FMOVQ 48(R8), F3
+	VLD1R (R6), [V31.D2]
+	VFMLA V31.D2, V0.D2, V4.D2
+	VFMLA V31.D2, V1.D2, V5.D2
+	VFMLA V31.D2, V2.D2, V6.D2
+	VFMLA V31.D2, V3.D2, V7.D2
+	ADD R9<<0, R6, R26
+	VLD1R (R26), [V31.D2]
+	VFMLA V31.D2, V0.D2, V8.D2
+	VFMLA V31.D2, V1.D2, V9.D2
+	VFMLA V31.D2, V2.D2, V10.D2
+	VFMLA V31.D2, V3.D2, V11.D2
+	ADD R9<<1, R6, R26
+	VLD1R (R26), [V31.D2]
+	VFMLA V31.D2, V0.D2, V12.D2
+	VFMLA V31.D2, V1.D2, V13.D2
+	VFMLA V31.D2, V2.D2, V14.D2
+	VFMLA V31.D2, V3.D2, V15.D2
+	VLD1R (R7), [V31.D2]
+	VFMLA V31.D2, V0.D2, V16.D2
+	VFMLA V31.D2, V1.D2, V17.D2
+	VFMLA V31.D2, V2.D2, V18.D2
+	VFMLA V31.D2, V3.D2, V19.D2
+	ADD R9<<0, R7, R26
+	VLD1R (R26), [V31.D2]
+	VFMLA V31.D2, V0.D2, V20.D2
+	VFMLA V31.D2, V1.D2, V21.D2
+	VFMLA V31.D2, V2.D2, V22.D2
+	VFMLA V31.D2, V3.D2, V23.D2
+	ADD R9<<1, R7, R26
+	VLD1R (R26), [V31.D2]
+	VFMLA V31.D2, V0.D2, V24.D2
+	VFMLA V31.D2, V1.D2, V25.D2
+	VFMLA V31.D2, V2.D2, V26.D2
+	VFMLA V31.D2, V3.D2, V27.D2
+	ADD R10, R6, R6
+	ADD R10, R7, R7
+	ADD R11, R8, R8
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop10
+done11:
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -6806,7 +6892,7 @@ done5:
 	MOVD (tileArgs_add+0)(R0), R8
 	AND $1, R8, R8
 	CMP $0, R8
-	BEQ skip6
+	BEQ skip12
 	FMOVQ (R6), F31
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
@@ -6871,7 +6957,7 @@ done5:
 	ADD R5<<1, R7, R26
 	FMOVQ 48(R26), F31
 	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
-skip6:
+skip12:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)

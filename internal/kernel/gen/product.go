@@ -22,6 +22,7 @@ type tile struct {
 	*Asm
 	rows, units, unitCols int
 	masked                bool // the last unit is partial
+	full                  bool // the largest of its family
 }
 
 func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile)) {
@@ -32,7 +33,7 @@ func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile))
 			for masked, suffix := range []string{"", "Masked"}[:min(unitCols, 2)] {
 				symbol := a.Func(fmt.Sprintf("%s%dx%d%s", name, r, u, suffix), "c, a, b *T, args *tileArgs")
 				a.Init("%s.tiles[%d][%d][%d] = %s", family, r-1, u-1, masked, symbol)
-				emit(tile{a, r, u, unitCols, masked == 1})
+				emit(tile{a, r, u, unitCols, masked == 1, r == rows && u == units && masked == 0})
 			}
 		}
 	}

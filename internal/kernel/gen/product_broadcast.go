@@ -58,6 +58,9 @@ func (t broadcastTile) multiply() [][]V {
 	a.start(tileA)
 	t.Set(broadcastB, tileB)
 	t.LoadInt(termsLeft, tileField("k"))
+	if t.full && t.chains == 1 {
+		t.fetchingTerms(a, chains[0])
+	}
 	for used := t.chains; used > 0; used-- {
 		t.Countdown(termsLeft, used, func() {
 			for _, sums := range chains[:used] {
@@ -73,6 +76,44 @@ func (t broadcastTile) multiply() [][]V {
 		}
 	}
 	return chains[0]
+}
+
+// termsPerFetch spaces out the fetches of a lookahead. In a burst they would take all of
+// the core's miss buffers, and stall the multiply-adds.
+const termsPerFetch = 16
+
+// fetchingTerms adds terms for as long as the lookahead has lines to fetch.
+func (t broadcastTile) fetchingTerms(a ladder, sums [][]V) {
+	const spare, other = termsLeft, broadcastACol
+	field := func(name string) Mem { return Mem{Base: tileArgs, Field: "tileArgs_next+lookahead_" + name} }
+	add := func(name string, by Int) {
+		t.LoadInt(spare, field(name))
+		t.AddInt(spare, spare, by)
+		t.StoreInt(field(name), spare)
+	}
+	done := t.NewLabel("fetched")
+	t.While(termsLeft, GE, Imm(termsPerFetch), func() {
+		t.LoadInt(other, field("rows"))
+		t.JumpIf(other, EQ, Imm(0), done)
+		t.StoreInt(tileField("termsLeft"), termsLeft)
+		add("at", Imm(64))
+		t.Prefetch(At(spare, -64))
+		t.LoadInt(other, field("rowEnd"))
+		t.If(spare, GE, other, func() {
+			add("rows", Imm(-1))
+			t.LoadInt(other, field("stride"))
+			add("rowStart", other)
+			t.StoreInt(field("at"), spare)
+			add("rowEnd", other)
+		})
+		t.loadStride(broadcastACol, "aCol")
+		t.Set(termsLeft, Imm(termsPerFetch))
+		t.Countdown(termsLeft, 1, func() { t.term(a, sums) })
+		t.LoadInt(termsLeft, tileField("termsLeft"))
+		t.SubInt(termsLeft, termsLeft, Imm(termsPerFetch))
+	})
+	t.Mark(done)
+	t.loadStride(broadcastACol, "aCol")
 }
 
 func (t broadcastTile) term(a ladder, sums [][]V) {
