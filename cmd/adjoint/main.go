@@ -26,6 +26,9 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		gradCommand(),
 		fitCommand(),
+		trainCommand(),
+		predictCommand(),
+		evaluateCommand(),
 		versionCommand(),
 	}
 }
