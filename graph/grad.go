@@ -58,7 +58,7 @@ func (g *Graph) flatten(nodes []Node) Node {
 	}
 	first, size := len(g.regions), 0
 	for _, n := range nodes {
-		g.regions = append(g.regions, program.Layout{Offset: size, Dims: g.list.RowMajor(n.Shape()...)})
+		g.regions = append(g.regions, program.Ref{Offset: int32(size), Dims: g.list.RowMajor(n.Shape()...)})
 		size += n.Size()
 	}
 	return g.scatter([]int{size}, nodes, first)

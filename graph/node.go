@@ -51,13 +51,13 @@ func (n Node) Graph() *Graph {
 	return n.g
 }
 
-func (n Node) layout() program.Layout { return graphOf("Shape", n).layoutOf(n.at) }
+func (n Node) layout() program.Ref { return graphOf("Shape", n).layoutOf(n.at) }
 
-func (g *Graph) layoutOf(at index) program.Layout {
+func (g *Graph) layoutOf(at index) program.Ref {
 	if tensor := g.records[at].tensor; tensor != scalar {
-		return g.tensors[tensor].Layout
+		return g.tensors[tensor]
 	}
-	return program.Layout{}
+	return program.Ref{}
 }
 
 // Shape returns a copy of the sizes of the axes. It is empty for a scalar.

@@ -79,7 +79,7 @@ func (g *Graph) firstNonFinite(at index) (element, bool) {
 
 // elementUnder returns the element of x that broadcasts to a position of wider.
 func (g *Graph) elementUnder(x Node, wider index, position int) element {
-	flat := program.Ref{Layout: program.Layout{Dims: g.list.RowMajor(x.Shape()...)}}
+	flat := program.Ref{Dims: g.list.RowMajor(x.Shape()...)}
 	return g.elementAt(x, g.list.Broadcast(flat, g.node(wider).Shape()).Position(position))
 }
 

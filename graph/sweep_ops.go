@@ -42,8 +42,8 @@ func (g *Graph) stretch(x, like Node) Node {
 	if program.SameShape(g.layoutOf(x.at).Dims, g.layoutOf(like.at).Dims) {
 		return x
 	}
-	flat := program.Ref{Layout: program.Layout{Dims: g.list.RowMajor(x.Shape()...)}}
-	return g.view(x, g.list.Broadcast(flat, like.Shape()).Layout)
+	flat := program.Ref{Dims: g.list.RowMajor(x.Shape()...)}
+	return g.view(x, g.list.Broadcast(flat, like.Shape()))
 }
 
 func (g *Graph) fill(value float64, like Node) Node { return g.stretch(g.Scalar("", value), like) }

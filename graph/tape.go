@@ -18,7 +18,7 @@ type Graph struct {
 	// Side tables, for what only some records have.
 	longArgs []index
 	tensors  []program.Ref
-	regions  []program.Layout
+	regions  []program.Ref
 	names    []label
 	scopes   []label
 	params   []*Param
@@ -143,7 +143,7 @@ func (g *Graph) grow() {
 func (g *Graph) hold(at index, x program.Ref) {
 	r := &g.records[at]
 	r.tensor, g.tensors = int32(len(g.tensors)), append(g.tensors, x)
-	if x.Integer {
+	if g.list.IsInteger(x) {
 		r.traits |= isInteger
 	}
 }

@@ -15,7 +15,7 @@ import (
 func View(x Node, offset int, shape, strides []int) Node {
 	g := graphOf("view", x)
 	size := checkedSize("view", shape)
-	region := program.Layout{Offset: offset}
+	region := program.Ref{}
 	switch {
 	case strides == nil:
 		region.Dims = g.list.RowMajor(shape...)
@@ -24,24 +24,27 @@ func View(x Node, offset int, shape, strides []int) Node {
 	default:
 		fail("view", "shape %v has %d axes, but there are %d strides", slices.Clone(shape), len(shape), len(strides))
 	}
-	if size > 0 && !isWithin(region, x.Size()) {
+	if size > 0 {
+		region.Offset = int32(offset)
+	}
+	if size > 0 && (offset != int(region.Offset) || !isWithin(region, x.Size())) {
 		fail("view", "offset %d, shape %v and strides %v reach outside shape %v", offset, slices.Clone(shape), slices.Clone(strides), slices.Clone(x.Shape()))
 	}
 	return g.view(x, region)
 }
 
-func isWithin(region program.Layout, size int) bool {
+func isWithin(region program.Ref, size int) bool {
 	overflows := func(d program.Dim) bool {
 		return d.Size > 1 && (d.Stride > size/(d.Size-1) || d.Stride < -size/(d.Size-1))
 	}
-	if region.Offset < 0 || region.Offset >= size || slices.ContainsFunc(region.Dims, overflows) {
+	if slices.ContainsFunc(region.Dims, overflows) {
 		return false
 	}
 	lo, hi := region.Reach()
 	return lo >= 0 && hi < size
 }
 
-func (g *Graph) view(x Node, region program.Layout) Node {
+func (g *Graph) view(x Node, region program.Ref) Node {
 	op := classify(g.layoutOf(x.at), region)
 	n := g.push(op, g.records[x.at].value, x.at, none, 0)
 	g.records[n.at].region, g.regions = int32(len(g.regions)), append(g.regions, region)
@@ -66,7 +69,7 @@ func (op viewOp) Name() string { return [...]string{"reshape", "transpose", "bro
 
 func (viewOp) MovesAll() bool { return true }
 
-func classify(x, region program.Layout) viewOp {
+func classify(x, region program.Ref) viewOp {
 	if region.Offset != 0 || region.Size() < x.Size() || region.Size() == 0 {
 		return subregion
 	}
@@ -111,7 +114,7 @@ func (op viewOp) Derivative(c Call, _ int, d Node) Node {
 				back[axis].Stride = from[i].Stride
 			}
 		}
-		n := g.view(d, program.Layout{Dims: back})
+		n := g.view(d, program.Ref{Dims: back})
 		// The gradient of a weight that was used transposed must come out in the weight's own layout.
 		if product, ok := g.list.TransposedProduct(g.tensorOf(op.Name(), d.at)); ok && len(shape) == 2 {
 			g.hold(n.at, product)

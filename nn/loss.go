@@ -11,8 +11,6 @@ import (
 // row. [Train] takes the mean.
 type Loss func(outputs, targets graph.Node) graph.Node
 
-var twoClasses = graph.NewTensor([]float64{0, 1}, 2)
-
 // CrossEntropy is the [Loss] -log p(label), for logits with classes on the last axis and
 // labels that number the classes from 0. One logit stands for two classes: it is class 1's.
 func CrossEntropy(logits, labels graph.Node) graph.Node {
@@ -32,8 +30,7 @@ func CrossEntropy(logits, labels graph.Node) graph.Node {
 	if width > 1 {
 		return ops.CrossEntropy(logits, labels)
 	}
-	// Unlike a conversion, looking the labels up refuses a third class.
-	return ops.BCEWithLogits(withShape(logits, rows), ops.Take(logits.Graph().Tensor("", twoClasses), labels, 0))
+	return ops.BCEWithLogits(withShape(logits, rows), labels)
 }
 
 // SquaredError is the [Loss] ½ Σ (output - target)², summed over each row's outputs. The

@@ -9,13 +9,18 @@ import (
 // ToFloat converts an integer node to numbers. No gradient passes through it.
 func ToFloat(x graph.Node) graph.Node {
 	requireInteger("to_float", x)
-	return graph.Apply(toFloat{}, x)
+	return graph.Apply(toFloat(0), x)
 }
 
-type toFloat struct{ noGradient }
+// toFloat, if not 0, is the number of classes that each integer must be one of.
+type toFloat uint8
 
-func (toFloat) Name() string                                          { return "to_float" }
-func (toFloat) Lower(l *program.List, args []program.Ref) program.Ref { return l.ToFloat(args[0], 0) }
+func (toFloat) Derivative(graph.Call, int, graph.Node) graph.Node { return graph.Node{} }
+
+func (toFloat) Name() string { return "to_float" }
+func (classes toFloat) Lower(l *program.List, args []program.Ref) program.Ref {
+	return l.ToFloat(args[0], int(classes))
+}
 
 // ToInt converts whole numbers to an integer node, and any other number is an error. It has no derivative.
 func ToInt(x graph.Node) graph.Node {

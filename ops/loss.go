@@ -8,12 +8,15 @@ import (
 )
 
 // BCEWithLogits returns the binary cross-entropy -(y·log σ(z) + (1 - y)·log(1 - σ(z))) of each
-// element, over the whole range of the logits z. The targets y are a number or have the shape of z.
-// The derivatives are σ(z) - y and -z.
+// element, over the whole range of the logits z. The targets y are a number or have the shape of z;
+// an integer node must hold only 0 and 1. The derivatives are σ(z) - y and -z.
 func BCEWithLogits[Y Operand](z graph.Node, y Y) graph.Node {
 	targets := nodeOn(z.Graph(), y)
 	if targets.Rank() > 0 && !slices.Equal(z.Shape(), targets.Shape()) {
 		panic(graph.Errorf("bce_with_logits", "the logits have shape %v, but the targets have %v", shapeOf(z), shapeOf(targets)))
+	}
+	if targets.IsInteger() {
+		targets = graph.Apply(toFloat(2), targets)
 	}
 	return graph.Apply(bce{}, z, targets)
 }

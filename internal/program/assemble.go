@@ -118,7 +118,7 @@ func (a *assembler) emit(i int) {
 	}
 	v.done = true
 	if v.stored {
-		v.saved, v.source, v.slot = true, kernel.Vector, a.operand(Ref{Layout: Layout{Dims: v.in.shape}, base: v.id})
+		v.saved, v.source, v.slot = true, kernel.Vector, a.operand(Ref{Dims: v.in.shape, base: v.id})
 		a.code = append(a.code, kernel.Store(v.source, v.slot))
 	}
 	if !isHeld || !isCopy {

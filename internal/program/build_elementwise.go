@@ -135,8 +135,8 @@ func (l *List) ToFloat(x Ref, bound int) Ref {
 
 // ToInt converts whole numbers to integers.
 func (l *List) ToInt(x Ref) Ref {
-	_, result := l.eachElement(toInt, x.Shape(), x)
-	result.Integer = true
+	in, result := l.eachElement(toInt, x.Shape(), x)
+	in.integer = true
 	return result
 }
 
@@ -156,7 +156,7 @@ func (l *List) Uniform(n int, shape []int) Ref {
 // eachElement appends an instruction that works on flat, contiguous arguments.
 func (l *List) eachElement(k kind, shape []int, args ...Ref) (*instr, Ref) {
 	dims := l.RowMajor(shape...)
-	size := Layout{Dims: dims}.Size()
+	size := Ref{Dims: dims}.Size()
 	if size == 0 {
 		in, zero := l.add(constant, nil)
 		return in, l.Broadcast(zero, shape)

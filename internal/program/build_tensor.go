@@ -65,15 +65,13 @@ func (l *List) CumSum(x Ref, axis int) Ref { return l.along(cumSum, x, axis, x.D
 // ArgMax returns the first greatest position along an axis, which it leaves with size 1.
 func (l *List) ArgMax(x Ref, axis int) Ref {
 	result := l.along(argMax, x, axis, 1)
-	result.Integer = true
+	l.instrs[result.base].integer = true
 	return result
 }
 
 // Gather reads x along an axis at indices, whose shape is that of x on the other axes.
 func (l *List) Gather(x, indices Ref, axis int) Ref {
-	result := l.along(gather, x, axis, indices.Dims[axis].Size, indices)
-	result.Integer = x.Integer
-	return result
+	return l.typedAs(l.along(gather, x, axis, indices.Dims[axis].Size, indices), x)
 }
 
 // ScatterAdd adds x into zeros at indices, of the shape of x, along an axis of length n.
@@ -162,9 +160,9 @@ func (l *List) Concat(parts []Ref, axis int) Ref {
 	for _, part := range parts[1:] {
 		shape[axis] += part.Dims[axis].Size
 	}
-	whole, regions, at := l.RowMajor(shape...), l.layouts.take(len(parts)), 0
+	whole, regions, at := l.RowMajor(shape...), l.refs.take(len(parts)), 0
 	for i, part := range parts {
-		regions[i] = Layout{at * whole[axis].Stride, l.dims.clone(whole)}
+		regions[i] = Ref{Dims: l.dims.clone(whole), Offset: int32(at * whole[axis].Stride)}
 		regions[i].Dims[axis].Size = part.Dims[axis].Size
 		at += part.Dims[axis].Size
 	}
@@ -172,17 +170,17 @@ func (l *List) Concat(parts []Ref, axis int) Ref {
 }
 
 // Scatter adds each part into its region of a tensor of zeros.
-func (l *List) Scatter(shape []int, parts []Ref, regions []Layout) Ref {
-	return l.assemble(scatter, l.RowMajor(shape...), parts, l.layouts.clone(regions))
+func (l *List) Scatter(shape []int, parts []Ref, regions []Ref) Ref {
+	return l.assemble(scatter, l.RowMajor(shape...), parts, l.refs.clone(regions))
 }
 
-func (l *List) assemble(k kind, shape []Dim, parts []Ref, regions []Layout) Ref {
-	if (Layout{Dims: shape}).Size() == 0 {
-		return l.View(parts[0], Layout{Dims: shape})
+func (l *List) assemble(k kind, shape []Dim, parts []Ref, regions []Ref) Ref {
+	if (Ref{Dims: shape}).Size() == 0 {
+		return l.View(parts[0], Ref{Dims: shape})
 	}
 	in, result := l.add(k, shape, parts...)
-	in.regions, result.Integer = regions, parts[0].Integer
-	return result
+	in.regions = regions
+	return l.typedAs(result, parts[0])
 }
 
 // Opaque calls f on whole arguments.

@@ -95,9 +95,7 @@ func (p *plan) eachResult(visit func(x *Ref)) {
 // into the caller's memory, and makes each update an instruction.
 func (p *plan) writeResults() {
 	copyOf := func(x Ref) Ref {
-		c := p.addElementwise(kernel.Identity, x.Shape(), []Ref{x})
-		c.Integer = x.Integer
-		return c
+		return p.typedAs(p.addElementwise(kernel.Identity, x.Shape(), []Ref{x}), x)
 	}
 	taken := map[id]bool{}
 	for i, x := range p.Outputs {

@@ -99,15 +99,15 @@ func (e *evaluator[T]) allocate(at id) []T {
 }
 
 func (e *evaluator[T]) Data(src *Array, shape []int) Ref {
-	_, x := e.list.add(data, e.list.RowMajor(shape...))
+	in, x := e.list.add(data, e.list.RowMajor(shape...))
 	load(e.allocate(x.base), src)
-	x.Integer = src.Ints != nil
+	in.integer = src.Ints != nil
 	return x
 }
 
 func (e *evaluator[T]) Element(x Ref) float64 {
 	v := e.frame.buffers[x.base][x.Offset]
-	if x.Integer {
+	if e.list.IsInteger(x) {
 		return float64(decode(v))
 	}
 	return float64(v)
@@ -125,13 +125,13 @@ func (e *evaluator[T]) Read(dst *Array, x Ref) error {
 	defer e.Rewind(e.Mark())
 	src, err := e.elements(x)
 	if err == nil {
-		unload(dst, src, x.Integer)
+		unload(dst, src, e.list.IsInteger(x))
 	}
 	return err
 }
 
 func (e *evaluator[T]) Borrow(x Ref) (borrowed Array, err error) {
-	if x.Integer {
+	if e.list.IsInteger(x) {
 		borrowed.Ints = make([]int32, x.Size())
 		return borrowed, e.Read(&borrowed, x)
 	}

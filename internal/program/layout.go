@@ -5,25 +5,22 @@ import "slices"
 // UsualRank sizes buffers for shapes, so that they stay on the stack.
 const UsualRank = 8
 
-// Dim is one axis of a layout. Stride is the distance between neighbours, in elements.
+// Dim is one axis of a tensor. Stride is the distance between neighbours, in elements.
 type Dim struct{ Size, Stride int }
 
-// Layout picks the elements of a tensor out of a flat array. Dims is never changed in place.
-type Layout struct {
-	Offset int
-	Dims   []Dim
-}
-
-// Ref is a tensor: a layout over the result of an instruction. Reshaping, transposing,
-// slicing and broadcasting make a new Ref and no instruction.
+// Ref is a tensor: elements picked out of the result of an instruction. Reshaping, transposing,
+// slicing and broadcasting make a new Ref and no instruction. A region is a Ref that has no
+// instruction of its own, and picks from whatever it is applied to.
+//
+// It is as large as the compiler will keep in registers, which eager ops rely on for their speed.
 type Ref struct {
-	Layout
-	base    id
-	Integer bool
+	Dims   []Dim // never changed in place
+	Offset int32
+	base   id
 }
 
 // Size returns the number of elements.
-func (x Layout) Size() int {
+func (x Ref) Size() int {
 	size := 1
 	for _, d := range x.Dims {
 		size *= d.Size
@@ -32,7 +29,7 @@ func (x Layout) Size() int {
 }
 
 // AppendShape appends the sizes of the axes to shape.
-func (x Layout) AppendShape(shape []int) []int {
+func (x Ref) AppendShape(shape []int) []int {
 	for _, d := range x.Dims {
 		shape = append(shape, d.Size)
 	}
@@ -40,10 +37,10 @@ func (x Layout) AppendShape(shape []int) []int {
 }
 
 // Shape returns the sizes of the axes.
-func (x Layout) Shape() []int { return x.AppendShape(make([]int, 0, UsualRank)) }
+func (x Ref) Shape() []int { return x.AppendShape(make([]int, 0, UsualRank)) }
 
 // IsContiguous reports whether the elements follow one another in row-major order.
-func (x Layout) IsContiguous() bool {
+func (x Ref) IsContiguous() bool {
 	stride := 1
 	for _, d := range slices.Backward(x.Dims) {
 		if d.Size != 1 && d.Stride != stride {
@@ -54,9 +51,9 @@ func (x Layout) IsContiguous() bool {
 	return true
 }
 
-// Reach returns the lowest and the highest position of a layout that is not empty.
-func (x Layout) Reach() (lo, hi int) {
-	lo, hi = x.Offset, x.Offset
+// Reach returns the lowest and the highest position of a tensor that is not empty.
+func (x Ref) Reach() (lo, hi int) {
+	lo, hi = int(x.Offset), int(x.Offset)
 	for _, d := range x.Dims {
 		lo += min(0, (d.Size-1)*d.Stride)
 		hi += max(0, (d.Size-1)*d.Stride)
@@ -65,8 +62,8 @@ func (x Layout) Reach() (lo, hi int) {
 }
 
 // Position returns where element number i is, counting in row-major order.
-func (x Layout) Position(i int) int {
-	at := x.Offset
+func (x Ref) Position(i int) int {
+	at := int(x.Offset)
 	for _, d := range slices.Backward(x.Dims) {
 		at, i = at+i%d.Size*d.Stride, i/d.Size
 	}
@@ -74,11 +71,11 @@ func (x Layout) Position(i int) int {
 }
 
 // isUniform reports whether every element is the same one.
-func (x Layout) isUniform() bool {
+func (x Ref) isUniform() bool {
 	return !slices.ContainsFunc(x.Dims, func(d Dim) bool { return d.Size != 1 && d.Stride != 0 })
 }
 
-func (x Layout) runsBackward() bool {
+func (x Ref) runsBackward() bool {
 	return slices.ContainsFunc(x.Dims, func(d Dim) bool { return d.Size != 1 && d.Stride < 0 })
 }
 
@@ -86,7 +83,7 @@ func (x Ref) equal(y Ref) bool {
 	return x.base == y.base && x.Offset == y.Offset && slices.Equal(x.Dims, y.Dims)
 }
 
-// SameShape reports whether two layouts have axes of the same sizes.
+// SameShape reports whether two tensors have axes of the same sizes.
 func SameShape(a, b []Dim) bool {
 	return slices.EqualFunc(a, b, func(a, b Dim) bool { return a.Size == b.Size })
 }
@@ -128,38 +125,34 @@ func (l *List) Fill(value float64, shape []int) Ref { return l.Broadcast(l.Const
 
 // Reshape gives the elements of x another shape of the same size.
 func (l *List) Reshape(x Ref, shape ...int) Ref {
-	return l.View(x, Layout{Dims: l.RowMajor(shape...)})
+	return l.View(x, Ref{Dims: l.RowMajor(shape...)})
 }
 
 // View picks a region out of x, as if x were a flat array in row-major order.
-func (l *List) View(x Ref, region Layout) Ref {
+func (l *List) View(x Ref, region Ref) Ref {
 	if region.Size() == 0 {
-		empty := l.Fill(0, region.Shape())
-		empty.Integer = x.Integer
-		return empty
+		return l.typedAs(l.Fill(0, region.Shape()), x)
 	}
 	if !x.IsContiguous() {
-		if composed, ok := l.compose(x.Layout, region); ok {
-			x.Layout = composed
-			return x
+		if composed, ok := l.compose(x, region); ok {
+			return composed
 		}
 		x = l.contiguous(x)
 	}
-	x.Layout = Layout{x.Offset + region.Offset, region.Dims}
-	return x
+	return Ref{region.Dims, x.Offset + region.Offset, x.base}
 }
 
 // compose expresses a region of x in x's own strides. That works when walking each axis of
 // the region stays within one axis of x, with no carry into the next.
-func (l *List) compose(x, region Layout) (Layout, bool) {
+func (l *List) compose(x, region Ref) (Ref, bool) {
 	type axis struct {
 		Dim
 		step, lo, hi int // the row-major stride, and the least and greatest position reached
 	}
-	axes, step, offset := make([]axis, 0, UsualRank), x.Size(), x.Offset
+	axes, step, offset := make([]axis, 0, UsualRank), x.Size(), int(x.Offset)
 	for _, d := range mergeAxes(make([]Dim, 0, UsualRank), x.Dims) {
 		step /= d.Size
-		at := region.Offset / step % d.Size
+		at := int(region.Offset) / step % d.Size
 		axes, offset = append(axes, axis{d, step, at, at}), offset+at*d.Stride
 	}
 	dims := l.dims.take(len(region.Dims))
@@ -172,11 +165,11 @@ func (l *List) compose(x, region Layout) (Layout, bool) {
 		moves := d.Stride / a.step
 		a.lo, a.hi = a.lo+min(0, moves*(d.Size-1)), a.hi+max(0, moves*(d.Size-1))
 		if d.Stride%a.step != 0 || a.lo < 0 || a.hi >= a.Size {
-			return Layout{}, false
+			return Ref{}, false
 		}
 		dims[i].Stride = moves * a.Stride
 	}
-	return Layout{offset, dims}, true
+	return Ref{dims, int32(offset), x.base}, true
 }
 
 // mergeAxes appends the fewest axes that walk the same elements as dims in the same order.
@@ -210,6 +203,6 @@ func (l *List) contiguous(x Ref) Ref {
 	shape := l.RowMajor(x.Shape()...)
 	x.Dims = l.squeeze(x.Dims)
 	_, result := l.add(compact, l.squeeze(shape), x)
-	result.Dims, result.Integer = shape, x.Integer
-	return result
+	result.Dims = shape
+	return l.typedAs(result, x)
 }

@@ -19,7 +19,7 @@ const homeless = -2
 func newExecutable[T kernel.Float](p *plan) *executable[T] {
 	x := &executable[T]{inputs: p.Inputs, integer: make([]bool, len(p.Outputs))}
 	for i, out := range p.Outputs {
-		x.integer[i] = out.Integer
+		x.integer[i] = p.IsInteger(out)
 	}
 	k := &linker[T]{plan: p, executable: x, maker: stepMaker[T]{list: p.List}}
 	k.houseLeaves()

@@ -54,10 +54,11 @@ type instr struct {
 	op   kernel.Op
 	// live says that the result depends on an input, a variable or a random draw.
 	live    bool
+	integer bool // whether the elements are encoded indices or labels
 	size    int
 	shape   []Dim
 	args    []Ref
-	regions []Layout // where each argument of a join or a scatter goes
+	regions []Ref // where each argument of a join or a scatter goes
 	n       int
 	value   float64
 	// variable is what a leaf reads, or what an elementwise instruction overwrites.
@@ -100,25 +101,24 @@ type ArrayFunction interface {
 // List is a list of instructions in the order of their making. Its methods append to it and
 // trust their callers to have checked the shapes.
 type List struct {
-	single  bool // whether values are float32
-	instrs  []instr
-	dims    arena[Dim]
-	refs    arena[Ref]
-	layouts arena[Layout]
+	single bool // whether values are float32
+	instrs []instr
+	dims   arena[Dim]
+	refs   arena[Ref]
 }
 
 type listMark struct {
-	instrs              int
-	dims, refs, layouts arenaMark
+	instrs     int
+	dims, refs arenaMark
 }
 
 func (l *List) mark() listMark {
-	return listMark{len(l.instrs), l.dims.arenaMark, l.refs.arenaMark, l.layouts.arenaMark}
+	return listMark{len(l.instrs), l.dims.arenaMark, l.refs.arenaMark}
 }
 
 func (l *List) rewind(m listMark) {
 	l.instrs = l.instrs[:m.instrs]
-	l.dims.arenaMark, l.refs.arenaMark, l.layouts.arenaMark = m.dims, m.refs, m.layouts
+	l.dims.arenaMark, l.refs.arenaMark = m.dims, m.refs
 }
 
 // add appends an instruction with a contiguous shape. The pointer is good until the next add.
@@ -126,19 +126,29 @@ func (l *List) add(k kind, shape []Dim, args ...Ref) (*instr, Ref) {
 	at := len(l.instrs)
 	l.instrs = Extend(l.instrs)
 	in := &l.instrs[at]
-	*in = instr{kind: k, shape: shape, size: Layout{Dims: shape}.Size(), live: k == input || k == variable || k == uniform}
+	*in = instr{}
+	in.kind, in.shape, in.size, in.live = k, shape, Ref{Dims: shape}.Size(), k == input || k == variable || k == uniform
 	if len(args) > 0 {
 		in.args = l.refs.take(len(args))
-		for i := range args {
-			in.args[i] = args[i]
-			in.live = in.live || l.instrs[args[i].base].live
+		for i, x := range args {
+			in.args[i] = x
+			in.live = in.live || l.instrs[x.base].live
 		}
 	}
-	return in, Ref{Layout: Layout{Dims: shape}, base: id(at)}
+	return in, Ref{Dims: shape, base: id(at)}
 }
 
 // IsLive reports whether x depends on an input, a variable or a random draw.
 func (l *List) IsLive(x Ref) bool { return l.instrs[x.base].live }
+
+// IsInteger reports whether x holds indices or labels.
+func (l *List) IsInteger(x Ref) bool { return l.instrs[x.base].integer }
+
+// typedAs says that a new instruction holds integers if source does.
+func (l *List) typedAs(result, source Ref) Ref {
+	l.instrs[result.base].integer = l.IsInteger(source)
+	return result
+}
 
 // Constant returns a scalar, rounded to the list's precision.
 func (l *List) Constant(value float64) Ref {
@@ -153,7 +163,7 @@ func (l *List) Constant(value float64) Ref {
 // Input returns input number n of a program that is to be compiled.
 func (l *List) Input(n int, shape []int, integer bool) Ref {
 	in, result := l.add(input, l.RowMajor(shape...))
-	in.n, result.Integer = n, integer
+	in.n, in.integer = n, integer
 	return result
 }
 

@@ -76,10 +76,10 @@ func (in *instr) hash() uint64 {
 }
 
 func (in *instr) equal(other *instr) bool {
-	return in.kind == other.kind && in.op == other.op && in.n == other.n &&
+	return in.kind == other.kind && in.op == other.op && in.n == other.n && in.integer == other.integer &&
 		math.Float64bits(in.value) == math.Float64bits(other.value) &&
 		slices.Equal(in.shape, other.shape) && slices.EqualFunc(in.args, other.args, Ref.equal) &&
-		slices.EqualFunc(in.regions, other.regions, func(a, b Layout) bool { return Ref{Layout: a}.equal(Ref{Layout: b}) })
+		slices.EqualFunc(in.regions, other.regions, Ref.equal)
 }
 
 // foldConstants computes now what is the same on every run.
@@ -122,7 +122,7 @@ func fold[T kernel.Float](p *plan) {
 		if in := &p.instrs[x.base]; in.kind != data {
 			value := kernel.Aligned[T](in.size)
 			copy(value, e.frame.buffers[x.base])
-			*in = instr{kind: data, size: in.size, shape: in.shape, n: addArray(p, value)}
+			*in = instr{kind: data, integer: in.integer, size: in.size, shape: in.shape, n: addArray(p, value)}
 		}
 	}
 }

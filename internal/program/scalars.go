@@ -36,7 +36,7 @@ func (p *plan) rebuild() *rebuilding {
 
 func (r *rebuilding) renumber(x *Ref) {
 	to := r.moved[x.base]
-	x.base, x.Offset = to.base, x.Offset+int(to.offset)
+	x.base, x.Offset = to.base, x.Offset+to.offset
 }
 
 func (r *rebuilding) keep(at id) {
@@ -193,14 +193,14 @@ func (r *rebuilding) vectorise(lanes []id) {
 
 // pack returns a vector of the scalars: a view, if they are evenly spaced in one tensor.
 func (p *plan) pack(elements []Ref) Ref {
-	regions := make([]Layout, len(elements))
+	regions := make([]Ref, len(elements))
 	for i := range regions {
-		regions[i].Offset = i
+		regions[i].Offset = int32(i)
 	}
 	shape := p.RowMajor(len(elements))
 	if run(elements, regions) == len(elements) {
 		x := elements[0]
-		x.Dims = p.Strided([]int{len(elements)}, []int{elements[1].Offset - x.Offset})
+		x.Dims = p.Strided([]int{len(elements)}, []int{int(elements[1].Offset - x.Offset)})
 		return x
 	}
 	elements, regions = p.mergeRuns(elements, regions)
@@ -208,7 +208,7 @@ func (p *plan) pack(elements []Ref) Ref {
 }
 
 // run returns how many of the first parts are scalars, evenly spaced in one tensor and in the result.
-func run(parts []Ref, regions []Layout) int {
+func run(parts []Ref, regions []Ref) int {
 	n := 0
 	for ; n < len(parts) && parts[n].Size() == 1 && parts[n].base == parts[0].base; n++ {
 		if n > 1 && (parts[n].Offset-parts[n-1].Offset != parts[1].Offset-parts[0].Offset ||
@@ -220,7 +220,7 @@ func run(parts []Ref, regions []Layout) int {
 }
 
 // mergeRuns makes one strided part out of each run of scalar parts of a join or a scatter.
-func (p *plan) mergeRuns(parts []Ref, regions []Layout) (mergedParts []Ref, mergedRegions []Layout) {
+func (p *plan) mergeRuns(parts []Ref, regions []Ref) (mergedParts []Ref, mergedRegions []Ref) {
 	if len(parts) < leastLanes {
 		return parts, regions
 	}
@@ -235,8 +235,8 @@ func (p *plan) mergeRuns(parts []Ref, regions []Layout) (mergedParts []Ref, merg
 	for len(parts) > 0 {
 		part, region, n := parts[0], regions[0], run(parts, regions)
 		if n >= leastLanes {
-			part.Dims = p.Strided([]int{n}, []int{parts[1].Offset - part.Offset})
-			region.Dims = p.Strided([]int{n}, []int{regions[1].Offset - region.Offset})
+			part.Dims = p.Strided([]int{n}, []int{int(parts[1].Offset - part.Offset)})
+			region.Dims = p.Strided([]int{n}, []int{int(regions[1].Offset - region.Offset)})
 		} else {
 			n = 1
 		}

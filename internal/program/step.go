@@ -37,11 +37,11 @@ func (m *stepMaker[T]) rewind() {
 	m.places.arenaMark, m.code.arenaMark, m.ints.arenaMark = start, start, start
 }
 
-func (m *stepMaker[T]) place(base id, offset, stride int) place {
+func (m *stepMaker[T]) place(base id, offset int32, stride int) place {
 	if m.homes == nil {
-		return place{int(base), offset, stride}
+		return place{int(base), int(offset), stride}
 	}
-	return place{m.homes[base].buffer, m.homes[base].offset + offset, stride}
+	return place{m.homes[base].buffer, m.homes[base].offset + int(offset), stride}
 }
 
 func (m *stepMaker[T]) argPlace(in *instr, s split, i int) place {

@@ -29,7 +29,7 @@ func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
 		move.zeros = in.size
 	}
 	for i, x := range in.args {
-		region := Layout{Dims: in.shape}
+		region := Ref{Dims: in.shape}
 		if in.kind != compact {
 			region = in.regions[i]
 		}
@@ -50,7 +50,7 @@ func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
 		if len(axes) > 0 {
 			axes[0].size /= s.rows
 		}
-		move.parts = append(move.parts, movePart{m.argPlace(in, s, i), region.Offset, axes})
+		move.parts = append(move.parts, movePart{m.argPlace(in, s, i), int(region.Offset), axes})
 	}
 	return move
 }

@@ -9,7 +9,7 @@ type productStep[T kernel.Float] struct {
 	way     way
 	unit    int // positions of the cut axis in one row
 	// batchA and batchB are the batch axes of the operands.
-	batchA, batchB Layout
+	batchA, batchB Ref
 	// partial is where the partial results start, for a step cut by depth into several chunks.
 	partial int
 	chunked bool
@@ -28,7 +28,7 @@ func (m *stepMaker[T]) product(at id, s split, chunks int) *productStep[T] {
 	batch := len(in.shape) - 2
 	*p = productStep[T]{
 		plan: planProduct[T](in), a: m.argPlace(in, s, 0), b: m.argPlace(in, s, 1), c: m.place(at, 0, in.size/s.rows),
-		way: s.way, unit: in.extent(s.way) / s.rows, batchA: Layout{Dims: in.args[0].Dims[:batch]}, batchB: Layout{Dims: in.args[1].Dims[:batch]},
+		way: s.way, unit: in.extent(s.way) / s.rows, batchA: Ref{Dims: in.args[0].Dims[:batch]}, batchB: Ref{Dims: in.args[1].Dims[:batch]},
 	}
 	p.m, p.n, p.k = in.matrixSizes()
 	switch s.way {
@@ -51,7 +51,7 @@ func (p *productStep[T]) run(w *worker[T], lo, hi int) {
 	count := (hi - lo) * p.unit
 	switch {
 	case len(p.batchA.Dims) > 0:
-		for i := range count * (Layout{Dims: p.batchA.Dims[1:]}).Size() {
+		for i := range count * (Ref{Dims: p.batchA.Dims[1:]}).Size() {
 			p.plan.Run(&w.workspace, c[i*p.m*p.n:], p.n, a[p.batchA.Position(i):], b[p.batchB.Position(i):], p.m, p.n, p.k, false)
 		}
 	case p.way == byRows:
