@@ -108,7 +108,9 @@ func (s *sweep) visit(at index) {
 			s.accumulate(arg, cotangent.at, none)
 			continue
 		}
-		s.checkAnswer(call, i, cotangent)
+		if s.checkAnswer(call, i, cotangent); cotangent.Size() == 0 {
+			continue // nothing was used, and a sum of 0 could still meet an infinite slope
+		}
 		mask := s.carryMask(call, i, own.mask)
 		if isSelector {
 			mask = s.intersect(mask, selects.Selects(call, i))

@@ -85,24 +85,5 @@ type sqrt struct{}
 func (sqrt) Name() string      { return "sqrt" }
 func (sqrt) Kernel() kernel.Op { return kernel.Sqrt }
 func (sqrt) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(d, Mul(c.Result(), 2))
-}
-
-// Pow returns aᵇ. 0⁰ is 1, and a negative base works with a whole exponent. The derivatives are
-// b·aᵇ⁻¹ and aᵇ·log a, and are 0 where a zero base makes aᵇ constant.
-func Pow[A, B Operand](a A, b B) graph.Node { return binary(pow{}, a, b) }
-
-type pow struct{}
-
-func (pow) Name() string      { return "pow" }
-func (pow) Kernel() kernel.Op { return kernel.Pow }
-func (pow) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
-	a, b := c.Arg(0), c.Arg(1)
-	// Only the singular points are moved, so that mixed second derivatives stay right elsewhere.
-	if i == 0 {
-		exponent := Add(Sub(b, 1), Where(Equal(b, 0), Equal(a, 0), 0))
-		return Mul(d, Mul(b, Pow(a, exponent)))
-	}
-	base := Add(a, Where(Less(b, 0), 0, Equal(a, 0)))
-	return Mul(d, Mul(c.Result(), Log(base)))
+	return Div(d, Mul(Add(c.Result(), 0), 2)) // adding 0 turns the root of -0 into +0
 }

@@ -74,7 +74,7 @@ func (log10) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 }
 
 // LogAddExp returns log(eᵃ + eᵇ) without overflow. The derivatives are sigmoid(a - b) and
-// sigmoid(b - a), and an argument of -Inf gets none.
+// sigmoid(b - a), and 0 where both arguments are -Inf.
 func LogAddExp[A, B Operand](a A, b B) graph.Node { return binary(logAddExp{}, a, b) }
 
 type logAddExp struct{ elementwise }
@@ -84,7 +84,7 @@ func (logAddExp) Compose(c graph.Call) graph.Node {
 	a, b := c.Arg(0), c.Arg(1)
 	return Add(Maximum(a, b), Log1p(decay(gap(a, b))))
 }
-func (logAddExp) Selects(c graph.Call, i int) graph.Node { return NotEqual(c.Arg(i), math.Inf(-1)) }
+func (logAddExp) Selects(c graph.Call, _ int) graph.Node { return NotEqual(c.Result(), math.Inf(-1)) }
 func (logAddExp) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
 	return Mul(d, Sigmoid(gap(c.Arg(i), c.Arg(1-i))))
 }

@@ -83,6 +83,9 @@ func (crossEntropy) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 type crossEntropySlope struct{}
 
 func (crossEntropySlope) Name() string { return "cross_entropy_slope" }
+func (crossEntropySlope) Spread(c graph.Call, mask graph.Node) graph.Node {
+	return softmax(lastAxis(c.Arg(0))).Spread(c, mask)
+}
 func (crossEntropySlope) Compose(c graph.Call) graph.Node {
 	t := classTermsOf(c)
 	return Div(Sub(t.weights, Mul(t.isLabel, t.others)), Add(t.others, Exp(t.own)))

@@ -15,6 +15,9 @@ func Softmax(x graph.Node, axis int) graph.Node {
 type softmax along
 
 func (softmax) Name() string { return "softmax" }
+func (op softmax) Spread(c graph.Call, mask graph.Node) graph.Node {
+	return along(op).spread(along(op).sum(BroadcastTo(mask, c.Arg(0).Shape()...)), c.Arg(0))
+}
 func (op softmax) Compose(c graph.Call) graph.Node {
 	e := Exp(along(op).lessGreatest(c.Arg(0)))
 	return Div(e, along(op).sum(e))
@@ -23,7 +26,17 @@ func (op softmax) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 	return along(op).throughSoftmax(c.Result(), d)
 }
 
-func (a along) throughSoftmax(y, d graph.Node) graph.Node { return Mul(y, Sub(d, a.sum(Mul(d, y)))) }
+func (a along) throughSoftmax(y, d graph.Node) graph.Node {
+	return a.balance(y, Mul(y, Sub(d, a.sum(Mul(d, y)))))
+}
+
+// balance mends a gradient that sums to 0 in each group. The share of a class whose probability is
+// near 1 is a difference of nearly equal numbers, so it is taken from the other shares instead.
+func (a along) balance(probability, gradient graph.Node) graph.Node {
+	dominant := Greater(probability, 0.75)
+	others := Where(dominant, 0, gradient)
+	return Sub(others, Where(dominant, a.sum(others), 0))
+}
 
 // lessGreatest subtracts the greatest element of each group, whose axes a keeps.
 func (a along) lessGreatest(x graph.Node) graph.Node {
@@ -47,16 +60,20 @@ func LogSoftmax(x graph.Node, axis int) graph.Node {
 type logSoftmax along
 
 func (logSoftmax) Name() string { return "log_softmax" }
+func (op logSoftmax) Spread(c graph.Call, mask graph.Node) graph.Node {
+	return softmax(op).Spread(c, mask)
+}
 func (op logSoftmax) Compose(c graph.Call) graph.Node {
 	shifted := along(op).lessGreatest(c.Arg(0))
 	return Sub(shifted, along(op).logTotal(shifted))
 }
 func (op logSoftmax) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Sub(d, Mul(Exp(c.Result()), along(op).sum(d)))
+	a, y := along(op), Exp(c.Result())
+	return a.balance(y, Sub(d, Mul(y, a.sum(d))))
 }
 
 // LogSumExp returns log(sum(exp(x))) along the axes, or along all, without overflow. Its derivative is
-// softmax(x). An element of -Inf gets none, even if its whole group is -Inf.
+// softmax(x). A group that is all -Inf gets none.
 func LogSumExp(x graph.Node, axes ...int) graph.Node {
 	return graph.Apply(logSumExp(alongAxes("logsumexp", x, axes)), x)
 }
@@ -67,7 +84,9 @@ func (logSumExp) Name() string { return "logsumexp" }
 func (op logSumExp) Spread(c graph.Call, y graph.Node) graph.Node {
 	return along(op).spread(y, c.Arg(0))
 }
-func (logSumExp) Selects(c graph.Call, _ int) graph.Node { return NotEqual(c.Arg(0), math.Inf(-1)) }
+func (op logSumExp) Selects(c graph.Call, _ int) graph.Node {
+	return along(op).align(NotEqual(c.Result(), math.Inf(-1)), c.Arg(0))
+}
 func (op logSumExp) Compose(c graph.Call) graph.Node {
 	a, x := along(op), c.Arg(0)
 	if x.Size() == 0 {

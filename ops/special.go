@@ -16,7 +16,17 @@ type erf struct{}
 func (erf) Name() string      { return "erf" }
 func (erf) Kernel() kernel.Op { return kernel.Erf }
 func (erf) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Mul(d, Mul(Exp(Neg(Square(c.Arg(0)))), 2/math.SqrtPi))
+	return Mul(d, graph.Apply(erfSlope{}, c.Arg(0)))
+}
+
+type erfSlope struct{ elementwise }
+
+func (erfSlope) Name() string { return "erf_slope" }
+func (erfSlope) Compose(c graph.Call) graph.Node {
+	return Mul(Exp(Neg(Square(c.Arg(0)))), 2/math.SqrtPi)
+}
+func (erfSlope) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	return Mul(d, Mul(weigh(c.Result(), c.Arg(0)), -2))
 }
 
 // Erfc returns 1 - erf x, accurately for large x. Its derivative is -2·exp(-x²)/√π.

@@ -46,7 +46,7 @@ type asin struct{}
 func (asin) Name() string      { return "asin" }
 func (asin) Kernel() kernel.Op { return kernel.Asin }
 func (asin) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(d, otherLeg(c.Arg(0)))
+	return Mul(d, graph.Apply(asinSlope{}, c.Arg(0)))
 }
 
 // Acos returns the arccosine. Its derivative is -1/√(1 - x²).
@@ -57,11 +57,19 @@ type acos struct{}
 func (acos) Name() string      { return "acos" }
 func (acos) Kernel() kernel.Op { return kernel.Acos }
 func (acos) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Neg(Div(d, otherLeg(c.Arg(0))))
+	return Neg(asin{}.Derivative(c, 0, d))
 }
 
-// otherLeg returns √(1 - x²), accurately near ±1.
-func otherLeg(x graph.Node) graph.Node { return Sqrt(Mul(Sub(1, x), Add(1, x))) }
+// asinSlope is 1/√(1 - x²). The form that is accurate near ±1 has a derivative that cancels near 0.
+type asinSlope struct{ elementwise }
+
+func (asinSlope) Name() string { return "asin_slope" }
+func (asinSlope) Compose(c graph.Call) graph.Node {
+	return Div(1, Sqrt(Mul(Sub(1, c.Arg(0)), Add(1, c.Arg(0)))))
+}
+func (asinSlope) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	return Mul(d, Mul(Mul(c.Arg(0), c.Result()), Square(c.Result())))
+}
 
 // Atan returns the arctangent. Its derivative is 1/(1 + x²).
 func Atan(x graph.Node) graph.Node { return graph.Apply(atan{}, x) }
@@ -71,7 +79,18 @@ type atan struct{}
 func (atan) Name() string      { return "atan" }
 func (atan) Kernel() kernel.Op { return kernel.Atan }
 func (atan) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(d, Add(Square(c.Arg(0)), 1))
+	return Mul(d, graph.Apply(atanSlope{}, c.Arg(0)))
+}
+
+// atanSlope is 1/(1 + x²), with a derivative that neither underflows nor overflows on the way.
+type atanSlope struct{ elementwise }
+
+func (atanSlope) Name() string { return "atan_slope" }
+func (atanSlope) Compose(c graph.Call) graph.Node {
+	return Div(1, Add(Square(c.Arg(0)), 1))
+}
+func (atanSlope) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	return Mul(d, Mul(Mul(weigh(c.Result(), c.Arg(0)), -2), c.Result()))
 }
 
 // Atan2 returns the angle of the point (x, y). The derivatives are x/(x² + y²) and -y/(x² + y²).
@@ -90,10 +109,9 @@ func (atan2) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
 }
 
 // hypot returns √(a² + b²) without overflow.
-func hypot[B Operand](a graph.Node, b B) graph.Node {
-	other := nodeOn(a.Graph(), b)
-	scale := safeScale(Maximum(Abs(a), Abs(other)))
-	return Mul(scale, Sqrt(Add(Square(Div(a, scale)), Square(Div(other, scale)))))
+func hypot(a, b graph.Node) graph.Node {
+	scale := safeScale(Maximum(Abs(a), Abs(b)))
+	return Mul(scale, Sqrt(Add(Square(Div(a, scale)), Square(Div(b, scale)))))
 }
 
 // safeScale returns a magnitude as a constant to divide by: 1 where it is 0 or infinite.
@@ -142,5 +160,17 @@ type asinh struct{}
 func (asinh) Name() string      { return "asinh" }
 func (asinh) Kernel() kernel.Op { return kernel.Asinh }
 func (asinh) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(d, hypot(c.Arg(0), 1))
+	return Mul(d, graph.Apply(asinhSlope{}, c.Arg(0)))
+}
+
+// asinhSlope is 1/√(1 + x²), which is 1/|x| to every digit long before x² overflows.
+type asinhSlope struct{ elementwise }
+
+func (asinhSlope) Name() string { return "asinh_slope" }
+func (asinhSlope) Compose(c graph.Call) graph.Node {
+	size := Abs(c.Arg(0))
+	return Div(1, Maximum(Sqrt(Add(Square(Minimum(size, 0x1p30)), 1)), size))
+}
+func (asinhSlope) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
+	return Neg(Mul(d, Mul(weigh(c.Result(), c.Arg(0)), Square(c.Result()))))
 }
