@@ -137,7 +137,7 @@ func checkSizes(e evaluation, by []graph.Node, hessian bool) error {
 	case hessian && e.result.Rank() > 0:
 		return usageErrorf("--hessian needs a scalar result, not shape %v; take its sum or one element", e.result.Shape())
 	case hessian && n*n > maxDerivatives:
-		return usageErrorf("a Hessian of %.0f × %[1].0f is too large: the limit is %d numbers; choose fewer variables with --wrt", n, maxDerivatives)
+		return usageErrorf("a Hessian of %.0f × %.0f is too large: the limit is %d numbers; choose fewer variables with --wrt", n, n, maxDerivatives)
 	case rows > 1 && float64(rows)*count(by) > maxDerivatives:
 		return usageErrorf("a Jacobian of %d × %.0f is too large: the limit is %d numbers; take the result's sum, or choose fewer variables with --wrt", rows, count(by), maxDerivatives)
 	default:
