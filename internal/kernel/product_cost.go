@@ -11,19 +11,20 @@ type costModel struct {
 }
 
 const (
-	fullRate   = 0.5     // a multiply-add
-	loadRate   = 2.0 / 3 // a multiply-add that needs a load of its own
-	fmaLatency = 4
-	foldCost   = 1.25 // to add up the lanes of one sum
+	fullRate  = 0.5  // a multiply-add
+	loadRate  = 0.75 // a multiply-add that needs a load of its own
+	termCost  = 2    // what the last, small tile waits on its own sums
+	storeCost = 2
+	foldCost  = 1.25 // to add up the lanes of one sum
 	// Dot tiles are slowed by rows that straddle cache lines or that come from afar.
 	dotPenalty = 1.2
 
 	// Computing Cᵀ must save a fair part of the time, since callers split it less well.
 	swapMargin = 0.97
 
-	packCallCost = 60
-	// To transpose one vector. A large operand is slower, and each thread may pack its own.
-	nearPackCost, farPackCost = 3, 10
+	packCallCost = 80
+	// To transpose one vector, and the extra for a large operand, which each thread may pack anew.
+	shuffleCost, farCost = 2, 8
 )
 
 func newCostModel[T Float]() costModel {
@@ -36,11 +37,11 @@ func (c costModel) vectors(n int) float64 {
 }
 
 func (c costModel) transpose(rows, cols int) float64 {
-	vectors := c.vectors(rows) * c.vectors(cols) * float64(c.lanes)
+	cost := packCallCost + c.vectors(rows)*c.vectors(cols)*float64(c.lanes)*shuffleCost
 	if float64(rows)*float64(cols) > c.near {
-		return vectors * farPackCost
+		cost += c.vectors(max(rows, cols)) * float64(min(rows, cols)) * farCost
 	}
-	return packCallCost + vectors*nearPackCost
+	return cost
 }
 
 func (c costModel) broadcast(s *productShape) float64 {
@@ -48,10 +49,7 @@ func (c costModel) broadcast(s *productShape) float64 {
 	if s.m == 1 || s.n <= c.lanes {
 		rate = loadRate
 	}
-	cost := sums + float64(s.k)*fmaLatency/2
-	if sums > fmaLatency {
-		cost = sums + float64(s.k)*sums*rate
-	}
+	cost := sums*storeCost + float64(s.k)*(sums*rate+termCost)
 	if s.b.Col != 1 {
 		cost += c.transpose(s.k, s.n)
 	}
