@@ -103,7 +103,7 @@ func parseEquation(args []string) (e *equation, err error) {
 			return nil, err
 		case e.isParameter(name):
 			return nil, usageErrorf("%q is given a starting value twice", name)
-		case value.Size() != 1 || !drawable(value.Floats()[0]):
+		case value.Size() != 1 || math.IsNaN(value.Floats()[0]) || math.IsInf(value.Floats()[0], 0):
 			return nil, usageErrorf("%.40s: a starting value is one finite number", arg)
 		}
 		e.parameters = append(e.parameters, lsq.Parameter{Name: name, Start: value.Floats()[0]})
@@ -133,6 +133,9 @@ func (e *equation) readColumns(cmd *cobra.Command, path string, options data.Tab
 		}
 		if e.columns[name], err = table.Numbers(column); err != nil {
 			return err
+		}
+		if !slices.ContainsFunc(e.columns[name], func(v float64) bool { return !math.IsNaN(v) }) {
+			return fmt.Errorf("%s: column %q has no values", path, name)
 		}
 	}
 	if len(e.columns) == 0 {
@@ -181,7 +184,7 @@ func (e *equation) rows() int {
 // placeError points at the table's line, or at the place in the formula.
 func (e *equation) placeError(err error, path string) error {
 	if start, ok := errors.AsType[*lsq.StartError](err); ok && start.Rows == e.rows() {
-		return fmt.Errorf("%s, line %d: %s\nTry other starting values, or leave out the rows where the formula is not defined.", path, e.line(start.Row), start.Cause) //nolint:revive,staticcheck // two sentences for the user
+		return fmt.Errorf("%s, line %d: %s; try other starting values, or leave out such rows", path, e.line(start.Row), start.Cause)
 	}
 	if mistake, ok := errors.AsType[*expr.Error](err); ok {
 		return mistake
@@ -223,11 +226,7 @@ func printFit(w io.Writer, parameters []lsq.Parameter, result *lsq.Result) error
 	estimates := [][]string{{"parameter", "value", "standard error"}}
 	for j, parameter := range parameters {
 		value, spread := result.Parameters[j], result.StandardErrors[j]
-		shown := 8
-		if needed := math.Log10(math.Abs(value)/spread) + 3; needed > 8 { // the error falls within the digits shown
-			shown = int(min(needed, 15))
-		}
-		estimates = append(estimates, []string{parameter.Name, digits(value, shown), digits(spread, 5)})
+		estimates = append(estimates, []string{parameter.Name, digits(value, digitsFor(value, spread, 8)), digits(spread, 5)})
 	}
 	if err := printTable(w, "lr", estimates); err != nil {
 		return err
@@ -240,4 +239,12 @@ func printFit(w io.Writer, parameters []lsq.Parameter, result *lsq.Result) error
 		{"iterations", strconv.Itoa(result.Iterations)},
 		{"converged", map[bool]string{true: "yes", false: "no"}[result.Converged]},
 	})
+}
+
+// digitsFor returns at least so many significant digits, and enough to reach a value's standard error.
+func digitsFor(value, spread float64, least int) int {
+	if needed := math.Log10(math.Abs(value)/spread) + 2.5; needed > float64(least) {
+		return int(min(needed, 12))
+	}
+	return least
 }

@@ -55,7 +55,8 @@ func plotFit(path string, e *equation, result *lsq.Result) error {
 	// A pole between two points must not flatten them.
 	above.Y.Min, above.Y.Max = max(above.Y.Min, lo-(hi-lo)/2), min(above.Y.Max, hi+(hi-lo)/2)
 	for j, parameter := range e.parameters[:min(len(e.parameters), 24)] {
-		legend.Add(fmt.Sprintf("%s = %.5g ± %.2g", caption(parameter.Name, 12), result.Parameters[j], result.StandardErrors[j]))
+		value, spread := result.Parameters[j], result.StandardErrors[j]
+		legend.Add(fmt.Sprintf("%s = %.*g ± %.2g", caption(parameter.Name, 12), digitsFor(value, spread, 3), value, spread))
 	}
 	if !result.Converged {
 		legend.Add("not converged")

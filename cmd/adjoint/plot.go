@@ -49,8 +49,9 @@ func savePlot(path string, height vg.Length, legend plot.Legend, paint func(draw
 	page.SetColor(color.White)
 	page.Fill(page.Path())
 	page = draw.Crop(page, plotMargin, -plotMargin, plotMargin, -plotMargin)
-	legend.Draw(page)
-	paint(draw.Crop(page, 0, -legend.Rectangle(page).Size().X-plotMargin, 0, 0))
+	legendWidth := legend.Rectangle(page).Size().X
+	legend.Draw(draw.Crop(page, page.Size().X-legendWidth, 0, 0, 0))
+	paint(draw.Crop(page, 0, -legendWidth-plotMargin, 0, 0))
 
 	var picture bytes.Buffer
 	if _, err := canvas.WriteTo(&picture); err != nil {
@@ -82,7 +83,8 @@ func sans(size vg.Length) font.Font {
 
 func newLegend() plot.Legend {
 	legend := plot.NewLegend()
-	legend.TextStyle.Font, legend.Top, legend.Padding, legend.YOffs = sans(11), true, 3, -28
+	legend.TextStyle.Font, legend.Top, legend.Left = sans(10), true, true
+	legend.Padding, legend.YOffs, legend.ThumbnailWidth = 5, -28, 14
 	return legend
 }
 

@@ -53,11 +53,15 @@ func Equation(formula string, columns map[string][]float64, parameters ...Parame
 		side := func(f *expr.Formula) graph.Node {
 			node, err := f.Apply(parameters[0].Graph(), values)
 			if err != nil {
-				panic(graph.Errorf("formula", "%w", err))
+				panic(&graph.Error{Op: "formula", Err: err})
 			}
 			return node
 		}
-		return ops.Sub(side(left), side(right))
+		observed, fitted := side(left), side(right)
+		if observed.Size() > 1 && fitted.Size() > 1 && !slices.Equal(observed.Shape(), fitted.Shape()) {
+			panic(&graph.Error{Op: "equation", Err: fmt.Errorf("the left side has shape %v and the right %v", observed.Shape(), fitted.Shape())})
+		}
+		return ops.Sub(observed, fitted)
 	}
 	return problem, nil
 }

@@ -209,13 +209,14 @@ func TestMistakenProblems(t *testing.T) {
 		formula    string
 		parameters []Parameter
 	}{
-		"does not use the parameter b":  {"y = a*x", []Parameter{a, {"b", 1}}},
-		"both a column and a parameter": {"y = a*x", []Parameter{a, {"x", 1}}},
-		"has 2 rows, but short has 1":   {"y = a*short", []Parameter{a}},
-		"given twice":                   {"y = a*x", []Parameter{a, a}},
-		"starts at NaN":                 {"y = a*x", []Parameter{{"a", math.NaN()}}},
-		"no parameters":                 {"y = x", nil},
-		"fewer rows (2)":                {"y = a + b*x + c", []Parameter{a, {"b", 1}, {"c", 1}}},
+		"does not use the parameter b":                    {"y = a*x", []Parameter{a, {"b", 1}}},
+		"both a column and a parameter":                   {"y = a*x", []Parameter{a, {"x", 1}}},
+		"has 2 rows, but short has 1":                     {"y = a*short", []Parameter{a}},
+		"given twice":                                     {"y = a*x", []Parameter{a, a}},
+		"starts at NaN":                                   {"y = a*x", []Parameter{{"a", math.NaN()}}},
+		"the left side has shape [2] and the right [2 1]": {"y = reshape(a*x, [2, 1])", []Parameter{a}},
+		"no parameters":                                   {"y = x", nil},
+		"fewer rows (2)":                                  {"y = a + b*x + c", []Parameter{a, {"b", 1}, {"c", 1}}},
 	} {
 		problem, err := Equation(c.formula, table, c.parameters...)
 		if err == nil {
@@ -242,6 +243,17 @@ func TestTheTriangleKeepsInnerProductsWhateverTheThreads(t *testing.T) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	assert.Equal(t, r, triangle(tall))
+}
+
+func TestTheTriangleOfExtremeColumns(t *testing.T) {
+	for _, scale := range []float64{1, 1e-300, 1e-160, 1e160, 1e300} {
+		r := triangle([][]float64{{3 * scale, 4 * scale, 0}, {5, 0, 3}})
+		got := []float64{math.Abs(r.At(0, 0)) / scale, math.Abs(r.At(0, 1)), math.Abs(r.At(1, 1))}
+		assert.InEpsilonSlice(t, []float64{5, 3, 5}, got, 1e-14, scale)
+	}
+	for _, bad := range []float64{math.NaN(), math.Inf(1)} {
+		assert.False(t, allFinite(triangle([][]float64{{0, bad}, {1, 2}}).RawMatrix().Data))
+	}
 }
 
 const peakOnDecay = "y = a*exp(-b*x) + c*exp(-((x - d)/e)^2)"

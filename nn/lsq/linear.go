@@ -70,6 +70,13 @@ func (p *point) rank() int { return len(p.unit.values) }
 // gain is how much of the sum of squares the linear model promises to remove.
 func (p *point) gain() float64 { return floats.Dot(p.unit.c, p.unit.c) }
 
+// predict returns the sum of squares after a move, by the linear model.
+func (p *point) predict(move []float64) float64 {
+	var change mat.VecDense
+	change.MulVec(p.r, mat.NewVecDense(len(move), move))
+	return p.rss + 2*mat.Dot(&change, p.c) + mat.Dot(&change, &change)
+}
+
 // noise estimates the rounding error in the sum of squares.
 func (p *point) noise() float64 {
 	var inResiduals float64

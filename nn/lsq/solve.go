@@ -46,30 +46,30 @@ func minimise(ctx context.Context, surface *surface, start *point, maxIterations
 	return first, why, nil
 }
 
-// fitLinear solves for as many parameters as the residuals are linear in together, which shows
-// in a step that gains just what it promised.
+// fitLinear solves for as many parameters as the residuals are linear in together: those that
+// can all move far and leave the linear model exact.
 func (s *search) fitLinear() (moved bool, err error) {
 	start := s.here
-	held := make([]int, len(start.at))
-	for j := range held {
-		held[j] = j
-	}
-	var best []float64
-	for j := range start.at {
-		fewer := slices.DeleteFunc(slices.Clone(held), func(k int) bool { return k == j })
-		step := start.holding(fewer).unit.step(math.Inf(1))
-		rss, err := s.surface.rssAt(step.from(start))
+	var held []int
+	probe := step{move: make([]float64, len(start.at))}
+	for j, length := range start.lengths {
+		if length == 0 {
+			held = append(held, j)
+			continue
+		}
+		probe.move[j] = math.Sqrt(start.rss) / length
+		rss, err := s.surface.rssAt(probe.from(start))
 		if err != nil {
 			return false, err
 		}
-		if math.Abs(start.rss-step.gain-rss) <= 100*start.noise() {
-			best, held = step.from(start), fewer
+		if want := start.predict(probe.move); !(math.Abs(rss-want) <= 100*start.noise()*max(1, want/start.rss)) {
+			probe.move[j], held = 0, append(held, j)
 		}
 	}
-	if best == nil {
+	if len(held) == len(start.at) {
 		return false, nil
 	}
-	next, _, err := s.visit(best, start.rss-start.noise())
+	next, _, err := s.visit(start.holding(held).unit.step(math.Inf(1)).from(start), start.rss-start.noise())
 	if next != nil {
 		s.here = next
 		s.iterations++

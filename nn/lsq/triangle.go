@@ -1,7 +1,10 @@
 package lsq
 
 import (
-	"gonum.org/v1/gonum/lapack/gonum"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/adjoint/adjoint/internal/kernel"
@@ -19,18 +22,13 @@ const (
 // triangle returns the square R of the QR factorisation of a tall matrix, given by columns.
 // It takes the rows a block at a time, and never forms Q or squares the condition number.
 func triangle(columns [][]float64) *mat.Dense {
-	width := len(columns)
 	job := &triangleJob{columns, make([]*folder, min(max(len(columns[0])/leastGroupRows, 1), mostGroups))}
 	kernel.Parallel(job, min(kernel.Threads(), len(job.groups)))
 	all := job.groups[0]
 	for _, group := range job.groups[1:] {
-		all.fold(width, group.column)
+		all.fold(func(j int) []float64 { return mat.Col(nil, j, group.r) })
 	}
-	r := mat.NewDense(width, width, nil)
-	for j := range width {
-		r.SetCol(j, all.column(j))
-	}
-	return r
+	return all.r
 }
 
 type triangleJob struct {
@@ -45,32 +43,51 @@ func (t *triangleJob) Do(share, shares int) {
 		f := newFolder(len(t.columns), min(rows, blockRows))
 		for lo, end := group*groupRows, min((group+1)*groupRows, rows); lo < end; lo += blockRows {
 			hi := min(lo+blockRows, end)
-			f.fold(hi-lo, func(j int) []float64 { return t.columns[j][lo:hi] })
+			f.fold(func(j int) []float64 { return t.columns[j][lo:hi] })
 		}
 		t.groups[group] = f
 	}
 }
 
-// A folder holds the triangle of the rows so far, with room below it for the next block. It
-// is stored by columns, which makes its QR the LQ of a row-major matrix.
+// A folder holds the triangle of the rows so far, and room for the next block of rows.
 type folder struct {
-	width, stride     int
-	matrix, tau, work []float64
+	r     *mat.Dense
+	block [][]float64 // by columns
 }
 
 func newFolder(width, rows int) *folder {
-	stride := width + max(rows, width)
-	return &folder{width, stride, make([]float64, width*stride), make([]float64, width), make([]float64, width)}
+	f := &folder{r: mat.NewDense(width, width, nil)}
+	f.block = slices.Collect(slices.Chunk(kernel.Aligned[float64](width*max(rows, width)), max(rows, width)))
+	return f
 }
 
-func (f *folder) column(j int) []float64 { return f.matrix[j*f.stride:][:f.width] }
-
-func (f *folder) fold(rows int, column func(j int) []float64) {
-	for j := range f.width {
-		copy(f.matrix[j*f.stride+f.width:], column(j))
+// fold takes in more rows, by one Householder reflection for each column. LAPACK's general
+// routine takes twice as long, mostly to guard each norm against overflow.
+func (f *folder) fold(column func(j int) []float64) {
+	for j := range f.block {
+		f.block[j] = append(f.block[j][:0], column(j)...)
 	}
-	gonum.Implementation{}.Dgelq2(f.width, f.width+rows, f.matrix, f.stride, f.tau, f.work)
-	for j := range f.width {
-		clear(f.column(j)[j+1:])
+	for k, v := range f.block {
+		below := math.Sqrt(floats.Dot(v, v))
+		row := f.r.RawRowView(k)
+		unit := 1.0
+		if !(below > 1e-100 && below < 1e100) { // products with v might leave the range of a float
+			if unit = floats.Norm(v, 2); unit == 0 {
+				continue
+			}
+			for i := range v {
+				v[i] /= unit
+			}
+			below = unit
+		}
+		// The reflection's vector is (head, unit × v), and its square is -2 × diagonal × head.
+		diagonal := -math.Copysign(math.Hypot(row[k], below), row[k])
+		head := row[k] - diagonal
+		for j := k + 1; j < len(row); j++ {
+			change := (row[j] + floats.Dot(v, f.block[j])*(unit/head)) * (head / diagonal)
+			row[j] += change
+			floats.AddScaled(f.block[j], change*(unit/head), v)
+		}
+		row[k] = diagonal
 	}
 }
