@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/adjoint/adjoint/internal/kernel"
 	"github.com/adjoint/adjoint/internal/program"
 )
 
@@ -12,19 +13,42 @@ func Apply(op Op, args ...Node) Node {
 	if !isKernel {
 		return applyAny(op, args)
 	}
-	x, y := args[0], args[len(args)-1]
+	f, x, y := k.Kernel(), args[0], args[len(args)-1]
 	g := x.g
 	if g == nil || !g.owns(x) || !g.owns(y) {
-		graphOf(op.Name(), x, y)
+		return applyAny(op, args)
 	}
 	a, b := &g.records[x.at], &g.records[y.at]
 	if a.tensor != scalar || b.tensor != scalar {
 		return applyAny(op, args)
 	}
-	if len(args) == 1 {
-		y.at = none
+	if len(g.records) == cap(g.records) {
+		return g.applyToScalars(op, f, args)
 	}
-	return g.push(op, g.round(k.Kernel().At(a.value, b.value)), x.at, y.at, isElementwise)
+	var value float64
+	switch f {
+	case kernel.Mul:
+		value = a.value * b.value
+	case kernel.Add:
+		value = a.value + b.value
+	case kernel.Sub:
+		value = a.value - b.value
+	case kernel.Neg:
+		value, y.at = -a.value, none
+	default:
+		return g.applyToScalars(op, f, args)
+	}
+	return g.pushInRoom(op, g.round(value), x.at, y.at, isElementwise|isArithmetic)
+}
+
+func (g *Graph) applyToScalars(op Op, f kernel.Op, args []Node) Node {
+	n := g.pushCall(op, args)
+	r := &g.records[n.at]
+	r.value, r.traits = g.round(f.At(g.records[r.a].value, g.records[r.b].value)), isElementwise
+	if _, selects := op.(selector); !selects {
+		r.traits |= isArithmetic
+	}
+	return n
 }
 
 func applyAny(op Op, args []Node) Node {

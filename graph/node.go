@@ -80,10 +80,10 @@ func (n Node) IsInteger() bool { return graphOf("IsInteger", n).records[n.at].tr
 
 // Float returns the value of a node with one element.
 func (n Node) Float() float64 {
-	g := graphOf("Float", n)
-	if r := &g.records[n.at]; r.tensor == scalar {
-		return r.value
+	if g := n.g; g != nil && g.owns(n) && g.records[n.at].tensor == scalar {
+		return g.records[n.at].value
 	}
+	g := graphOf("Float", n)
 	x := g.readable("Float", n)
 	if x.Size() != 1 {
 		fail("Float", "a node of shape %v is not one number; read it with Tensor", slices.Clone(x.Shape()))

@@ -53,8 +53,16 @@ func (c Call) NumArgs() int {
 
 // Arg returns argument i.
 func (c Call) Arg(i int) Node {
-	var pair [2]index
-	c.n.at = c.n.g.argsOf(&c.n.g.records[c.n.at], &pair)[i]
+	switch r := &c.n.g.records[c.n.at]; {
+	case r.traits&hasLongArgs != 0:
+		c.n.at = c.n.g.longArgs[r.a:r.b][i]
+	case i == 0:
+		c.n.at = r.a
+	case i == 1 && r.b != none:
+		c.n.at = r.b
+	default:
+		return Node{}
+	}
 	return c.n
 }
 

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/adjoint/adjoint/internal/program"
@@ -16,7 +15,7 @@ type sweep struct {
 	*Graph
 	order    []index   // the nodes that the output depends on, last first
 	adjoints []adjoint // for each node of the tape; all zero between sweeps
-	reached  []uint64  // a bit for each node, while order is made
+	reached  []bool    // for each node, while order is made
 	pieces   []piece
 	parts    []Node
 	outer    index // the graph's origin when the sweep began
@@ -62,15 +61,7 @@ func (g *Graph) sweepDown(dst []Node, y, seed Node, wrt []Node) []Node {
 	if s.isActive(y.at) {
 		s.adjoints[y.at].cotangent = seed.at
 	}
-	for _, at := range s.order {
-		g.origin = at
-		if s.adjoints[at].pieces != 0 {
-			s.gatherPieces(at)
-		}
-		if s.adjoints[at].cotangent != none && g.records[at].op != nil {
-			s.visit(at)
-		}
-	}
+	s.visitAll()
 	for _, x := range wrt {
 		if cotangent := s.adjoints[x.at].cotangent; cotangent != none {
 			dst = append(dst, g.node(cotangent))
@@ -82,49 +73,69 @@ func (g *Graph) sweepDown(dst []Node, y, seed Node, wrt []Node) []Node {
 	return dst
 }
 
-// visit applies the chain rule at one node.
-func (s *sweep) visit(at index) {
+// visitAll applies the chain rule at each node in turn: it hands the node's cotangent on to each argument.
+func (s *sweep) visitAll() {
 	var pair [2]index
-	g, r, own := s.Graph, &s.records[at], s.adjoints[at]
-	op, call, d := r.op, Call{g.node(at)}, g.node(own.cotangent)
-	args, onScalars := g.argsOf(r, &pair), r.tensor == scalar && r.traits&isElementwise != 0
-	selects, isSelector := op.(selector)
-	if !onScalars && op == Op(subregion) {
-		s.addPiece(args[0], at)
-		return
-	}
-	if onScalars && g.records[d.at].tensor != scalar && g.recording == nil {
-		g.evaluate(op.Name(), d) // so that a chain of scalars stays out of the tensor machinery
-	}
-	for i, arg := range args {
-		if !s.adjoints[arg].active {
+	g, adjoints := s.Graph, s.adjoints
+	for _, at := range s.order {
+		own := &adjoints[at]
+		if g.origin = at; own.pieces != 0 {
+			s.gatherPieces(at)
+		}
+		r := &g.records[at]
+		if own.cotangent == none || r.op == nil {
 			continue
 		}
-		cotangent := op.Derivative(call, i, d)
-		if cotangent.at == none {
+		if r.traits&isSubregion != 0 {
+			s.addPiece(r.a, at)
 			continue
 		}
-		if onScalars && own.mask == none && !isSelector && g.owns(cotangent) && g.records[cotangent.at].tensor == scalar {
-			s.accumulate(arg, cotangent.at, none)
-			continue
-		}
-		if s.checkAnswer(call, i, cotangent); cotangent.Size() == 0 {
-			continue // nothing was used, and a sum of 0 could still meet an infinite slope
-		}
-		mask := s.carryMask(call, i, own.mask)
-		if isSelector {
-			mask = s.intersect(mask, selects.Selects(call, i))
-		}
-		_, onlyMoved := op.(mover)
-		if mask.at != none && !onlyMoved && (cotangent != d || mask.at != own.mask) {
-			cotangent = Apply(keep{}, mask, cotangent)
-		}
-		if x := g.node(arg); mask.at != none && s.usesMask(arg) {
-			s.accumulate(arg, g.unbroadcast(cotangent, x).at, g.unbroadcast(g.stretch(mask, cotangent), x).at)
-		} else {
-			s.accumulate(arg, g.unbroadcast(cotangent, x).at, none)
+		op, plain := r.op, r.traits&isArithmetic != 0 && own.mask == none
+		for i, arg := range g.argsOf(r, &pair) {
+			a := &adjoints[arg]
+			if !a.active {
+				continue
+			}
+			switch cotangent := op.Derivative(Call{g.node(at)}, i, g.node(own.cotangent)); {
+			case cotangent.at == none:
+			case !plain || g.records[cotangent.at].tensor != scalar:
+				s.passMasked(Call{g.node(at)}, i, cotangent)
+			case a.cotangent == none:
+				a.cotangent = cotangent.at
+			case g.records[a.cotangent].tensor == scalar:
+				sum := g.round(g.records[a.cotangent].value + g.records[cotangent.at].value)
+				a.cotangent, a.mask = g.push(add{}, sum, a.cotangent, cotangent.at, isElementwise|isArithmetic).at, none
+			default:
+				s.accumulate(arg, cotangent.at, none)
+			}
 		}
 	}
+}
+
+// passMasked masks a cotangent, and then undoes the broadcasting of argument i.
+func (s *sweep) passMasked(c Call, i int, cotangent Node) {
+	if s.checkAnswer(c, i, cotangent); cotangent.Size() == 0 {
+		return // nothing was used, and a sum of 0 could still meet an infinite slope
+	}
+	g, x, op, own := s.Graph, c.Arg(i), s.records[c.n.at].op, &s.adjoints[c.n.at]
+	mask := s.carryMask(c, i, own.mask)
+	if selects, ok := op.(selector); ok {
+		mask = s.intersect(mask, selects.Selects(c, i))
+	}
+	_, onlyMoved := op.(mover)
+	if mask.at != none && !onlyMoved && (cotangent.at != own.cotangent || mask.at != own.mask) {
+		cotangent = Apply(keep{}, mask, cotangent)
+	}
+	if mask.at != none && s.usesMask(x.at) {
+		mask = g.unbroadcast(g.stretch(mask, cotangent), x)
+	} else {
+		mask = Node{}
+	}
+	cotangent = g.unbroadcast(cotangent, x)
+	if r := &g.records[x.at]; r.traits&isArithmetic != 0 && g.recording == nil {
+		g.evaluate(op.Name(), cotangent) // so that a chain of scalars stays out of the tensor machinery
+	}
+	s.accumulate(x.at, cotangent.at, mask.at)
 }
 
 func (s *sweep) accumulate(at, cotangent, mask index) {
@@ -231,22 +242,25 @@ func (g *Graph) startSweep(y Node, wrt []Node) *sweep {
 	s := g.sweeps[len(g.sweeps)-1]
 	g.sweeps, s.outer = g.sweeps[:len(g.sweeps)-1], g.origin
 	g.deferring++
-	s.adjoints, s.reached = program.Lengthen(s.adjoints, len(g.records)), program.Lengthen(s.reached, len(g.records)/64+1)
+	s.adjoints, s.reached = program.Lengthen(s.adjoints, len(g.records)), program.Lengthen(s.reached, len(g.records))
 	lowest := y.at
 	for _, x := range wrt {
 		lowest = min(lowest, x.at)
 	}
 	s.findAncestors(y.at, lowest)
 	for _, x := range wrt {
-		s.adjoints[x.at].active = s.reached[x.at/64]>>(x.at%64)&1 != 0
+		s.adjoints[x.at].active = s.reached[x.at]
 	}
-	clear(s.reached[lowest/64 : y.at/64+1])
-	for _, at := range slices.Backward(s.order) {
-		switch r := &g.records[at]; {
+	adjoints, reached, records := s.adjoints, s.reached, s.records
+	for i := len(s.order) - 1; i >= 0; i-- {
+		at := s.order[i]
+		reached[at] = false
+		switch r := &records[at]; {
 		case r.traits&isInteger != 0:
-		case r.traits&hasLongArgs != 0 && slices.ContainsFunc(g.longArgs[r.a:r.b], s.isActive),
-			r.traits&hasLongArgs == 0 && (s.adjoints[r.a].active || s.adjoints[r.b].active):
-			s.adjoints[at].active = true
+		case r.traits&hasLongArgs != 0:
+			adjoints[at].active = adjoints[at].active || slices.ContainsFunc(g.longArgs[r.a:r.b], s.isActive)
+		case adjoints[r.a].active || adjoints[r.b].active:
+			adjoints[at].active = true
 		}
 	}
 	return s
@@ -254,31 +268,37 @@ func (g *Graph) startSweep(y Node, wrt []Node) *sweep {
 
 func (s *sweep) isActive(at index) bool { return s.adjoints[at].active }
 
-// findAncestors lists what top depends on, down to lowest. It skips the rest 64 nodes at a time.
+// findAncestors lists what top depends on, down to lowest, and marks those as reached.
 func (s *sweep) findAncestors(top, lowest index) {
-	reached, records := s.reached, s.records
+	reached, records, order := s.reached, s.records, s.order
 	reach := func(at index) {
 		if at >= lowest {
-			reached[uint32(at)/64] |= 1 << (uint32(at) % 64)
+			reached[at] = true
 		}
 	}
 	reach(top)
-	for word := top / 64; word >= lowest/64; word-- {
-		for below := ^uint64(0); reached[word]&below != 0; {
-			bit := bits.Len64(reached[word]&below) - 1
-			at := word*64 + index(bit)
-			below, s.order = 1<<(bit&63)-1, append(s.order, at)
-			if r := &records[at]; r.traits&hasLongArgs == 0 {
-				reach(r.a)
-				reach(r.b)
-			} else {
-				for _, arg := range s.longArgs[r.a:r.b] {
-					reach(arg)
-				}
+	for at := top; at >= lowest; at-- {
+		if !reached[at] {
+			// Other work on the tape is skipped in long strides.
+			for at-lowest >= stride && [stride]bool(reached[at-stride:at]) == [stride]bool{} {
+				at -= stride
+			}
+			continue
+		}
+		order = append(order, at)
+		if r := &records[at]; r.traits&hasLongArgs == 0 {
+			reach(r.a)
+			reach(r.b)
+		} else {
+			for _, arg := range s.longArgs[r.a:r.b] {
+				reach(arg)
 			}
 		}
 	}
+	s.order = order
 }
+
+const stride = 128
 
 func (s *sweep) end() {
 	for _, at := range s.order {

@@ -65,6 +65,9 @@ type traits uint8
 
 const (
 	isElementwise traits = 1 << iota
+	// isArithmetic marks a kernel on scalars that selects nothing, for the sweep's shortest path.
+	isArithmetic
+	isSubregion
 	isInteger
 	hasLongArgs
 	isParam
@@ -122,10 +125,15 @@ func (g *Graph) rewind(m mark) {
 
 // push appends a record that holds a scalar.
 func (g *Graph) push(op Op, value float64, a, b index, t traits) Node {
-	at := len(g.records)
-	if at == cap(g.records) {
+	if len(g.records) == cap(g.records) {
 		g.grow()
 	}
+	return g.pushInRoom(op, value, a, b, t)
+}
+
+// pushInRoom is small enough to inline, which the path for scalars needs.
+func (g *Graph) pushInRoom(op Op, value float64, a, b index, t traits) Node {
+	at := len(g.records)
 	g.records = g.records[:at+1]
 	r := &g.records[at]
 	r.op, r.value, r.a, r.b, r.tensor, r.origin, r.traits = op, value, a, b, scalar, g.origin, t
@@ -152,7 +160,7 @@ func (g *Graph) node(at index) Node { return Node{g, at, g.generation} }
 
 // argsOf returns the arguments of a record. pair is room for up to two.
 func (g *Graph) argsOf(r *record, pair *[2]index) []index {
-	*pair = [2]index{r.a, r.b}
+	pair[0], pair[1] = r.a, r.b
 	switch {
 	case r.traits&hasLongArgs != 0:
 		return g.longArgs[r.a:r.b]

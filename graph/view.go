@@ -47,6 +47,9 @@ func isWithin(region program.Ref, size int) bool {
 func (g *Graph) view(x Node, region program.Ref) Node {
 	op := classify(g.layoutOf(x.at), region)
 	n := g.push(op, g.records[x.at].value, x.at, none, 0)
+	if op == subregion {
+		g.records[n.at].traits |= isSubregion
+	}
 	g.records[n.at].region, g.regions = int32(len(g.regions)), append(g.regions, region)
 	if g.records[x.at].tensor == scalar && len(region.Dims) == 0 {
 		return n

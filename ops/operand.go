@@ -21,18 +21,17 @@ func nodeOn[A Operand](g *graph.Graph, a A) graph.Node {
 }
 
 func binary[A, B Operand](op graph.Op, a A, b B) graph.Node {
-	x, aIsNode := any(a).(graph.Node)
-	y, bIsNode := any(b).(graph.Node)
-	switch {
-	case aIsNode && bIsNode:
-	case aIsNode:
-		y = nodeOn(x.Graph(), b)
-	case bIsNode:
-		x = nodeOn(y.Graph(), a)
-	default:
+	if x, ok := any(a).(graph.Node); ok {
+		if y, ok := any(b).(graph.Node); ok {
+			return graph.Apply(op, x, y)
+		}
+		return graph.Apply(op, x, nodeOn(x.Graph(), b))
+	}
+	y, ok := any(b).(graph.Node)
+	if !ok {
 		panic(graph.Errorf(op.Name(), "both operands are plain numbers; make one a node with Graph.Scalar"))
 	}
-	return graph.Apply(op, x, y)
+	return graph.Apply(op, nodeOn(y.Graph(), a), y)
 }
 
 // elementwise marks a composite op as such, so that its arguments are checked under its own name.
