@@ -56,18 +56,26 @@ type Config struct {
 	Progress func(Epoch)
 }
 
-// DefaultHidden returns sizes of hidden layers that do well on most data of this size.
-func DefaultHidden(rows, inputs int) []int {
-	return []int{128, 64}
+// DefaultHidden returns sizes of hidden layers that do well on most data with so many rows.
+func DefaultHidden(rows int) []int {
+	if rows < 4000 {
+		return []int{128}
+	}
+	return []int{256, 128}
 }
 
 func defaultBatchSize(rows int) int {
-	size := 32
-	for size < 256 && rows/size >= 500 {
-		size *= 2
+	switch {
+	case rows < 4000:
+		return 32
+	case rows < 10_000:
+		return 64
 	}
-	return size
+	return 128
 }
+
+// defaultPatience waits for about a thousand steps.
+func defaultPatience(stepsPerEpoch int) int { return min(max(1000/stepsPerEpoch, 10), 100) }
 
 const (
 	maxEpochs = 1000 // of early stopping
@@ -77,8 +85,6 @@ const (
 	// minProgress is the fall in validation loss, as a share of the first, that renews patience.
 	minProgress = 1e-4
 )
-
-func defaultPatience(stepsPerEpoch int) int { return 20 }
 
 func (c *Config) validate(rows int) error {
 	switch {

@@ -37,8 +37,16 @@ type MLP struct {
 	params []*graph.Param
 }
 
-// NewMLP returns a network with random weights that are scaled for its activation. With no
-// hidden layer it starts from zeros.
+// The layers between keep a signal's size at any depth. These two start smaller, so that
+// the network starts near a constant: on a few hundred rows, noise in the starting function
+// is never trained away, and costs up to a tenth of R².
+const (
+	firstLayerScale = 0.25
+	lastLayerGain   = 0.5
+)
+
+// NewMLP returns a network with random weights that are scaled for its activation, and
+// smaller in the first and last layers. With no hidden layer it starts from zeros.
 func NewMLP(config MLPConfig) (*MLP, error) {
 	if _, err := config.countWeights(); err != nil {
 		return nil, err
@@ -47,8 +55,11 @@ func NewMLP(config MLPConfig) (*MLP, error) {
 	for i, layer := range m.layers {
 		if l, ok := layer.(*Linear); ok && !isLinear(m) {
 			gain := config.Activation.Gain()
-			if i == len(m.layers)-1 {
-				gain = 1
+			switch i {
+			case 0:
+				gain *= firstLayerScale
+			case len(m.layers) - 1:
+				gain = lastLayerGain
 			}
 			l.randomize(config.Seed, gain)
 		}

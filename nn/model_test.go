@@ -26,8 +26,8 @@ func TestParametersAreNamedAsInPyTorch(t *testing.T) {
 
 func TestStartingWeights(t *testing.T) {
 	for activation, variance := range map[nn.Activation]float64{nn.ReLU: 2, nn.Tanh: 1, nn.LeakyReLU(0.5): 1.6} {
-		model := must(nn.NewMLP(nn.MLPConfig{Sizes: []int{200, 100, 1}, Activation: activation}))
-		assert.InEpsilon(t, variance/200, stat.Variance(model.Params()[0].Tensor().Floats(), nil), 0.03)
+		model := must(nn.NewMLP(nn.MLPConfig{Sizes: []int{3, 200, 100, 1}, Activation: activation}))
+		assert.InEpsilon(t, variance/200, stat.Variance(model.Params()[2].Tensor().Floats(), nil), 0.03)
 	}
 	assert.Equal(t, weights(mlp(3, 3, 3)), weights(mlp(3, 3, 3)))
 	assert.NotEqual(t, weights(mlp(3, 3, 3)), weights(must(nn.NewMLP(nn.MLPConfig{Sizes: []int{3, 3, 3}, Seed: 1}))))

@@ -138,7 +138,7 @@ func (o Options) newModel(e *feature.Encoder, rows int) (*nn.MLP, error) {
 	}
 	hidden := o.Hidden
 	if len(hidden) == 0 && !o.isLinear() {
-		hidden = nn.DefaultHidden(rows, e.Inputs())
+		hidden = nn.DefaultHidden(rows)
 	}
 	config.Sizes = slices.Concat([]int{e.Inputs()}, hidden, []int{outputs})
 	return nn.NewMLP(config)
