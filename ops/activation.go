@@ -53,10 +53,10 @@ type leakyReLU struct{ elementwise }
 func (leakyReLU) Name() string { return "leaky_relu" }
 func (leakyReLU) Compose(c graph.Call) graph.Node {
 	x := c.Arg(0)
-	return Where(Greater(x, 0), x, Mul(x, c.Arg(1)))
+	return Where(Less(0, x), x, Mul(x, c.Arg(1)))
 }
 func (leakyReLU) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
-	positive := Greater(c.Arg(0), 0)
+	positive := Less(0, c.Arg(0))
 	if i == 0 {
 		return Where(positive, d, Mul(d, c.Arg(1)))
 	}
@@ -71,10 +71,10 @@ type elu struct{ elementwise }
 func (elu) Name() string { return "elu" }
 func (elu) Compose(c graph.Call) graph.Node {
 	x := c.Arg(0)
-	return Where(Greater(x, 0), x, Expm1(x))
+	return Where(Less(0, x), x, Expm1(x))
 }
 func (elu) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Mul(d, Exp(Where(Greater(c.Arg(0), 0), 0, c.Arg(0))))
+	return Mul(d, Exp(Where(Less(0, c.Arg(0)), 0, c.Arg(0))))
 }
 
 // GELU returns x·Φ(x), where Φ is the normal distribution function. Its derivative is Φ(x) + x·φ(x).
@@ -147,7 +147,7 @@ func Dropout(x graph.Node, rate float64) graph.Node {
 	if g.Mode() != graph.Training || rate == 0 {
 		return x
 	}
-	return graph.Apply(dropout{}, x, Mul(GreaterEqual(g.Uniform(x.Shape()...), rate), 1/(1-rate)))
+	return graph.Apply(dropout{}, x, Mul(LessEqual(rate, g.Uniform(x.Shape()...)), 1/(1-rate)))
 }
 
 type dropout struct{ elementwise }

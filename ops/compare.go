@@ -19,10 +19,23 @@ func Less[A, B Operand](a A, b B) graph.Node { return binary(flat(kernel.Less), 
 func LessEqual[A, B Operand](a A, b B) graph.Node { return binary(flat(kernel.LessEqual), a, b) }
 
 // Greater returns 1 where a > b and 0 elsewhere. No gradient passes through it.
-func Greater[A, B Operand](a A, b B) graph.Node { return binary(flat(kernel.Less), b, a) }
+func Greater[A, B Operand](a A, b B) graph.Node { return binary(mirrored(kernel.Less), a, b) }
 
 // GreaterEqual returns 1 where a ≥ b and 0 elsewhere. No gradient passes through it.
-func GreaterEqual[A, B Operand](a A, b B) graph.Node { return binary(flat(kernel.LessEqual), b, a) }
+func GreaterEqual[A, B Operand](a A, b B) graph.Node { return binary(mirrored(kernel.LessEqual), a, b) }
+
+// mirrored is a comparison with its operands swapped. Messages and drawings show them as they were written.
+type mirrored kernel.Op
+
+func (op mirrored) Name() string {
+	if kernel.Op(op) == kernel.Less {
+		return "greater"
+	}
+	return "greater_equal"
+}
+func (mirrored) Elementwise()                                      {}
+func (op mirrored) Compose(c graph.Call) graph.Node                { return binary(flat(op), c.Arg(1), c.Arg(0)) }
+func (mirrored) Derivative(graph.Call, int, graph.Node) graph.Node { return graph.Node{} }
 
 // Equal returns 1 where a = b and 0 elsewhere. No gradient passes through it.
 func Equal[A, B Operand](a A, b B) graph.Node { return binary(flat(kernel.Equal), a, b) }

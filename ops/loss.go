@@ -26,7 +26,7 @@ type bce struct{ elementwise }
 func (bce) Name() string { return "bce_with_logits" }
 func (bce) Compose(c graph.Call) graph.Node {
 	z := c.Arg(0)
-	return Add(Log1p(decay(z)), weigh(Sub(Greater(z, 0), c.Arg(1)), z))
+	return Add(Log1p(decay(z)), weigh(Sub(Less(0, z), c.Arg(1)), z))
 }
 func (bce) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
 	if i == 0 {
@@ -40,7 +40,7 @@ type bceSlope struct{ elementwise }
 
 func (bceSlope) Name() string { return "bce_slope" }
 func (bceSlope) Compose(c graph.Call) graph.Node {
-	e, positive := decay(c.Arg(0)), Greater(c.Arg(0), 0)
+	e, positive := decay(c.Arg(0)), Less(0, c.Arg(0))
 	tail := Div(e, Add(e, 1))
 	return Add(Mul(Add(Mul(positive, -2), 1), tail), Sub(positive, c.Arg(1)))
 }

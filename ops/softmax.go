@@ -33,7 +33,7 @@ func (a along) throughSoftmax(y, d graph.Node) graph.Node {
 // balance mends a gradient that sums to 0 in each group. The share of a class whose probability is
 // near 1 is a difference of nearly equal numbers, so it is taken from the other shares instead.
 func (a along) balance(probability, gradient graph.Node) graph.Node {
-	dominant := Greater(probability, 0.75)
+	dominant := Less(0.75, probability)
 	others := Where(dominant, 0, gradient)
 	return Sub(others, Where(dominant, a.sum(others), 0))
 }
