@@ -43,7 +43,7 @@ func evaluateFormula(args, wrt []string) (e evaluation, err error) {
 		names, values[name] = append(names, name), g.Tensor(name, value)
 	}
 	if err := formula.CheckNames(names...); err != nil {
-		return e, err
+		return e, fmt.Errorf("%w\nGive each variable after the formula, as NAME=VALUE", err)
 	}
 	if err := checkAllUsed(formula.Variables(), names, args[1:]); err != nil {
 		return e, err
@@ -98,11 +98,13 @@ func parseAssignment(arg string) (name string, value *graph.Tensor, err error) {
 		afterQuotes = strings.IndexByte(arg[1:], '`') + 1
 	}
 	rest, text, ok := strings.Cut(arg[afterQuotes:], "=")
-	if name = bareName(arg[:afterQuotes] + rest); !ok || name == "" || strings.TrimSpace(text) == "" {
+	if name = bareName(arg[:afterQuotes] + rest); !ok || name == "" || strings.TrimSpace(text) == "" || isSplitList(text) {
 		return "", nil, usageErrorf("expected NAME=VALUE, not %.40q; a formula or a list with spaces goes in quotes", arg)
 	}
 	if path, ok := strings.CutPrefix(text, "@"); ok {
 		value, err = data.ReadNPY(path)
+	} else if strings.HasSuffix(text, ".npy") {
+		err = usageErrorf("to read a file, write %s=@%s", name, text)
 	} else {
 		value, err = parseValue(text)
 	}
@@ -110,6 +112,11 @@ func parseAssignment(arg string) (name string, value *graph.Tensor, err error) {
 		return "", nil, fmt.Errorf("the value of %s: %w", name, err)
 	}
 	return name, value, nil
+}
+
+// isSplitList reports whether the shell seems to have cut a list at a space.
+func isSplitList(text string) bool {
+	return strings.HasPrefix(text, "[") && !strings.Contains(text, "]")
 }
 
 func parseValue(text string) (*graph.Tensor, error) {

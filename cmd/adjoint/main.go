@@ -29,6 +29,7 @@ func commands() []*cobra.Command {
 		trainCommand(),
 		predictCommand(),
 		evaluateCommand(),
+		exportCommand(),
 		versionCommand(),
 	}
 }
