@@ -4441,6 +4441,24 @@ row1:
 	MOVQ b+16(FP), CX
 	MOVQ (tileArgs_across+0)(AX), SI
 tile2:
+	MOVQ SI, R9
+	SUBQ $1, R9
+	IMULQ $128, R9
+	MOVQ (tileArgs_k+0)(AX), DI
+	SHLQ $2, DI
+	CMPQ R9, DI
+	JGE skip3
+	ADDQ BX, R9
+	MOVQ (tileArgs_aNext+0)(AX), DI
+	LEAQ (R9)(DI*4), R9
+	MOVQ R9, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 (R8)(R12*1)
+	PREFETCHT0 64(R8)(R12*1)
+	PREFETCHT0 (R8)(R12*2)
+	PREFETCHT0 64(R8)(R12*2)
+skip3:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -4459,8 +4477,8 @@ tile2:
 	ADDQ R13, R10
 	MOVQ (tileArgs_k+0)(AX), DI
 	CMPQ DI, $8
-	JLT done4
-loop3:
+	JLT done5
+loop4:
 	VMOVUPS (R8), Y12
 	VMOVUPS (R8)(R12*1), Y13
 	VMOVUPS (R8)(R12*2), Y14
@@ -4485,17 +4503,17 @@ loop3:
 	ADDQ $32, R10
 	SUBQ $8, DI
 	CMPQ DI, $8
-	JGE loop3
-done4:
+	JGE loop4
+done5:
 	CMPQ DI, $0
-	JLE skip5
+	JLE skip6
 	LEAQ laneMasks<>(SB), R15
 	CMPQ DI, $8
-	JGE skip6
+	JGE skip7
 	NEGQ DI
 	LEAQ 32(R15)(DI*4), R15
 	NEGQ DI
-skip6:
+skip7:
 	VMOVUPS (R15), Y14
 	VMASKMOVPS (R8), Y14, Y12
 	VMASKMOVPS (R8)(R12*1), Y14, Y13
@@ -4520,7 +4538,7 @@ skip6:
 	VFMADD231PS Y15, Y12, Y10
 	VMASKMOVPS (R10), Y14, Y15
 	VFMADD231PS Y15, Y12, Y11
-skip5:
+skip6:
 	VSHUFPS $0xdd, Y1, Y0, Y15
 	VSHUFPS $0x88, Y1, Y0, Y0
 	VADDPS Y15, Y0, Y0
@@ -4563,14 +4581,14 @@ skip5:
 	MOVQ (tileArgs_add+0)(AX), R10
 	ANDQ $1, R10
 	CMPQ R10, $0
-	JEQ skip7
+	JEQ skip8
 	VMOVUPS (R8), X15
 	VADDPS Y15, Y0, Y0
 	VMOVUPS (R8)(DI*1), X15
 	VADDPS Y15, Y4, Y4
 	VMOVUPS (R8)(DI*2), X15
 	VADDPS Y15, Y8, Y8
-skip7:
+skip8:
 	VMOVUPS X0, (R8)
 	VMOVUPS X4, (R8)(DI*1)
 	VMOVUPS X8, (R8)(DI*2)

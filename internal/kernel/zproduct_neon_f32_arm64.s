@@ -16883,6 +16883,48 @@ row1:
 	MOVD b+16(FP), R2
 	MOVD (tileArgs_across+0)(R0), R4
 tile2:
+	SUB $1, R4, R8
+	MOVD $128, R26
+	MUL R26, R8, R8
+	MOVD (tileArgs_k+0)(R0), R5
+	LSL $2, R5, R5
+	CMP R5, R8
+	BGE skip3
+	ADD R1, R8, R8
+	MOVD (tileArgs_aNext+0)(R0), R5
+	ADD R5<<2, R8, R26
+	MOVD R26, R8
+	MOVD R8, R6
+	ADD R10<<1, R6, R26
+	MOVD R26, R7
+	ADD R10, R7, R7
+	PRFM (R6), PLDL1KEEP
+	ADD $64, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R6, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R6, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	PRFM (R7), PLDL1KEEP
+	ADD $64, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R7, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R7, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+skip3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16917,8 +16959,8 @@ tile2:
 	ADD R11, R9, R9
 	MOVD (tileArgs_k+0)(R0), R5
 	CMP $4, R5
-	BLT done4
-loop3:
+	BLT done5
+loop4:
 	FMOVQ (R6), F24
 	ADD R10<<0, R6, R26
 	FMOVQ (R26), F25
@@ -16965,113 +17007,113 @@ loop3:
 	ADD $16, R9, R9
 	SUB $4, R5, R5
 	CMP $4, R5
-	BGE loop3
-done4:
+	BGE loop4
+done5:
 	CMP $0, R5
-	BLE skip5
+	BLE skip6
 	MOVD R5, R25
 	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
+	BGE whole7
+	TBNZ $1, R25, pair9
 	FMOVS (R6), F24
-	JMP moved7
-pair8:
+	JMP moved8
+pair9:
 	FMOVD (R6), F24
-	TBZ $0, R25, moved7
+	TBZ $0, R25, moved8
 	ADD $8, R6, R26
 	VLD1 (R26), V24.S[2]
-	JMP moved7
-whole6:
+	JMP moved8
+whole7:
 	FMOVQ (R6), F24
-moved7:
+moved8:
 	ADD R10<<0, R6, R26
 	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
+	BGE whole10
+	TBNZ $1, R25, pair12
 	FMOVS (R26), F25
-	JMP moved10
-pair11:
+	JMP moved11
+pair12:
 	FMOVD (R26), F25
-	TBZ $0, R25, moved10
+	TBZ $0, R25, moved11
 	ADD $8, R26, R26
 	VLD1 (R26), V25.S[2]
-	JMP moved10
-whole9:
+	JMP moved11
+whole10:
 	FMOVQ (R26), F25
-moved10:
+moved11:
 	ADD R10<<1, R6, R26
 	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
+	BGE whole13
+	TBNZ $1, R25, pair15
 	FMOVS (R26), F26
-	JMP moved13
-pair14:
+	JMP moved14
+pair15:
 	FMOVD (R26), F26
-	TBZ $0, R25, moved13
+	TBZ $0, R25, moved14
 	ADD $8, R26, R26
 	VLD1 (R26), V26.S[2]
-	JMP moved13
-whole12:
+	JMP moved14
+whole13:
 	FMOVQ (R26), F26
-moved13:
+moved14:
 	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
+	BGE whole16
+	TBNZ $1, R25, pair18
 	FMOVS (R7), F27
-	JMP moved16
-pair17:
+	JMP moved17
+pair18:
 	FMOVD (R7), F27
-	TBZ $0, R25, moved16
+	TBZ $0, R25, moved17
 	ADD $8, R7, R26
 	VLD1 (R26), V27.S[2]
-	JMP moved16
-whole15:
+	JMP moved17
+whole16:
 	FMOVQ (R7), F27
-moved16:
+moved17:
 	ADD R10<<0, R7, R26
 	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
+	BGE whole19
+	TBNZ $1, R25, pair21
 	FMOVS (R26), F28
-	JMP moved19
-pair20:
+	JMP moved20
+pair21:
 	FMOVD (R26), F28
-	TBZ $0, R25, moved19
+	TBZ $0, R25, moved20
 	ADD $8, R26, R26
 	VLD1 (R26), V28.S[2]
-	JMP moved19
-whole18:
+	JMP moved20
+whole19:
 	FMOVQ (R26), F28
-moved19:
+moved20:
 	ADD R10<<1, R7, R26
 	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
+	BGE whole22
+	TBNZ $1, R25, pair24
 	FMOVS (R26), F29
-	JMP moved22
-pair23:
+	JMP moved23
+pair24:
 	FMOVD (R26), F29
-	TBZ $0, R25, moved22
+	TBZ $0, R25, moved23
 	ADD $8, R26, R26
 	VLD1 (R26), V29.S[2]
-	JMP moved22
-whole21:
+	JMP moved23
+whole22:
 	FMOVQ (R26), F29
-moved22:
+moved23:
 	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
+	BGE whole25
+	TBNZ $1, R25, pair27
 	FMOVS (R8), F31
-	JMP moved25
-pair26:
+	JMP moved26
+pair27:
 	FMOVD (R8), F31
-	TBZ $0, R25, moved25
+	TBZ $0, R25, moved26
 	ADD $8, R8, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
+	JMP moved26
+whole25:
 	FMOVQ (R8), F31
-moved25:
+moved26:
 	VFMLA V31.S4, V24.S4, V0.S4
 	VFMLA V31.S4, V25.S4, V4.S4
 	VFMLA V31.S4, V26.S4, V8.S4
@@ -17080,19 +17122,19 @@ moved25:
 	VFMLA V31.S4, V29.S4, V20.S4
 	ADD R11<<0, R8, R26
 	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
+	BGE whole28
+	TBNZ $1, R25, pair30
 	FMOVS (R26), F31
-	JMP moved28
-pair29:
+	JMP moved29
+pair30:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved28
+	TBZ $0, R25, moved29
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
+	JMP moved29
+whole28:
 	FMOVQ (R26), F31
-moved28:
+moved29:
 	VFMLA V31.S4, V24.S4, V1.S4
 	VFMLA V31.S4, V25.S4, V5.S4
 	VFMLA V31.S4, V26.S4, V9.S4
@@ -17101,19 +17143,19 @@ moved28:
 	VFMLA V31.S4, V29.S4, V21.S4
 	ADD R11<<1, R8, R26
 	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
+	BGE whole31
+	TBNZ $1, R25, pair33
 	FMOVS (R26), F31
-	JMP moved31
-pair32:
+	JMP moved32
+pair33:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved31
+	TBZ $0, R25, moved32
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved31
-whole30:
+	JMP moved32
+whole31:
 	FMOVQ (R26), F31
-moved31:
+moved32:
 	VFMLA V31.S4, V24.S4, V2.S4
 	VFMLA V31.S4, V25.S4, V6.S4
 	VFMLA V31.S4, V26.S4, V10.S4
@@ -17121,26 +17163,26 @@ moved31:
 	VFMLA V31.S4, V28.S4, V18.S4
 	VFMLA V31.S4, V29.S4, V22.S4
 	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
+	BGE whole34
+	TBNZ $1, R25, pair36
 	FMOVS (R9), F31
-	JMP moved34
-pair35:
+	JMP moved35
+pair36:
 	FMOVD (R9), F31
-	TBZ $0, R25, moved34
+	TBZ $0, R25, moved35
 	ADD $8, R9, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved34
-whole33:
+	JMP moved35
+whole34:
 	FMOVQ (R9), F31
-moved34:
+moved35:
 	VFMLA V31.S4, V24.S4, V3.S4
 	VFMLA V31.S4, V25.S4, V7.S4
 	VFMLA V31.S4, V26.S4, V11.S4
 	VFMLA V31.S4, V27.S4, V15.S4
 	VFMLA V31.S4, V28.S4, V19.S4
 	VFMLA V31.S4, V29.S4, V23.S4
-skip5:
+skip6:
 	VUZP2 V1.S4, V0.S4, V31.S4
 	VUZP1 V1.S4, V0.S4, V0.S4
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
@@ -17206,190 +17248,190 @@ skip5:
 	MOVD (tileArgs_add+0)(R0), R8
 	AND $1, R8, R8
 	CMP $0, R8
-	BEQ skip36
+	BEQ skip37
 	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
+	BGE whole38
+	TBNZ $1, R25, pair40
 	FMOVS (R6), F31
-	JMP moved38
-pair39:
+	JMP moved39
+pair40:
 	FMOVD (R6), F31
-	TBZ $0, R25, moved38
+	TBZ $0, R25, moved39
 	ADD $8, R6, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
+	JMP moved39
+whole38:
 	FMOVQ (R6), F31
-moved38:
+moved39:
 	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
+	BGE whole41
+	TBNZ $1, R25, pair43
 	FMOVS (R26), F31
-	JMP moved41
-pair42:
+	JMP moved42
+pair43:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved41
+	TBZ $0, R25, moved42
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
+	JMP moved42
+whole41:
 	FMOVQ (R26), F31
-moved41:
+moved42:
 	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
+	BGE whole44
+	TBNZ $1, R25, pair46
 	FMOVS (R26), F31
-	JMP moved44
-pair45:
+	JMP moved45
+pair46:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved44
+	TBZ $0, R25, moved45
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
+	JMP moved45
+whole44:
 	FMOVQ (R26), F31
-moved44:
+moved45:
 	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
 	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
+	BGE whole47
+	TBNZ $1, R25, pair49
 	FMOVS (R7), F31
-	JMP moved47
-pair48:
+	JMP moved48
+pair49:
 	FMOVD (R7), F31
-	TBZ $0, R25, moved47
+	TBZ $0, R25, moved48
 	ADD $8, R7, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved47
-whole46:
+	JMP moved48
+whole47:
 	FMOVQ (R7), F31
-moved47:
+moved48:
 	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
+	BGE whole50
+	TBNZ $1, R25, pair52
 	FMOVS (R26), F31
-	JMP moved50
-pair51:
+	JMP moved51
+pair52:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved50
+	TBZ $0, R25, moved51
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved50
-whole49:
+	JMP moved51
+whole50:
 	FMOVQ (R26), F31
-moved50:
+moved51:
 	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
 	ADD R5<<1, R7, R26
 	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
+	BGE whole53
+	TBNZ $1, R25, pair55
 	FMOVS (R26), F31
-	JMP moved53
-pair54:
+	JMP moved54
+pair55:
 	FMOVD (R26), F31
-	TBZ $0, R25, moved53
+	TBZ $0, R25, moved54
 	ADD $8, R26, R26
 	VLD1 (R26), V31.S[2]
-	JMP moved53
-whole52:
+	JMP moved54
+whole53:
 	FMOVQ (R26), F31
-moved53:
+moved54:
 	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-skip36:
+skip37:
 	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
+	BGE whole56
+	TBNZ $1, R25, pair58
 	FMOVS F0, (R6)
-	JMP moved56
-pair57:
+	JMP moved57
+pair58:
 	FMOVD F0, (R6)
-	TBZ $0, R25, moved56
+	TBZ $0, R25, moved57
 	ADD $8, R6, R26
 	VST1 V0.S[2], (R26)
-	JMP moved56
-whole55:
+	JMP moved57
+whole56:
 	FMOVQ F0, (R6)
-moved56:
+moved57:
 	ADD R5<<0, R6, R26
 	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
+	BGE whole59
+	TBNZ $1, R25, pair61
 	FMOVS F4, (R26)
-	JMP moved59
-pair60:
+	JMP moved60
+pair61:
 	FMOVD F4, (R26)
-	TBZ $0, R25, moved59
+	TBZ $0, R25, moved60
 	ADD $8, R26, R26
 	VST1 V4.S[2], (R26)
-	JMP moved59
-whole58:
+	JMP moved60
+whole59:
 	FMOVQ F4, (R26)
-moved59:
+moved60:
 	ADD R5<<1, R6, R26
 	CMP $4, R25
-	BGE whole61
-	TBNZ $1, R25, pair63
+	BGE whole62
+	TBNZ $1, R25, pair64
 	FMOVS F8, (R26)
-	JMP moved62
-pair63:
+	JMP moved63
+pair64:
 	FMOVD F8, (R26)
-	TBZ $0, R25, moved62
+	TBZ $0, R25, moved63
 	ADD $8, R26, R26
 	VST1 V8.S[2], (R26)
-	JMP moved62
-whole61:
+	JMP moved63
+whole62:
 	FMOVQ F8, (R26)
-moved62:
+moved63:
 	CMP $4, R25
-	BGE whole64
-	TBNZ $1, R25, pair66
+	BGE whole65
+	TBNZ $1, R25, pair67
 	FMOVS F12, (R7)
-	JMP moved65
-pair66:
+	JMP moved66
+pair67:
 	FMOVD F12, (R7)
-	TBZ $0, R25, moved65
+	TBZ $0, R25, moved66
 	ADD $8, R7, R26
 	VST1 V12.S[2], (R26)
-	JMP moved65
-whole64:
+	JMP moved66
+whole65:
 	FMOVQ F12, (R7)
-moved65:
+moved66:
 	ADD R5<<0, R7, R26
 	CMP $4, R25
-	BGE whole67
-	TBNZ $1, R25, pair69
+	BGE whole68
+	TBNZ $1, R25, pair70
 	FMOVS F16, (R26)
-	JMP moved68
-pair69:
+	JMP moved69
+pair70:
 	FMOVD F16, (R26)
-	TBZ $0, R25, moved68
+	TBZ $0, R25, moved69
 	ADD $8, R26, R26
 	VST1 V16.S[2], (R26)
-	JMP moved68
-whole67:
+	JMP moved69
+whole68:
 	FMOVQ F16, (R26)
-moved68:
+moved69:
 	ADD R5<<1, R7, R26
 	CMP $4, R25
-	BGE whole70
-	TBNZ $1, R25, pair72
+	BGE whole71
+	TBNZ $1, R25, pair73
 	FMOVS F20, (R26)
-	JMP moved71
-pair72:
+	JMP moved72
+pair73:
 	FMOVD F20, (R26)
-	TBZ $0, R25, moved71
+	TBZ $0, R25, moved72
 	ADD $8, R26, R26
 	VST1 V20.S[2], (R26)
-	JMP moved71
-whole70:
+	JMP moved72
+whole71:
 	FMOVQ F20, (R26)
-moved71:
+moved72:
 	MOVD (tileArgs_bNext+0)(R0), R5
 	ADD R5<<2, R2, R26
 	MOVD R26, R2

@@ -13864,6 +13864,48 @@ row1:
 	MOVD b+16(FP), R2
 	MOVD (tileArgs_across+0)(R0), R4
 tile2:
+	SUB $1, R4, R8
+	MOVD $128, R26
+	MUL R26, R8, R8
+	MOVD (tileArgs_k+0)(R0), R5
+	LSL $3, R5, R5
+	CMP R5, R8
+	BGE skip3
+	ADD R1, R8, R8
+	MOVD (tileArgs_aNext+0)(R0), R5
+	ADD R5<<3, R8, R26
+	MOVD R26, R8
+	MOVD R8, R6
+	ADD R10<<1, R6, R26
+	MOVD R26, R7
+	ADD R10, R7, R7
+	PRFM (R6), PLDL1KEEP
+	ADD $64, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R6, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R6, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R6, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	PRFM (R7), PLDL1KEEP
+	ADD $64, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<0, R7, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R7, R26
+	PRFM (R26), PLDL1KEEP
+	ADD R10<<1, R7, R26
+	ADD $64, R26, R26
+	PRFM (R26), PLDL1KEEP
+skip3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13898,8 +13940,8 @@ tile2:
 	ADD R11, R9, R9
 	MOVD (tileArgs_k+0)(R0), R5
 	CMP $2, R5
-	BLT done4
-loop3:
+	BLT done5
+loop4:
 	FMOVQ (R6), F24
 	ADD R10<<0, R6, R26
 	FMOVQ (R26), F25
@@ -13946,64 +13988,64 @@ loop3:
 	ADD $16, R9, R9
 	SUB $2, R5, R5
 	CMP $2, R5
-	BGE loop3
-done4:
+	BGE loop4
+done5:
 	CMP $0, R5
-	BLE skip5
+	BLE skip6
 	MOVD R5, R25
 	CMP $2, R25
-	BGE whole6
+	BGE whole7
 	FMOVD (R6), F24
-	JMP moved7
-whole6:
+	JMP moved8
+whole7:
 	FMOVQ (R6), F24
-moved7:
+moved8:
 	ADD R10<<0, R6, R26
 	CMP $2, R25
-	BGE whole8
+	BGE whole9
 	FMOVD (R26), F25
-	JMP moved9
-whole8:
+	JMP moved10
+whole9:
 	FMOVQ (R26), F25
-moved9:
+moved10:
 	ADD R10<<1, R6, R26
 	CMP $2, R25
-	BGE whole10
+	BGE whole11
 	FMOVD (R26), F26
-	JMP moved11
-whole10:
+	JMP moved12
+whole11:
 	FMOVQ (R26), F26
-moved11:
+moved12:
 	CMP $2, R25
-	BGE whole12
+	BGE whole13
 	FMOVD (R7), F27
-	JMP moved13
-whole12:
+	JMP moved14
+whole13:
 	FMOVQ (R7), F27
-moved13:
+moved14:
 	ADD R10<<0, R7, R26
 	CMP $2, R25
-	BGE whole14
+	BGE whole15
 	FMOVD (R26), F28
-	JMP moved15
-whole14:
+	JMP moved16
+whole15:
 	FMOVQ (R26), F28
-moved15:
+moved16:
 	ADD R10<<1, R7, R26
 	CMP $2, R25
-	BGE whole16
+	BGE whole17
 	FMOVD (R26), F29
-	JMP moved17
-whole16:
+	JMP moved18
+whole17:
 	FMOVQ (R26), F29
-moved17:
+moved18:
 	CMP $2, R25
-	BGE whole18
+	BGE whole19
 	FMOVD (R8), F31
-	JMP moved19
-whole18:
+	JMP moved20
+whole19:
 	FMOVQ (R8), F31
-moved19:
+moved20:
 	VFMLA V31.D2, V24.D2, V0.D2
 	VFMLA V31.D2, V25.D2, V4.D2
 	VFMLA V31.D2, V26.D2, V8.D2
@@ -14012,12 +14054,12 @@ moved19:
 	VFMLA V31.D2, V29.D2, V20.D2
 	ADD R11<<0, R8, R26
 	CMP $2, R25
-	BGE whole20
+	BGE whole21
 	FMOVD (R26), F31
-	JMP moved21
-whole20:
+	JMP moved22
+whole21:
 	FMOVQ (R26), F31
-moved21:
+moved22:
 	VFMLA V31.D2, V24.D2, V1.D2
 	VFMLA V31.D2, V25.D2, V5.D2
 	VFMLA V31.D2, V26.D2, V9.D2
@@ -14026,12 +14068,12 @@ moved21:
 	VFMLA V31.D2, V29.D2, V21.D2
 	ADD R11<<1, R8, R26
 	CMP $2, R25
-	BGE whole22
+	BGE whole23
 	FMOVD (R26), F31
-	JMP moved23
-whole22:
+	JMP moved24
+whole23:
 	FMOVQ (R26), F31
-moved23:
+moved24:
 	VFMLA V31.D2, V24.D2, V2.D2
 	VFMLA V31.D2, V25.D2, V6.D2
 	VFMLA V31.D2, V26.D2, V10.D2
@@ -14039,19 +14081,19 @@ moved23:
 	VFMLA V31.D2, V28.D2, V18.D2
 	VFMLA V31.D2, V29.D2, V22.D2
 	CMP $2, R25
-	BGE whole24
+	BGE whole25
 	FMOVD (R9), F31
-	JMP moved25
-whole24:
+	JMP moved26
+whole25:
 	FMOVQ (R9), F31
-moved25:
+moved26:
 	VFMLA V31.D2, V24.D2, V3.D2
 	VFMLA V31.D2, V25.D2, V7.D2
 	VFMLA V31.D2, V26.D2, V11.D2
 	VFMLA V31.D2, V27.D2, V15.D2
 	VFMLA V31.D2, V28.D2, V19.D2
 	VFMLA V31.D2, V29.D2, V23.D2
-skip5:
+skip6:
 	VUZP2 V1.D2, V0.D2, V31.D2
 	VUZP1 V1.D2, V0.D2, V0.D2
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
@@ -14099,223 +14141,223 @@ skip5:
 	MOVD (tileArgs_add+0)(R0), R8
 	AND $1, R8, R8
 	CMP $0, R8
-	BEQ skip26
+	BEQ skip27
 	CMP $2, R25
-	BGE whole27
+	BGE whole28
 	FMOVD (R6), F31
-	JMP moved28
-whole27:
+	JMP moved29
+whole28:
 	FMOVQ (R6), F31
-moved28:
+moved29:
 	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
 	ADD R5<<0, R6, R26
 	CMP $2, R25
-	BGE whole29
+	BGE whole30
 	FMOVD (R26), F31
-	JMP moved30
-whole29:
+	JMP moved31
+whole30:
 	FMOVQ (R26), F31
-moved30:
+moved31:
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	ADD R5<<1, R6, R26
 	CMP $2, R25
-	BGE whole31
+	BGE whole32
 	FMOVD (R26), F31
-	JMP moved32
-whole31:
+	JMP moved33
+whole32:
 	FMOVQ (R26), F31
-moved32:
+moved33:
 	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
 	CMP $2, R25
-	BGE whole33
+	BGE whole34
 	FMOVD (R7), F31
-	JMP moved34
-whole33:
+	JMP moved35
+whole34:
 	FMOVQ (R7), F31
-moved34:
+moved35:
 	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
 	ADD R5<<0, R7, R26
 	CMP $2, R25
-	BGE whole35
+	BGE whole36
 	FMOVD (R26), F31
-	JMP moved36
-whole35:
+	JMP moved37
+whole36:
 	FMOVQ (R26), F31
-moved36:
+moved37:
 	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
 	ADD R5<<1, R7, R26
 	CMP $2, R25
-	BGE whole37
+	BGE whole38
 	FMOVD (R26), F31
-	JMP moved38
-whole37:
+	JMP moved39
+whole38:
 	FMOVQ (R26), F31
-moved38:
+moved39:
 	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-skip26:
+skip27:
 	CMP $2, R25
-	BGE whole39
+	BGE whole40
 	FMOVD F0, (R6)
-	JMP moved40
-whole39:
+	JMP moved41
+whole40:
 	FMOVQ F0, (R6)
-moved40:
+moved41:
 	ADD R5<<0, R6, R26
 	CMP $2, R25
-	BGE whole41
+	BGE whole42
 	FMOVD F4, (R26)
-	JMP moved42
-whole41:
+	JMP moved43
+whole42:
 	FMOVQ F4, (R26)
-moved42:
+moved43:
 	ADD R5<<1, R6, R26
 	CMP $2, R25
-	BGE whole43
+	BGE whole44
 	FMOVD F8, (R26)
-	JMP moved44
-whole43:
+	JMP moved45
+whole44:
 	FMOVQ F8, (R26)
-moved44:
+moved45:
 	CMP $2, R25
-	BGE whole45
+	BGE whole46
 	FMOVD F12, (R7)
-	JMP moved46
-whole45:
+	JMP moved47
+whole46:
 	FMOVQ F12, (R7)
-moved46:
+moved47:
 	ADD R5<<0, R7, R26
 	CMP $2, R25
-	BGE whole47
+	BGE whole48
 	FMOVD F16, (R26)
-	JMP moved48
-whole47:
+	JMP moved49
+whole48:
 	FMOVQ F16, (R26)
-moved48:
+moved49:
 	ADD R5<<1, R7, R26
 	CMP $2, R25
-	BGE whole49
+	BGE whole50
 	FMOVD F20, (R26)
-	JMP moved50
-whole49:
+	JMP moved51
+whole50:
 	FMOVQ F20, (R26)
-moved50:
+moved51:
 	MOVD $2, R8
 	MOVD R8, R25
 	MOVD (tileArgs_add+0)(R0), R8
 	AND $1, R8, R8
 	CMP $0, R8
-	BEQ skip51
+	BEQ skip52
 	ADD $16, R6, R26
 	CMP $2, R25
-	BGE whole52
+	BGE whole53
 	FMOVD (R26), F31
-	JMP moved53
-whole52:
+	JMP moved54
+whole53:
 	FMOVQ (R26), F31
-moved53:
+moved54:
 	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole54
+	BGE whole55
 	FMOVD (R26), F31
-	JMP moved55
-whole54:
+	JMP moved56
+whole55:
 	FMOVQ (R26), F31
-moved55:
+moved56:
 	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole56
+	BGE whole57
 	FMOVD (R26), F31
-	JMP moved57
-whole56:
+	JMP moved58
+whole57:
 	FMOVQ (R26), F31
-moved57:
+moved58:
 	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
 	ADD $16, R7, R26
 	CMP $2, R25
-	BGE whole58
+	BGE whole59
 	FMOVD (R26), F31
-	JMP moved59
-whole58:
+	JMP moved60
+whole59:
 	FMOVQ (R26), F31
-moved59:
+moved60:
 	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole60
+	BGE whole61
 	FMOVD (R26), F31
-	JMP moved61
-whole60:
+	JMP moved62
+whole61:
 	FMOVQ (R26), F31
-moved61:
+moved62:
 	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole62
+	BGE whole63
 	FMOVD (R26), F31
-	JMP moved63
-whole62:
+	JMP moved64
+whole63:
 	FMOVQ (R26), F31
-moved63:
+moved64:
 	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-skip51:
+skip52:
 	ADD $16, R6, R26
 	CMP $2, R25
-	BGE whole64
+	BGE whole65
 	FMOVD F2, (R26)
-	JMP moved65
-whole64:
+	JMP moved66
+whole65:
 	FMOVQ F2, (R26)
-moved65:
+moved66:
 	ADD R5<<0, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole66
+	BGE whole67
 	FMOVD F6, (R26)
-	JMP moved67
-whole66:
+	JMP moved68
+whole67:
 	FMOVQ F6, (R26)
-moved67:
+moved68:
 	ADD R5<<1, R6, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole68
+	BGE whole69
 	FMOVD F10, (R26)
-	JMP moved69
-whole68:
+	JMP moved70
+whole69:
 	FMOVQ F10, (R26)
-moved69:
+moved70:
 	ADD $16, R7, R26
 	CMP $2, R25
-	BGE whole70
+	BGE whole71
 	FMOVD F14, (R26)
-	JMP moved71
-whole70:
+	JMP moved72
+whole71:
 	FMOVQ F14, (R26)
-moved71:
+moved72:
 	ADD R5<<0, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole72
+	BGE whole73
 	FMOVD F18, (R26)
-	JMP moved73
-whole72:
+	JMP moved74
+whole73:
 	FMOVQ F18, (R26)
-moved73:
+moved74:
 	ADD R5<<1, R7, R26
 	ADD $16, R26, R26
 	CMP $2, R25
-	BGE whole74
+	BGE whole75
 	FMOVD F22, (R26)
-	JMP moved75
-whole74:
+	JMP moved76
+whole75:
 	FMOVQ F22, (R26)
-moved75:
+moved76:
 	MOVD (tileArgs_bNext+0)(R0), R5
 	ADD R5<<3, R2, R26
 	MOVD R26, R2

@@ -17,6 +17,9 @@ func emitDotTile(shape tile) {
 	t.loadStride(aRow, "aRow")
 	t.loadStride(bCol, "bCol")
 	t.sweep(func() {
+		if t.full && t.rows > 1 {
+			t.prefetchNextRows()
+		}
 		sums := t.sums(0)
 		t.a.start(tileA)
 		t.b.start(tileB)
@@ -31,6 +34,25 @@ func emitDotTile(shape tile) {
 			t.terms(sums, t.Mask, t.LoadMasked)
 		})
 		t.write(sums)
+	})
+}
+
+// prefetchNextRows has each tile fetch two lines of each row that the next row of tiles reads.
+func (t dotTile) prefetchNextRows() {
+	const span = 128
+	offset := t.b.first
+	t.SubInt(offset, tilesLeft, Imm(1))
+	t.MulInt(offset, offset, Imm(span))
+	t.loadStride(termsLeft, "k")
+	t.If(offset, LT, termsLeft, func() {
+		t.AddInt(offset, offset, tileA)
+		t.advance(offset, "aNext")
+		t.a.start(offset)
+		for i := range t.rows {
+			for line := 0; line < span; line += 64 {
+				t.Prefetch(t.a.row(i).Plus(line))
+			}
+		}
 	})
 }
 
