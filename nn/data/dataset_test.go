@@ -36,7 +36,7 @@ func rolesOf(d *Dataset) map[string]Role {
 
 func TestColumnsThatAreLeftOutByDefault(t *testing.T) {
 	text := linesOf("编号,shuffled,Shop ID,acid,name,when,sale date,same,blank,zip,size,Label", 20, func(i int) string {
-		return fmt.Sprintf("%d,%d,%d,%d,n%d,%d Jan 2024,%d,1,,0%d,%d.5,%c", 101+i, i*7%20, i%3, i%3, i, 1+i%4, 45300+i%5, i%2, i, 'a'+i%2)
+		return fmt.Sprintf("%d,%d,%d,%d,n%d,%d Jan 2024,%d,1,,0%d,%d.5,%c", 101+i+i/9, i*7%20, i%3, i%3, i, 1+i%4, 45300+i%5, i%2, i, 'a'+i%2)
 	})
 	d, err := datasetOf(t, text, Options{})
 	require.NoError(t, err)
@@ -129,6 +129,7 @@ func TestStreamMatchesColumnsByName(t *testing.T) {
 	assert.Equal(t, "[5 0 NaN 2] [007 8] []", streamOf(t, "id;CODE;Body Mass\n007;1.10;5\n8;A;-1\n", e, "ID"))
 	assert.Equal(t, `[5 -1] [] [categories unseen in training: 1 row in column "code", such as "b"]`, streamOf(t, "body_mass,code\n5,b\n", e))
 	assert.Equal(t, `[NaN 2] [] [standard input has no value at all for "body_mass"]`, streamOf(t, "body_mass,code\n,a\n", e))
+	assert.Contains(t, streamOf(t, "body_mass,code\n-,\n5,a\n", e), "every feature is missing in 1 row, first on line 2")
 	assert.Equal(t, "[] [] []", streamOf(t, "body_mass,code\n", e))
 	assert.Contains(t, streamOf(t, "body_mass,code\nbig,a\n", e), `line 2, column "body_mass": "big" is not`)
 	assert.Contains(t, streamOf(t, "mass,code\n5,a\n", e), `lacks 1 column that the model needs, "body_mass"; its columns are "mass", "code"`)

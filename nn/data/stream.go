@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,8 +104,10 @@ type tableStream struct {
 
 	rows, noTarget int
 	lastTotal      int // the last row's line, if it is labelled as a total
-	unseen, gaps   []int
-	firstUnseen    []string
+	// hollow counts the rows in which every feature is missing.
+	hollow, firstHollow int
+	unseen, gaps        []int
+	firstUnseen         []string
 }
 
 func openTableStream(path string, e *feature.Encoder, o StreamOptions, labelled bool) (*tableStream, error) {
@@ -255,6 +258,9 @@ func (s *tableStream) readBatch(batch *Batch, c *cursor, row []float64) error {
 		if batch.raw, err = s.appendFeatures(batch.raw, row[:plain], line); err != nil {
 			return err
 		}
+		if !slices.ContainsFunc(batch.raw[rows*len(s.features):], func(v float64) bool { return !math.IsNaN(v) }) {
+			s.hollow, s.firstHollow = s.hollow+1, cmp.Or(s.firstHollow, line)
+		}
 		for _, at := range s.keep {
 			batch.Kept = append(batch.Kept, strings.TrimSpace(s.fields[at]))
 		}
@@ -333,6 +339,9 @@ func (s *tableStream) finish() {
 	}
 	if empty != nil {
 		s.notice(fmt.Sprintf("%s has no value at all for %s", s.in.name, cell.List(empty)))
+	}
+	if s.hollow > 0 {
+		s.notice(fmt.Sprintf("%s: every feature is missing in %s, first on line %d", s.in.name, cell.Count(s.hollow, "row"), s.firstHollow))
 	}
 	if s.lastTotal > 0 {
 		s.notice(fmt.Sprintf("%s: the last row, on line %d, is labelled as a total but is read like any other", s.in.name, s.lastTotal))

@@ -14,6 +14,9 @@ type columnFormat struct {
 	text bool
 	mark cell.Mark
 	unit string
+	// dotted counts the numbers like 1.234 if nothing in the column proves a mark, and small
+	// the whole numbers below 1000.
+	dotted, small int
 }
 
 // mostlyNumbers is the rule for a numeric column.
@@ -40,8 +43,8 @@ func (v markVotes) winner() cell.Mark {
 
 // findFormats looks at the sample's rows. A column that proves no decimal mark of its own
 // takes that of the other numeric columns.
-func findFormats(body []record, width int, o TableOptions) []columnFormat {
-	formats := make([]columnFormat, width)
+func (l *layout) findFormats(body []record, o TableOptions) {
+	formats := make([]columnFormat, len(l.names))
 	var file markVotes
 	var cells []string
 	for column := range formats {
@@ -56,13 +59,19 @@ func findFormats(body []record, width int, o TableOptions) []columnFormat {
 		}
 	}
 	for i := range formats {
-		formats[i].mark = cmp.Or(o.Decimal, formats[i].mark, file.winner())
+		f := &formats[i]
+		f.mark = cmp.Or(o.Decimal, f.mark, file.winner())
+		// 950 beside 1.200 and never 1.25 is how thousands look, above all between semicolons.
+		if f.mark == cell.Unknown && f.dotted > 0 && (l.separator == ';' && f.small > 0 || min(f.dotted, f.small) >= 10) {
+			f.mark = cell.InDoubt
+		}
 	}
-	return formats
+	l.formats = formats
 }
 
 func findFormat(cells []string) columnFormat {
 	var votes markVotes
+	var format columnFormat
 	numbers, units := 0, map[string]int{}
 	for _, text := range cells {
 		if !isNumber(text) {
@@ -75,10 +84,15 @@ func findFormat(cells []string) columnFormat {
 			numbers++
 		}
 		if strings.IndexByte(text, ',') >= 0 || !votes.point && strings.IndexByte(text, '.') >= 0 {
-			votes.add(cell.MarkOf(text))
+			mark := cell.MarkOf(text)
+			if votes.add(mark); mark == cell.Unknown && strings.IndexByte(text, '.') >= 0 {
+				format.dotted++
+			}
+		} else if len(strings.TrimPrefix(text, "-")) <= 3 {
+			format.small++
 		}
 	}
-	format := columnFormat{mark: votes.winner()}
+	format.mark = votes.winner()
 	for unit, count := range units {
 		// A unit on a few cells only is a stray, which may well be in another unit than the rest.
 		if len(units) == 1 && 2*count > len(cells) {
@@ -91,7 +105,7 @@ func findFormat(cells []string) columnFormat {
 
 // plainMark returns the decimal mark with which a column's numbers can be read in place, or 0.
 func (l *layout) plainMark(column int) cell.Mark {
-	if mark := cmp.Or(l.formats[column].mark, cell.Point); mark != l.separator {
+	if mark := cmp.Or(l.formats[column].mark, cell.Point); mark != l.separator && mark != cell.InDoubt {
 		return mark
 	}
 	return 0

@@ -87,7 +87,7 @@ func readLayout(in *tableInput, o TableOptions, expected []string) (*layout, err
 	}
 	l.name(in.name, head, body, width)
 	l.index = cell.Index{List: l.names, Key: cell.NameKey}
-	l.formats = findFormats(body, len(l.names), o)
+	l.findFormats(body, o)
 	return l, nil
 }
 
@@ -210,7 +210,7 @@ func (l *layout) findHeader(records []record, width int, o TableOptions, expecte
 			continue
 		}
 		if namesAll(cells, expected) && (at == first || len(expected) > 1 || top[at].filled() > bestFilled) {
-			best = at
+			best, bestFilled, l.doubtful = at, 0, false
 			break
 		}
 		words, numbers := countOver(cells, numeric, o.Missing)
@@ -221,6 +221,12 @@ func (l *layout) findHeader(records []record, width int, o TableOptions, expecte
 		if isData := numbers > 0 || !slices.Contains(numeric, true); isData && (top[at].filled() > 2 || 2*top[at].filled() > width) {
 			break
 		}
+	}
+	switch {
+	case bestFilled == 1 && width > 2 && o.Header == DetectHeader && top[best].filled() == 1:
+		return nil, best + 1 // a title above rows that have no header
+	case l.doubtful && recurs(records[best:], numeric):
+		best, l.doubtful = -1, false // a row of data with a stray word
 	}
 	if best < 0 && (o.Header == WithHeader || !slices.Contains(numeric, true) && standsAlone(records[first:], width)) {
 		best = first
@@ -302,6 +308,16 @@ func countOver(cells []string, numeric []bool, missing []string) (words, numbers
 func namesAll(cells, names []string) bool {
 	index := cell.Index{List: cells, Key: cell.NameKey}
 	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return index.Find(name) < 0 })
+}
+
+// recurs reports whether the first record has text that comes again in the same text column.
+func recurs(records []record, numeric []bool) bool {
+	for column, text := range records[0].cells[:min(len(records[0].cells), len(numeric))] {
+		if !numeric[column] && text != "" && slices.ContainsFunc(records[1:], func(r record) bool { return column < len(r.cells) && r.cells[column] == text }) {
+			return true
+		}
+	}
+	return false
 }
 
 // standsAlone reports whether no cell of the first record comes again in its column, although

@@ -3,6 +3,7 @@ package data
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -65,7 +66,10 @@ func openTableDataset(ctx context.Context, path string, o Options) (*Dataset, er
 			d.Notices = append(d.Notices, c.notices...)
 		}
 		if (role == RoleFeature || role == RoleTarget) && !c.isText && c.stray != nil {
-			return nil, fmt.Errorf("%w\nCorrect the cell, or give its text to --missing, or give the column to --categorical or --drop", c.stray)
+			if errors.Is(c.stray, cell.ErrAmbiguous) {
+				return nil, c.stray
+			}
+			return nil, fmt.Errorf("%w; correct it, or give its text to --missing, or the column to --categorical or --drop", c.stray)
 		}
 	}
 	rows, err := d.takeTarget(t, slices.Index(roles, RoleTarget), o.Task)
@@ -247,21 +251,29 @@ func (t *Table) isConstant(column int) bool {
 	return true
 }
 
-// countsRows reports whether a column counts up or down by one, or holds the numbers from 0
-// or 1 in another order, or is the nameless index that pandas writes.
+// countsRows reports whether a column counts up or down by one, but for a few rows that were
+// deleted, or holds the numbers from 0 or 1 in another order, or is the index that pandas writes.
 func (t *Table) countsRows(column int) bool {
-	if t.rows < 3 || t.columns[column].missing > 0 || !t.isWhole(column) {
+	filled := t.rows - t.columns[column].missing
+	if filled < 3 || !mostlyNumbers(filled, t.rows-filled) || !t.isWhole(column) {
 		return false
 	}
-	first, step := t.row(0)[column], t.row(1)[column]-t.row(0)[column]
-	steps, shuffled := math.Abs(step) == 1, t.rows >= 10
-	seen, row := make([]bool, t.rows+1), 0
+	inOrder, shuffled := true, filled >= 10
+	seen, previous, direction, jumps := make([]bool, t.rows+1), math.NaN(), 0.0, 0
 	for v := range t.values(column) {
-		steps = steps && v == first+step*float64(row)
-		if shuffled = shuffled && v >= 0 && v <= float64(t.rows) && !seen[int(v)]; shuffled {
-			seen[int(v)] = true
+		if math.IsNaN(v) {
+			continue
 		}
-		if row++; !steps && !shuffled {
+		if step := v - previous; !math.IsNaN(step) {
+			direction = cmp.Or(direction, math.Copysign(1, step))
+			if step != direction {
+				jumps++
+			}
+			inOrder = inOrder && step*direction > 0 && jumps <= filled/4
+		}
+		if previous, shuffled = v, shuffled && v >= 0 && v <= float64(t.rows) && !seen[int(v)]; shuffled {
+			seen[int(v)] = true
+		} else if !inOrder {
 			return column == 0 && t.layout.unnamedFirst || strings.HasPrefix(t.layout.names[column], "Unnamed: 0")
 		}
 	}

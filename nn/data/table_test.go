@@ -92,6 +92,7 @@ func TestLayouts(t *testing.T) {
 		"a,?,1\nb,2,3\nc,4,5\n":                             "1|2|3\n'a'|NaN|1\n'b'|2|3\n'c'|4|5",
 		"1,5;2,5\n3;4\n":                                    "1|2\n1.5|2.5\n3|4",
 		"x\n1,5\n2,5\n":                                     "x\n1.5\n2.5",
+		"Report,,\n1,a,2\n3,b,4\n":                          "1|2|3\n1|'a'|2\n3|'b'|4",
 		"x y\n1 2\n":                                        "x|y\n1|2",
 		"city\nNew York\nOslo\nSan Jose\n":                  "1\n'city'\n'New York'\n'Oslo'\n'San Jose'",
 		"1.  8 7\t\"a b\"\n2. 6 5\t\"c\"\n":                 "1|2|3|4\n1|8|7|'a b'\n2|6|5|'c'",
@@ -188,6 +189,25 @@ func TestStrayWordsNeverMakeAColumnText(t *testing.T) {
 	assert.ErrorContains(t, numbers(38, "inf", "#DIV/0!"), `line 41, column "x": "inf" is not a finite number (the first of 2 such cells)`)
 	assert.ErrorContains(t, numbers(37, "a", "b"), "line 40")
 	assert.ErrorContains(t, numbers(5, `"1,234"`), "--decimal")
+}
+
+func TestNumbersThatMayBeThousandsAreNotGuessedAt(t *testing.T) {
+	read := func(text string, decimal byte) string {
+		table, err := tableOf(text, TableOptions{Decimal: decimal}, 0)
+		require.NoError(t, err)
+		return fmt.Sprint(table.Numbers(0))
+	}
+	assert.Contains(t, read("a;b\n950;1\n1.200;2\n", 0), `line 3, column "a": "1.200" may have decimals or thousands after its mark; name the decimal mark with --decimal`)
+	assert.Equal(t, "[950 1200] <nil>", read("a;b\n950;1\n1.200;2\n", ','))
+	assert.Equal(t, "[950 1.2] <nil>", read("a;b\n950;1\n1.200;2.5\n", 0))
+	assert.Equal(t, "[950 1.2] <nil>", read("a,b\n950,1\n1.200,2\n", 0))
+}
+
+func TestAStrayWordInTheFirstRowMakesNoHeaderOfData(t *testing.T) {
+	table, err := tableOf("oops,1,2,cat\n3,4,5,dog\n6,7,8,cat\n", TableOptions{}, 0)
+	require.NoError(t, err)
+	_, err = table.Numbers(0)
+	assert.ErrorContains(t, err, `line 1, column "1": "oops"`)
 }
 
 func TestAColumnsTypeIsDecidedByAllItsCells(t *testing.T) {

@@ -71,7 +71,7 @@ func TestRecord(t *testing.T) {
 		`{"age": 1, "job title": "pilot"}`:                 "[1 -1]",
 		`{"job title": "nurse"}`:                           `no field "age"`,
 		`{"age": "old", "job title": "nurse"}`:             `field "age": "old" is not a finite number`,
-		`{"age": "1,234", "job title": "nurse"}`:           `field "age": "1,234" may have a decimal comma`,
+		`{"age": "1,234", "job title": "nurse"}`:           `field "age": "1,234" may have decimals or thousands`,
 		`{"age": 1, "job title": ["nurse"]}`:               `field "job title"`,
 	} {
 		assert.Contains(t, read(customers(), text), want, text)

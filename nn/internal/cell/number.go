@@ -13,9 +13,11 @@ import (
 // 1.234; every other number speaks for itself.
 type Mark = byte
 
-// The marks. With Unknown, 1.234 has a decimal point and 1,234 is not read.
+// The marks. With Unknown, 1.234 has a decimal point and 1,234 is not read. With InDoubt,
+// neither is read.
 const (
 	Unknown Mark = 0
+	InDoubt Mark = '?'
 	Point   Mark = '.'
 	Comma   Mark = ','
 )
@@ -23,6 +25,12 @@ const (
 // Number reads a clean cell as a finite number, as people and spreadsheets write them:
 // -1.5e3, 12,5, 1,234.5, 1 234,5, (12.5) and 12.5- among others.
 func Number(text string, mark Mark) (float64, bool) {
+	if mark == InDoubt {
+		if IsAmbiguous(text) {
+			return 0, false
+		}
+		mark = Unknown
+	}
 	point := Point
 	if mark == Comma {
 		point = Comma
@@ -77,6 +85,13 @@ func MarkOf(text string) Mark {
 		return Point
 	}
 	return Comma
+}
+
+// IsAmbiguous reports whether text is another number with each decimal mark.
+func IsAmbiguous(text string) bool {
+	withPoint, pointFits := Number(text, Point)
+	withComma, commaFits := Number(text, Comma)
+	return pointFits && commaFits && withPoint != withComma
 }
 
 func splitSign(text string) (body string, negative bool) {

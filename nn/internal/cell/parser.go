@@ -8,7 +8,7 @@ import (
 )
 
 // ErrAmbiguous marks a number whose reading depends on a decimal mark that is not known.
-var ErrAmbiguous = errors.New("may have a decimal comma or a thousands comma")
+var ErrAmbiguous = errors.New("may have decimals or thousands after its mark")
 
 // Index finds text in a list: as it is, or else by the only entry that has the same key. It is
 // not safe for concurrent use.
@@ -88,7 +88,7 @@ func (p *Parser) Parse(text string, mark Mark) (float64, error) {
 	if IsMissingNumber(text, p.missing) {
 		return math.NaN(), nil
 	}
-	if _, ok := Number(number, Point); ok {
+	if IsAmbiguous(number) {
 		return 0, fmt.Errorf("%s %w", Quote(text), ErrAmbiguous)
 	}
 	return 0, fmt.Errorf("%s is not a finite number", Quote(text))
