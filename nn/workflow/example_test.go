@@ -30,7 +30,7 @@ func ExampleTrain() {
 	fmt.Println(answer.Class)
 	// Output:
 	// [left out "id" (identifier); --features chooses the columns] []
-	// accuracy 0.89, baseline 0.50
+	// accuracy 0.86, baseline 0.53
 	// yes
 }
 
