@@ -5,7 +5,8 @@ import "unsafe"
 // Strides are the distances, in elements, between a matrix's rows and between its columns.
 type Strides struct{ Row, Col int }
 
-// moves are the routines that copy a matrix with a column stride of 0 or 1.
+// moves are the routines that copy a matrix with a column stride of 0 or 1. They need
+// none of a Machine's memory.
 var moves = [2][]Step{{Load(Splat, 0), Store(Vector, 1)}, {Load(Vector, 0), Store(Vector, 1)}}
 
 // Below this many elements a plain loop beats setting up a kernel.
@@ -31,7 +32,9 @@ func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, 
 	case from.Col == 1 && rows == 1:
 		copy(dst[:cols], src[at:])
 	case vectors && uint(from.Col) <= 1 && from.Row >= 0:
-		runVectors(nil, make([]link, 3), moves[from.Col], []Operand[T]{{src[at:], from.Row}, {dst, dstStride}}, rows, cols)
+		operands := [...]Operand[T]{{src[at:], from.Row}, {dst, dstStride}}
+		var links [3]link
+		coverGrid[T](&sweep{routine: moves[from.Col], operands: unsafe.Pointer(&operands), links: &links[0]}, rows, cols, 2)
 	case from.Col == 1 && cols > 8:
 		for row := range rows {
 			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])

@@ -58,6 +58,13 @@ func TestCopyRefusesShortSlices(t *testing.T) {
 	assert.Panics(t, func() { Copy(dst, 4, src, 2, Strides{4, -1}, 3, 4) })
 }
 
+func TestCopyDoesNotAllocate(t *testing.T) {
+	dst, src := make([]float32, 400), make([]float32, 400)
+	for _, from := range []Strides{{20, 1}, {0, 1}, {1, 0}, {1, 20}, {2, 2}} {
+		assert.Zero(t, testing.AllocsPerRun(10, func() { Copy(dst, 20, src, 0, from, 20, 20) }), from)
+	}
+}
+
 func BenchmarkCopy(b *testing.B) {
 	src, dst := uniform[float32](2e7, 0, 1), uniform[float32](1e7, 0, 1)
 	for _, shape := range [][2]int{{2, 5}, {100, 100}, {3e6, 3}, {3, 3e6}, {2048, 2048}, {3000, 3000}} {

@@ -40,7 +40,8 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 		return
 	}
 	links := m.links[:len(routine)+1]
-	if checkOperands(routine, operands, rows, cols) {
+	flat, vectors := checkOperands(routine, operands, rows, cols)
+	if flat {
 		rows, cols = 1, rows*cols
 	}
 	if active == isaGo {
@@ -48,33 +49,38 @@ func (m *Machine[T]) Run(routine []Step, operands []Operand[T], rows, cols int) 
 		return
 	}
 	memory := unsafe.Pointer(&m.memory)
-	runVectors(unsafe.Add(memory, -uintptr(memory)%cacheLine), links, routine, operands, rows, cols)
+	var s sweep
+	s.routine, s.operands, s.links = routine, unsafe.Pointer(unsafe.SliceData(operands)), &links[0]
+	s.memory = unsafe.Add(memory, -uintptr(memory)%cacheLine)
+	coverGrid[T](&s, rows, cols, vectors)
 }
 
-// runVectors cuts the grid into sweeps. A routine that only moves operands needs no memory.
-func runVectors[T Float](memory unsafe.Pointer, links []link, routine []Step, operands []Operand[T], rows, cols int) {
-	var s sweep
-	s.routine, s.operands, s.memory, s.links = routine, unsafe.Pointer(unsafe.SliceData(operands)), memory, &links[0]
+// coverGrid cuts the grid into sweeps, for a routine that has so many streams of data.
+func coverGrid[T Float](s *sweep, rows, cols, streams int) {
+	wide := cols &^ (depth*lanes[T]() - 1)
+	if wide == 0 && rows < depth {
+		cover[T](s, narrowMode, 0, rows, 0, cols)
+		return
+	}
 	var streaming mode
-	if rows*cols*sizeOf[T]() >= streamingBytes {
+	if rows*cols*streams >= streamingBytes/sizeOf[T]() {
 		streaming = streamingModes
 	}
-	wide := cols &^ (depth*lanes[T]() - 1)
 	band := bandOf(rows, cols)
 	for row := 0; row < rows; row += band {
 		end := min(row+band, rows)
 		for col := 0; col < wide; col += longestSweep {
-			cover[T](&s, wideMode+streaming, row, end, col, min(col+longestSweep, wide))
+			cover[T](s, wideMode+streaming, row, end, col, min(col+longestSweep, wide))
 		}
 		if wide == cols {
 			continue
 		}
 		tall := row + (end-row)&^(depth-1)
 		if tall > row {
-			cover[T](&s, tallMode+streaming, row, tall, wide, cols)
+			cover[T](s, tallMode+streaming, row, tall, wide, cols)
 		}
 		if tall < end {
-			cover[T](&s, narrowMode, tall, end, wide, cols)
+			cover[T](s, narrowMode, tall, end, wide, cols)
 		}
 	}
 }
@@ -91,22 +97,26 @@ func bandOf(rows, cols int) int {
 }
 
 // checkOperands panics if the routine would reach outside an operand. It reports whether
-// the grid might as well be one long row.
-func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool) {
+// the grid might as well be one long row, and how many steps name a Vector.
+func checkOperands[T Float](routine []Step, operands []Operand[T], rows, cols int) (flat bool, vectors int) {
 	gaps := 0
 	for i := range routine {
-		s := &routine[i]
-		if s.source == Temp {
-			continue
+		switch s := &routine[i]; s.source {
+		case Vector:
+			o := &operands[s.slot]
+			_ = o.Data[(rows-1)*o.RowStride+cols-1]
+			gaps |= o.RowStride ^ cols
+			vectors++
+		case Splat:
+			o := &operands[s.slot]
+			_ = o.Data[(rows-1)*o.RowStride]
+			gaps |= o.RowStride
 		}
-		o, last, stride := &operands[s.slot], cols-1, cols
-		if s.source == Splat {
-			last, stride = 0, 0
-		}
-		_ = o.Data[(rows-1)*o.RowStride:][last]
-		gaps |= o.RowStride ^ stride
 	}
-	return gaps == 0
+	if gaps < 0 {
+		panic("kernel: negative row stride")
+	}
+	return gaps == 0, vectors
 }
 
 // A mode is a way to lay the accumulator over the grid.
@@ -120,7 +130,7 @@ const (
 	streamingModes
 )
 
-// streamingBytes is the size from which an operand is taken not to be in a nearby cache.
+// streamingBytes is the traffic from which operands are taken not to be in a nearby cache.
 const streamingBytes = 1 << 20
 
 // A link is a step with its addresses worked out. Only assembly reads and writes it.

@@ -273,6 +273,15 @@ func (a *Asm) Constant(bits ...uint64) int {
 	return (len(a.constants) - len(bits)) * a.Size
 }
 
+// LoadConstant loads a whole vector, or broadcasts one element, from the pool at this address.
+func (a *Asm) LoadConstant(dst V, pool R, bits ...uint64) {
+	if at := At(pool, a.Constant(bits...)); len(bits) == 1 {
+		a.Load(dst, Splat(at))
+	} else {
+		a.Load(dst, at)
+	}
+}
+
 func (a *Asm) emitConstants() {
 	if a.usesLaneMasks {
 		ones := pick[uint64](a, math.MaxUint32, math.MaxUint64)

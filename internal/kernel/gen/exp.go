@@ -60,9 +60,30 @@ func expm1NearZero(r *value) *value {
 func (f *formula) expFloor() float64   { return f.by(-105, -746) }
 func (f *formula) expCeiling() float64 { return f.by(89.5, 710.6) }
 
+// scaledExp returns eˣ·2ᵉ, for x from expFloor to expCeiling.
+func scaledExp(x *value, e float64) *value {
+	f := x.f
+	if f.asm.ISA != AVX512 {
+		n, r := reduceExp(x)
+		if e != 0 {
+			n = n.plus(e)
+		}
+		return scaled(expNearZero(r), n)
+	}
+	// AVX-512 can look up a table in a register, so it reduces x by sixteenths of ln 2.
+	const steps = 16
+	rounded := x.mulAdd(f.c(math.Log2E), f.c(f.rounder()/steps))
+	n, parts := rounded.plus(-f.rounder()/steps), f.parts(ln2, 2)
+	r := x.minusProduct(n, parts[0]).minusProduct(n, parts[1])
+	q := r.polynomial("fine exp", -0.35/steps, 0.35/steps, 0.25, func(r exact.Number) (value, weight exact.Number) {
+		return r.Expm1().Div(r), r
+	}).mul(r)
+	power := lookup(rounded, func(i int) float64 { return ln2.Times(float64(i) / steps).Exp().Float() })
+	return scaled(power.mulAdd(q, power), rounded.plus(e-f.rounder()/steps))
+}
+
 func exp(f *formula, x *value) *value {
-	n, r := reduceExp(x.atLeast(f.expFloor()).atMost(f.expCeiling()))
-	return scaled(expNearZero(r), n)
+	return scaledExp(x.atLeast(f.expFloor()).atMost(f.expCeiling()), 0)
 }
 
 // quarterExpm1 returns (eˣ - 1) / 4, which is finite up to expCeiling.
@@ -79,8 +100,7 @@ func unlessTiny(x, y *value) *value { return where(x.abs(), LT, x.f.c(x.f.epsilo
 func expm1(_ *formula, x *value) *value { return unlessTiny(x, quarterExpm1(x.atLeast(-40)).times(4)) }
 
 func sigmoid(f *formula, x *value) *value {
-	n, r := reduceExp(x.op(Or, f.signBit()).atLeast(f.expFloor()))
-	e := scaled(expNearZero(r), n)
+	e := scaledExp(x.op(Or, f.signBit()).atLeast(f.expFloor()), 0)
 	return where(x, LT, f.c(0), e, f.c(1)).div(e.plus(1))
 }
 
@@ -105,7 +125,6 @@ func sinh(f *formula, x *value) *value {
 }
 
 func cosh(f *formula, x *value) *value {
-	n, r := reduceExp(x.abs().atMost(f.expCeiling()))
-	half := scaled(expNearZero(r), n.plus(-1))
+	half := scaledExp(x.abs().atMost(f.expCeiling()), -1)
 	return half.add(f.c(0.25).div(half))
 }

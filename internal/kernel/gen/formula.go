@@ -33,9 +33,19 @@ func record(a *Asm, define func(f *formula, x *value) *value) *formula {
 }
 
 func (f *formula) step(emit func(dst V, args []V), args ...*value) *value {
+	for _, arg := range args {
+		if arg.emit != nil && !slices.Contains(f.steps, arg) {
+			f.steps = append(f.steps, arg)
+		}
+	}
 	v := &value{f: f, args: args, emit: emit}
 	f.steps = append(f.steps, v)
 	return v
+}
+
+// operand returns a second input, which is loaded just before its first use.
+func (f *formula) operand(load func(dst V)) *value {
+	return &value{f: f, emit: func(dst V, _ []V) { load(dst) }}
 }
 
 // A plan gives each value of a formula a bank, which has one register for each vector.
@@ -102,7 +112,7 @@ func (f *formula) apply(vectors, spares []V, pool R) {
 					continue
 				}
 				if args[j] = shared[k]; i == 0 {
-					f.asm.Load(args[j], Splat(At(pool, f.asm.Constant(arg.constant...))))
+					f.asm.LoadConstant(args[j], pool, arg.constant...)
 				}
 			}
 			step.emit(banks[p.bank[step]*len(vectors)+i], args)
@@ -195,6 +205,22 @@ func (f *formula) avx512(name, immediate string, args ...*value) *value {
 		}
 		f.asm.Line("%s %s", t.packed(name), operands)
 	}, args...)
+}
+
+// lookup returns the entry of a table of 16 that the lowest bits of index name, on AVX-512.
+func lookup(index *value, entry func(i int) float64) *value {
+	f, t := index.f, avx{amd64{index.f.asm}}
+	var table []uint64
+	for i := range 16 {
+		table = append(table, f.asm.Bits(entry(i)))
+	}
+	if f.asm.Size == 4 {
+		return f.avx512("VPERM", "", index, &value{f: f, constant: table})
+	}
+	return f.step(func(dst V, args []V) {
+		t.Load(dst, args[0])
+		f.asm.Line("VPERMI2PD %s, %s, %s", t.v(args[2]), t.v(args[1]), t.v(dst))
+	}, index, &value{f: f, constant: table[:8]}, &value{f: f, constant: table[8:]})
 }
 
 type fitKey struct {

@@ -147,7 +147,7 @@ func (m machine) locate(mode mode, source int) {
 func (m machine) binary(mode mode, op binaryOp, swapped bool) string {
 	return m.handler(mode.name+"_"+sided(op.name, swapped), func() {
 		m.evaluate(mode, false, record(m.Asm, func(f *formula, x *value) *value {
-			operand := f.step(func(dst V, _ []V) {
+			operand := f.operand(func(dst V) {
 				m.Load(dst, At(rPointer, 0))
 				m.AddInt(rPointer, rPointer, rStride)
 			})

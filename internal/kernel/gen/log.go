@@ -98,23 +98,27 @@ func longLog(x *value) (high, low *value) {
 	f := x.f
 	m, e := split(x)
 	excess, sum := m.plus(-1), m.plus(1)
+	sumLow := m.sub(sum.plus(-1))
 	inverse := f.c(1).div(sum)
 	s := excess.mul(inverse)
-	sLow := excess.minusProduct(s, sum).minusProduct(s, m.sub(sum.plus(-1))).mul(inverse)
+	sLow := excess.minusProduct(s, sum).minusProduct(s, sumLow).mul(inverse)
 
 	// atanh s = s + s³/3 + s⁵·p, and only the first two terms need their low parts.
-	z, zGain := exactProduct(s, s)
+	// The order keeps few values alive, so that four vectors fit side by side.
+	z := s.mul(s)
 	low = z.mulAdd(z, z).mulAdd(sLow, sLow)
-	cube, cubeGain := exactProduct(z, s)
 	third := f.parts(one.Div(exact.Of(3)), 2)
-	low = low.minusProduct(zGain.mulAdd(s, cubeGain), third[0])
+	low = low.minusProduct(z.minusProduct(s, s).mul(s), third[0])
+	cube, cubeGain := exactProduct(z, s)
+	low = low.minusProduct(cubeGain, third[0])
 	p := z.polynomial("long log", 0, 0.04, f.by(0x1p-9, 0x1p-12), func(z exact.Number) (value, weight exact.Number) {
 		return atanhOver(z).Plus(-1).Sub(z.Div(exact.Of(3))).Div(z.Mul(z)), z.Mul(z)
 	})
-	rest := p.mulAdd(z, third[1])
+	low = cube.mulAdd(p.mulAdd(z, third[1]), low)
 	term, termGain := exactProduct(cube, third[0])
+	low = low.sub(termGain)
 	high, lost := orderedSum(s, term)
-	low = cube.mulAdd(rest, low.sub(termGain).add(lost))
+	low = low.add(lost)
 
 	short, ln2Rest := f.shortParts(ln2)
 	high, lost = orderedSum(e.mul(short), high.add(high))

@@ -261,7 +261,7 @@ func (m machine) slot(name string, i int) Mem {
 func (m machine) escapeIfDeclined(mode mode) {
 	declined, found := V(depth), V(depth+1)
 	escape := m.NewLabel("escape")
-	m.Load(declined, Splat(At(rPool, m.Constant(m.Bits(math.Inf(-1))))))
+	m.LoadConstant(declined, rPool, m.Bits(math.Inf(-1)))
 	m.Zero(found)
 	m.Each(mode.registers, func(i int) { m.Select(found, V(i), EQ, declined, declined, found) })
 	m.Op(Sub, found, found, found)

@@ -76,13 +76,12 @@ func (f folder) combine(dst V, x Operand) {
 		return
 	}
 	record(f.Asm, func(formula *formula, acc *value) *value {
-		return f.define(formula, acc, formula.step(func(dst V, _ []V) { f.Load(dst, x) }))
+		return f.define(formula, acc, formula.operand(func(dst V) { f.Load(dst, x) }))
 	}).apply([]V{dst}, Span(foldSpares, 4), foldPool)
 }
 
 func (f folder) clear(registers ...V) {
-	identity := Splat(At(foldPool, f.Constant(f.Bits(f.identity))))
-	f.Each(len(registers), func(i int) { f.Load(registers[i], identity) })
+	f.Each(len(registers), func(i int) { f.LoadConstant(registers[i], foldPool, f.Bits(f.identity)) })
 }
 
 // loadAhead prefetches by hand, as processors do not follow masked loads well.

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"math"
-
-	"github.com/adjoint/adjoint/internal/kernel/exact"
-)
+import "github.com/adjoint/adjoint/internal/kernel/exact"
 
 func erf(f *formula, x *value) *value {
 	const border, middle = 1, 1.5
@@ -16,8 +12,7 @@ func erf(f *formula, x *value) *value {
 			// The floor keeps the fit sane where the tail is too small to matter.
 			return tail.Log(), tail.Plus(8 * f.epsilon())
 		})
-	n := doublings(logErfc)
-	far := f.c(1).minusProduct(expNearZero(logErfc.minusProduct(n, f.c(math.Ln2))), powerOfTwo(n))
+	far := f.c(1).sub(scaledExp(logErfc, 0))
 	near := a.mul(a).polynomial("erf", 0, border*border, 0.5, func(z exact.Number) (value, weight exact.Number) {
 		return z.Sqrt().Erf().Div(z.Sqrt()).Plus(-1), one
 	}).mulAdd(a, a)
