@@ -259,7 +259,7 @@ func TestTheTriangleOfExtremeColumns(t *testing.T) {
 const peakOnDecay = "y = a*exp(-b*x) + c*exp(-((x - d)/e)^2)"
 
 func peakOnDecaySample(rows int) columns {
-	return sample(rows, 0, 10, 0.1, func(x float64) float64 { return 5*math.Exp(-0.4*x) + 2*math.Exp(-math.Pow((x-6)/0.8, 2)) })
+	return sample(rows, 0, 10, 0.1, func(x float64) float64 { return 5*math.Exp(-0.4*x) + 2*math.Exp(-(x-6)*(x-6)/0.64) })
 }
 
 func BenchmarkFit(b *testing.B) {
