@@ -56,6 +56,38 @@ func (l *layering) settle() {
 		}
 	}
 	l.parents = latest
+	l.formSets()
+}
+
+// joinLater moves a whole set down where that lets it join a consumer and delays no other.
+func (l *layering) joinLater() {
+	const unbounded = math.MaxInt32
+	latest, joinable := make([]int32, len(l.instrs)), make([]int32, len(l.instrs))
+	for at := range latest {
+		latest[at], joinable[at] = unbounded, unbounded
+	}
+	for i, e := range l.edges {
+		if set := l.find(e.from); !l.joins(i) {
+			latest[set] = min(latest[set], l.levels[e.to]-l.gap(i))
+			if l.ties[i] == together && !e.overwrites {
+				joinable[set] = min(joinable[set], l.levels[e.to])
+			}
+		}
+	}
+	for at := range id(len(l.instrs)) {
+		if l.instrs[at].canFail() {
+			joinable[l.find(at)] = unbounded // it must stay ahead of every update
+		}
+	}
+	for at := range id(len(l.instrs)) {
+		if set := l.find(at); joinable[set] != unbounded && joinable[set] == latest[set] {
+			l.levels[at] = latest[set]
+		}
+	}
+	l.formSets()
+}
+
+func (l *layering) formSets() {
 	for at := range l.parents {
 		l.parents[at] = id(at)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	vectorSlabBytes = 32 << 10  // a slab of vector work stays in the first-level cache
+	vectorSlabBytes = 128 << 10 // a slab of vector work stays near the first-level cache
 	matrixSlabBytes = 384 << 10 // one with products stays in the second
 	matrixSlabRows  = 64        // a product needs this many rows to pay for reading its other operand
 	largeOperand    = 512 << 10 // and many more, if that operand has more bytes than this

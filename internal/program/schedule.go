@@ -147,6 +147,7 @@ func (p *plan) shareLoops() {
 		}
 	}
 	l.settle()
+	l.joinLater()
 	for at := range id(len(p.slots)) {
 		s := &p.slots[at]
 		s.phase, s.loop, s.level = l.levels[at], l.find(at), at

@@ -90,6 +90,8 @@ func (l *List) productWay(in *instr) way {
 	switch {
 	case depthIsOuter && k/16 >= in.size/(m+n)+1:
 		return byDepth
+	case m == 1 && k >= 128 && !l.instrs[a.base].kind.isLeaf() && in.cost() > shareCost/4 && sharesFor(in.cost()) == 1:
+		return byDepth // too small for a barrier of its own, but it can follow the threads that make A
 	case n/3 > m/2 && (m < 16 || isWeight && (k*n >= largeWeight || l.instrs[a.base].kind.isLeaf())):
 		return byColumns
 	default:
