@@ -39,7 +39,7 @@ func Copy[T Float](dst []T, dstStride int, src []T, at int, from Strides, rows, 
 		for row := range rows {
 			copy(dst[row*dstStride:][:cols], src[at+row*from.Row:])
 		}
-	case vectors && from.Row == 1 && from.Col > 0 && min(rows, cols) > 2:
+	case vectors && from.Row == 1 && from.Col > 0 && min(rows, cols) > 4:
 		transpose(dst, dstStride, src[at:], from.Col, cols, rows)
 	default:
 		copyByBlocks(dst, dstStride, src, at, from, rows, cols)
@@ -63,7 +63,11 @@ func copyByBlocks[T Float](dst []T, dstStride int, src []T, at int, from Strides
 	}
 	for left := 0; left < cols; left += width {
 		for row := range rows {
-			gather(&dst[row*dstStride+left], 1, &src[at+row*from.Row+left*from.Col], from.Col, min(width, cols-left))
+			first, step, n := left, 1, min(width, cols-left)
+			if from.Col < 0 && from.Row > 0 { // processors fetch ahead best when reads go one way
+				first, step = left+n-1, -1
+			}
+			gather(&dst[row*dstStride+first], step, &src[at+row*from.Row+first*from.Col], step*from.Col, n)
 		}
 	}
 }
