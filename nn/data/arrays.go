@@ -18,10 +18,10 @@ type Arrays struct {
 	// Pixels reports that the examples are bytes, which Fill divides by 255.
 	Pixels bool
 	// Targets has one number for each example: an index into Classes where there are any,
-	// and otherwise the number in the file. [StreamArrays] leaves it nil.
+	// and otherwise the number in the file.
 	Targets []float64
 	// Classes is set when the file says that the targets are classes (they are folders, text,
-	// one-hot rows or IDX labels), or when [ArraysConfig] gives them.
+	// one-hot rows or IDX labels).
 	Classes []string
 	// Names holds the path of each image file.
 	Names []string
@@ -84,7 +84,7 @@ func (a *Arrays) Raw(p graph.Precision) *graph.Tensor {
 }
 
 // newArrays takes the first axis of x as the examples, and checks them against the config.
-func newArrays(x *ndarray, config ArraysConfig) (*Arrays, error) {
+func newArrays(x *ndarray, config arraysConfig) (*Arrays, error) {
 	switch {
 	case x.text != nil:
 		return nil, fmt.Errorf("the array of shape %v holds text, not numbers", x.shape)

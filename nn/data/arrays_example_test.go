@@ -24,14 +24,3 @@ func ExampleReadNPY() {
 	fmt.Println(x)
 	// Output: [1.5 -2]
 }
-
-func ExampleStreamArrays() {
-	config := data.ArraysConfig{Shape: []int{2, 2}, Pixels: true}
-	for part, err := range data.StreamArrays("testdata/arrays/palette.gif", config) {
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Println(part.Names, part.Raw(graph.Float32).Shape())
-	}
-	// Output: [testdata/arrays/palette.gif] [1 4]
-}

@@ -3,6 +3,7 @@ package data
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -16,8 +17,8 @@ import (
 	"sync/atomic"
 )
 
-// ArraysConfig says what examples must look like. The zero value suits a training set.
-type ArraysConfig struct {
+// arraysConfig says what examples must look like. The zero value suits a training set.
+type arraysConfig struct {
 	// ImageSize is the side of the RGB square to which image files are stretched. 0 means 64.
 	ImageSize int
 	// Shape and Pixels are those of a training set or a model that the examples must fit.
@@ -30,7 +31,7 @@ type ArraysConfig struct {
 }
 
 // imageShape returns the shape of one example that is read from an image file.
-func (c ArraysConfig) imageShape() ([]int, imageShape, error) {
+func (c arraysConfig) imageShape() ([]int, imageShape, error) {
 	shape := c.Shape
 	if shape == nil {
 		side := cmp.Or(c.ImageSize, 64)
@@ -105,21 +106,21 @@ func namedAsWorkbook(path string) bool {
 	return slices.Contains([]string{".xlsx", ".xlsm", ".ods", ".numbers"}, strings.ToLower(filepath.Ext(path)))
 }
 
-// IsArrays reports whether path is for [ReadArrays] and [StreamArrays] to read, as opposed to a table.
-func IsArrays(path string) bool { return path != "-" && formatOf(path) != otherFormat }
+// isArrays reports whether path is for readArrays and streamArrays to read, as opposed to a table.
+func isArrays(path string) bool { return path != "-" && formatOf(path) != otherFormat }
 
-// ReadArrays reads examples and their targets from one of:
+// readArrays reads examples and their targets from one of:
 //
 //   - a folder of images with a sub-folder for each class, or "train" and "test" folders of that kind;
 //   - a .npz file with arrays x and y, or x_train, y_train, x_test and y_test;
 //   - an IDX images file with its labels file beside it, or a folder of the four MNIST-style files.
-func ReadArrays(path string, config ArraysConfig) (*Arrays, error) {
+func readArrays(ctx context.Context, path string, config arraysConfig) (*Arrays, error) {
 	var parts []labelledArray
 	format, files, err := resolve(path)
 	switch {
 	case err != nil:
 	case format == folderFormat:
-		parts, err = readImageFolder(path, config)
+		parts, err = readImageFolder(ctx, path, config)
 	case format == idxFormat:
 		parts, err = readIDX(files...)
 	case format == npzFormat:
@@ -153,21 +154,21 @@ func resolve(path string) (arrayFormat, []string, error) {
 }
 
 // assemble takes a training set, and perhaps a test set.
-func assemble(parts []labelledArray, config ArraysConfig) (*Arrays, error) {
+func assemble(parts []labelledArray, config arraysConfig) (*Arrays, error) {
 	train, err := parts[0].arrays(config)
 	if err != nil || len(parts) == 1 {
 		return train, err
 	}
-	if train.Test, err = parts[1].arrays(ArraysConfig{Shape: train.Shape, Pixels: train.Pixels, Classes: train.Classes}); err != nil {
+	if train.Test, err = parts[1].arrays(arraysConfig{Shape: train.Shape, Pixels: train.Pixels, Classes: train.Classes}); err != nil {
 		return nil, err
 	}
 	return train, nil
 }
 
-// StreamArrays reads examples to make predictions for, in order and some at a time, and
+// streamArrays reads examples to make predictions for, in order and some at a time, and
 // ignores any targets. It reads one image, every image in and below a folder, a .npy file,
 // the array x of a .npz file, or an IDX images file. Only image files are read in flat memory.
-func StreamArrays(path string, config ArraysConfig) iter.Seq2[*Arrays, error] {
+func streamArrays(ctx context.Context, path string, config arraysConfig) iter.Seq2[*Arrays, error] {
 	return func(yield func(*Arrays, error) bool) {
 		emit := func(a *Arrays) bool { return yield(a, nil) }
 		format, files, err := resolve(path)
@@ -176,7 +177,7 @@ func StreamArrays(path string, config ArraysConfig) iter.Seq2[*Arrays, error] {
 		case len(files) > 1:
 			err = fmt.Errorf("%s holds a training set and a test set: name one of %q", path, files)
 		case format == folderFormat || format == imageFormat:
-			err = streamImages(path, config, emit)
+			err = streamImages(ctx, path, config, emit)
 		default:
 			err = streamArray(files[0], format, config, emit)
 		}
@@ -189,7 +190,7 @@ func StreamArrays(path string, config ArraysConfig) iter.Seq2[*Arrays, error] {
 // streamedElements is about the size of each part of a stream.
 const streamedElements = 1 << 20
 
-func streamImages(path string, config ArraysConfig, emit func(*Arrays) bool) error {
+func streamImages(ctx context.Context, path string, config arraysConfig, emit func(*Arrays) bool) error {
 	_, shape, err := config.imageShape()
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -200,7 +201,7 @@ func streamImages(path string, config ArraysConfig, emit func(*Arrays) bool) err
 	}
 	notices := list.notices()
 	for paths := range slices.Chunk(list.images, max(streamedElements/shape.size(), 4*runtime.GOMAXPROCS(0))) {
-		x, err := readImages(paths, config)
+		x, err := readImages(ctx, paths, config)
 		if err != nil || !emit(&Arrays{Shape: x.shape[1:], Pixels: true, Names: paths, Notices: notices, x: x}) {
 			return err
 		}
@@ -209,7 +210,7 @@ func streamImages(path string, config ArraysConfig, emit func(*Arrays) bool) err
 	return nil
 }
 
-func streamArray(path string, format arrayFormat, config ArraysConfig, emit func(*Arrays) bool) error {
+func streamArray(path string, format arrayFormat, config arraysConfig, emit func(*Arrays) bool) error {
 	var x *ndarray
 	var err error
 	switch format {

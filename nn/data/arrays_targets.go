@@ -27,7 +27,7 @@ func labelledPairs(arrays []*ndarray, names []string) []labelledArray {
 	return parts
 }
 
-func (l labelledArray) arrays(config ArraysConfig) (*Arrays, error) {
+func (l labelledArray) arrays(config arraysConfig) (*Arrays, error) {
 	a, err := newArrays(l.x, config)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", l.xName, err)

@@ -12,16 +12,16 @@ import (
 	"github.com/adjoint/adjoint/graph"
 )
 
-func streamed(t testing.TB, path string, config ArraysConfig) (parts []*Arrays) {
-	for part, err := range StreamArrays(path, config) {
+func streamed(t testing.TB, path string, config arraysConfig) (parts []*Arrays) {
+	for part, err := range streamArrays(t.Context(), path, config) {
 		require.NoError(t, err)
 		parts = append(parts, part)
 	}
 	return parts
 }
 
-func readXY(t *testing.T, x, y []byte, config ArraysConfig) (*Arrays, error) {
-	return ReadArrays(fileOf(t, "a.npz", npzOf(t, map[string][]byte{"x": x, "y": y})), config)
+func readXY(t *testing.T, x, y []byte, config arraysConfig) (*Arrays, error) {
+	return readArrays(t.Context(), fileOf(t, "a.npz", npzOf(t, map[string][]byte{"x": x, "y": y})), config)
 }
 
 func TestTargetsOfAnArchive(t *testing.T) {
@@ -41,7 +41,7 @@ func TestTargetsOfAnArchive(t *testing.T) {
 			given: []string{"0", "3", "07"}, classes: []string{"0", "3", "07"}, targets: []float64{2, 0, 2},
 		},
 	} {
-		a, err := readXY(t, x, c.y, ArraysConfig{Classes: c.given})
+		a, err := readXY(t, x, c.y, arraysConfig{Classes: c.given})
 		require.NoError(t, err, name)
 		assert.Equal(t, c.targets, a.Targets, name)
 		assert.Equal(t, c.classes, a.Classes, name)
@@ -50,7 +50,7 @@ func TestTargetsOfAnArchive(t *testing.T) {
 }
 
 func TestTextLabelsFromNumPy(t *testing.T) {
-	a, err := ReadArrays(filepath.Join("testdata", "arrays", "text.npz"), ArraysConfig{})
+	a, err := readArrays(t.Context(), filepath.Join("testdata", "arrays", "text.npz"), arraysConfig{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"dog", "猫"}, a.Classes)
 	assert.Equal(t, []float64{1, 0, 1}, a.Targets)
@@ -60,11 +60,11 @@ func TestTextLabelsFromNumPy(t *testing.T) {
 }
 
 func TestAnArchiveMayHoldItsTestSet(t *testing.T) {
-	a, err := ReadArrays(fileOf(t, "mnist.npz", npzOf(t, map[string][]byte{
+	a, err := readArrays(t.Context(), fileOf(t, "mnist.npz", npzOf(t, map[string][]byte{
 		"x_train": npyOf("'|u1'", "2, 1, 1", []byte{0, 255}), "y_train": npyOf("'|u1'", "2,", []byte{3, 4}),
 		"x_test": npyOf("'|u1'", "1, 1, 1", []byte{9}), "y_test": npyOf("'|u1'", "1,", []byte{4}),
 		"notes": npyOf("'|O'", "1,", []byte{}),
-	})), ArraysConfig{})
+	})), arraysConfig{})
 	require.NoError(t, err)
 	assert.True(t, a.Pixels && a.Test.Pixels)
 	assert.Equal(t, []float64{4}, a.Test.Targets)
@@ -75,29 +75,29 @@ func TestMismatchedArraysAreNamed(t *testing.T) {
 	x, y := npyOf("'<f4'", "2, 2, 3", make([]float32, 12)), npyOf("'|u1'", "2,", []byte{0, 1})
 	for message, c := range map[string]struct {
 		x, y   []byte
-		config ArraysConfig
+		config arraysConfig
 	}{
 		"y: shape [3] does not give one target for each of the 2": {x: x, y: npyOf("'|u1'", "3,", []byte{0, 1, 0})},
 		"row 1 is not one-hot":           {x: x, y: npyOf("'|u1'", "2, 2", []byte{0, 1, 1, 1})},
 		"the target of row 1 is NaN":     {x: x, y: npyOf("'<f8'", "2,", []float64{0, math.NaN()})},
 		"x: row 1 holds an infinite":     {x: npyOf("'<f8'", "2,", []float64{0, math.Inf(-1)}), y: y},
 		"shape [0 3] holds no examples":  {x: npyOf("'<f8'", "0, 3", []byte{}), y: y},
-		"must count examples of shape [": {x: x, y: y, config: ArraysConfig{Shape: []int{3, 2}}},
-		"is not of uint8":                {x: x, y: y, config: ArraysConfig{Shape: []int{2, 3}, Pixels: true}},
+		"must count examples of shape [": {x: x, y: y, config: arraysConfig{Shape: []int{3, 2}}},
+		"is not of uint8":                {x: x, y: y, config: arraysConfig{Shape: []int{2, 3}, Pixels: true}},
 	} {
 		_, err := readXY(t, c.x, c.y, c.config)
 		assert.ErrorContains(t, err, message)
 	}
-	_, err := ReadArrays(fileOf(t, "a.npz", npzOf(t, map[string][]byte{"arr_0": x, "arr_1": y})), ArraysConfig{})
+	_, err := readArrays(t.Context(), fileOf(t, "a.npz", npzOf(t, map[string][]byte{"arr_0": x, "arr_1": y})), arraysConfig{})
 	assert.ErrorContains(t, err, `the file has ["arr_0" "arr_1"]`)
-	_, err = ReadArrays(fileOf(t, "a.npy", x), ArraysConfig{})
+	_, err = readArrays(t.Context(), fileOf(t, "a.npy", x), arraysConfig{})
 	assert.ErrorContains(t, err, "no targets")
 }
 
 func TestAStreamHoldsEveryRowOnce(t *testing.T) {
 	pixels := noiseBytes(3000 * 784)
 	var got []byte
-	parts := streamed(t, fileOf(t, "a.npy", npyOf("'|u1'", "3000, 784", pixels)), ArraysConfig{Shape: []int{28, 28}, Pixels: true})
+	parts := streamed(t, fileOf(t, "a.npy", npyOf("'|u1'", "3000, 784", pixels)), arraysConfig{Shape: []int{28, 28}, Pixels: true})
 	for _, part := range parts {
 		assert.True(t, part.Pixels)
 		for _, v := range graph.Data[float32](part.Raw(graph.Float32)) {
@@ -114,12 +114,12 @@ func TestArraysAreToldFromTables(t *testing.T) {
 		"bmp": arrayFixture(t, "small.bmp"), "jpeg": arrayFixture(t, "cmyk.jpg"), "webp": arrayFixture(t, "lossy.webp"),
 		"gif": arrayFixture(t, "palette.gif"), "png": arrayFixture(t, "exif2.png"), "empty.npz": {},
 	} {
-		assert.True(t, IsArrays(fileOf(t, name, content)), name)
+		assert.True(t, isArrays(fileOf(t, name, content)), name)
 	}
 	for _, content := range [][]byte{{}, []byte("BMI,age\n1,2\n"), []byte("GIF89a,b\n1,2\n"), gzipOf(t, []byte("a,b\n")), []byte("\x00\x00\xfe\xff")} {
-		assert.False(t, IsArrays(fileOf(t, "table", content)), "%q", content)
+		assert.False(t, isArrays(fileOf(t, "table", content)), "%q", content)
 	}
-	assert.False(t, IsArrays("-"))
+	assert.False(t, isArrays("-"))
 }
 
 func TestDigits(t *testing.T) {

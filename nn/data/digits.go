@@ -50,5 +50,5 @@ func decodeDigits() (*Arrays, error) {
 		y.text = append(y.text, string(line[comma+1:]))
 	}
 	x.shape, y.shape = []int{len(y.text), side, side}, []int{len(y.text)}
-	return labelledArray{x: x, y: y}.arrays(ArraysConfig{})
+	return labelledArray{x: x, y: y}.arrays(arraysConfig{})
 }

@@ -31,7 +31,7 @@ func fourIDXFiles(t *testing.T) map[string][]byte {
 
 func TestIDXFolderAndFile(t *testing.T) {
 	folder := folderOf(t, fourIDXFiles(t))
-	all, err := ReadArrays(folder, ArraysConfig{})
+	all, err := readArrays(t.Context(), folder, arraysConfig{})
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 2}, all.Shape)
 	assert.Equal(t, []string{"2", "10"}, all.Classes)
@@ -41,7 +41,7 @@ func TestIDXFolderAndFile(t *testing.T) {
 	all.Fill(x, []int{2, 0})
 	assert.Equal(t, []float64{0.8, 1, 0, 0.2}, x.Floats())
 
-	one, err := ReadArrays(filepath.Join(folder, "train-images-idx3-ubyte.gz"), ArraysConfig{})
+	one, err := readArrays(t.Context(), filepath.Join(folder, "train-images-idx3-ubyte.gz"), arraysConfig{})
 	require.NoError(t, err)
 	all.Test = nil
 	assert.Equal(t, all, one)
@@ -51,7 +51,7 @@ func TestIDXElementTypes(t *testing.T) {
 	for code, elements := range map[byte]any{
 		0x09: []int8{-2, 3}, 0x0b: []int16{-2, 3}, 0x0c: []int32{-2, 3}, 0x0d: []float32{-2, 3}, 0x0e: []float64{-2, 3},
 	} {
-		parts := streamed(t, fileOf(t, "a", idxOf(code, elements, 1, 2)), ArraysConfig{})
+		parts := streamed(t, fileOf(t, "a", idxOf(code, elements, 1, 2)), arraysConfig{})
 		assert.Equal(t, []float64{-2, 3}, parts[0].Raw(graph.Float64).Floats())
 	}
 }
@@ -75,7 +75,7 @@ func TestBadIDXFoldersAreRefusedCheaply(t *testing.T) {
 		maps.DeleteFunc(files, func(_ string, content []byte) bool { return content == nil })
 		folder := folderOf(t, files)
 		requireCheapRefusal(t, message, func() error {
-			_, err := ReadArrays(folder, ArraysConfig{})
+			_, err := readArrays(t.Context(), folder, arraysConfig{})
 			return err
 		})
 	}
@@ -92,7 +92,7 @@ func BenchmarkReadFashionMNIST(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := ReadArrays(folder, ArraysConfig{})
+		_, err := readArrays(b.Context(), folder, arraysConfig{})
 		require.NoError(b, err)
 	}
 }

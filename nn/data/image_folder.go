@@ -1,6 +1,7 @@
 package data
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -116,7 +117,7 @@ func imageSplits(folder string) []string {
 }
 
 // readImages decodes the images in parallel, into one array of bytes.
-func readImages(paths []string, config ArraysConfig) (*ndarray, error) {
+func readImages(ctx context.Context, paths []string, config arraysConfig) (*ndarray, error) {
 	example, shape, err := config.imageShape()
 	if err != nil {
 		return nil, err
@@ -128,11 +129,14 @@ func readImages(paths []string, config ArraysConfig) (*ndarray, error) {
 	}
 	array.bytes = make([]uint8, size)
 	return array, inParallel(len(paths), func(i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		return readImage(array.bytes[i*shape.size():], paths[i], shape)
 	})
 }
 
-func readImageFolder(folder string, config ArraysConfig) ([]labelledArray, error) {
+func readImageFolder(ctx context.Context, folder string, config arraysConfig) ([]labelledArray, error) {
 	var parts []labelledArray
 	for _, split := range imageSplits(folder) {
 		list, err := listImages(split)
@@ -143,7 +147,7 @@ func readImageFolder(folder string, config ArraysConfig) ([]labelledArray, error
 		if err != nil {
 			return nil, err
 		}
-		x, err := readImages(list.images, config)
+		x, err := readImages(ctx, list.images, config)
 		if err != nil {
 			return nil, err
 		}

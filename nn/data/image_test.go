@@ -2,6 +2,7 @@ package data
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -37,7 +38,7 @@ func TestEveryKindOfImageComesOutUpright(t *testing.T) {
 	corners := map[int][]float64{
 		0: {255, 0, 0}, width - 1: {0, 255, 0}, (height - 1) * width: {0, 0, 255}, height*width - 1: {255, 255, 255},
 	}
-	part := streamed(t, filepath.Join("testdata", "arrays"), ArraysConfig{Shape: []int{height, width, 3}, Pixels: true})[0]
+	part := streamed(t, filepath.Join("testdata", "arrays"), arraysConfig{Shape: []int{height, width, 3}, Pixels: true})[0]
 	require.Len(t, part.Names, 16)
 	for i, name := range part.Names {
 		pixels := part.Raw(graph.Float64).Rows(i, i+1).Floats()
@@ -123,7 +124,7 @@ func TestBadImagesAreRefusedCheaply(t *testing.T) {
 	} {
 		folder := folderOf(t, map[string][]byte{"a/1.png": greyDot(t, 0), "a/bad.JPG": content})
 		requireCheapRefusal(t, message, func() error {
-			_, err := ReadArrays(folder, ArraysConfig{})
+			_, err := readArrays(t.Context(), folder, arraysConfig{})
 			assert.ErrorContains(t, err, "bad.JPG")
 			return err
 		})
@@ -135,7 +136,7 @@ func TestImageFolder(t *testing.T) {
 		"cafe\u0301/b.png": greyDot(t, 1), "cafe\u0301/deeper/no extension": greyDot(t, 2), "bar/a.PNG": greyDot(t, 3),
 		"bar/._a.png": {0}, "bar/Thumbs.db": {0}, ".git/c.png": greyDot(t, 4), "__MACOSX/bar/a.png": {0}, "README": {0},
 	})
-	a, err := ReadArrays(folder, ArraysConfig{ImageSize: 1})
+	a, err := readArrays(t.Context(), folder, arraysConfig{ImageSize: 1})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"bar", "caf\u00e9"}, a.Classes)
 	assert.Equal(t, []float64{0, 1, 1}, a.Targets)
@@ -148,22 +149,22 @@ func TestImageFolder(t *testing.T) {
 func TestATestFolderThatLacksAClassKeepsTheNumbers(t *testing.T) {
 	dot := greyDot(t, 0)
 	folder := folderOf(t, map[string][]byte{"Train/a/1.png": dot, "Train/b/1.png": dot, "Train/c/1.png": dot, "test/c/1.png": dot})
-	a, err := ReadArrays(folder, ArraysConfig{})
+	a, err := readArrays(t.Context(), folder, arraysConfig{})
 	require.NoError(t, err)
 	assert.Equal(t, []int{64, 64, 3}, a.Shape)
 	assert.Equal(t, []string{"a", "b", "c"}, a.Test.Classes)
 	assert.Equal(t, []float64{2}, a.Test.Targets)
 
-	_, err = ReadArrays(filepath.Join(folder, "test"), ArraysConfig{Classes: []string{"a", "b"}})
+	_, err = readArrays(t.Context(), filepath.Join(folder, "test"), arraysConfig{Classes: []string{"a", "b"}})
 	assert.ErrorContains(t, err, `the class "c" is not among`)
 }
 
 func TestAClassMayBeCalledTrain(t *testing.T) {
-	a, err := ReadArrays(folderOf(t, map[string][]byte{"train/1.png": greyDot(t, 0), "bus/1.png": greyDot(t, 0)}), ArraysConfig{})
+	a, err := readArrays(t.Context(), folderOf(t, map[string][]byte{"train/1.png": greyDot(t, 0), "bus/1.png": greyDot(t, 0)}), arraysConfig{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"bus", "train"}, a.Classes)
 
-	a, err = ReadArrays(folderOf(t, map[string][]byte{"train/steam/1.png": greyDot(t, 0), "bus/red/1.png": greyDot(t, 0)}), ArraysConfig{})
+	a, err = readArrays(t.Context(), folderOf(t, map[string][]byte{"train/steam/1.png": greyDot(t, 0), "bus/red/1.png": greyDot(t, 0)}), arraysConfig{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"bus", "train"}, a.Classes)
 }
@@ -175,18 +176,25 @@ func TestMistakenFoldersAreExplained(t *testing.T) {
 		"2.png has no class": {"a/1.png": dot, "2.png": dot},
 		"2.heic: not a PNG":  {"a/1.png": dot, "a/2.heic": []byte("ftypheic")},
 	} {
-		_, err := ReadArrays(folderOf(t, files), ArraysConfig{})
+		_, err := readArrays(t.Context(), folderOf(t, files), arraysConfig{})
 		assert.ErrorContains(t, err, message)
 	}
 	folder := folderOf(t, map[string][]byte{"a/1.png": dot})
 	for _, size := range []int{-1, maxImageSize + 1} {
-		_, err := ReadArrays(folder, ArraysConfig{ImageSize: size})
+		_, err := readArrays(t.Context(), folder, arraysConfig{ImageSize: size})
 		assert.ErrorContains(t, err, "image size must be from 1 to")
 	}
 	if err := os.Symlink(folder, filepath.Join(folder, "a", "loop")); err == nil {
-		_, err = ReadArrays(folder, ArraysConfig{})
+		_, err = readArrays(t.Context(), folder, arraysConfig{})
 		assert.ErrorContains(t, err, "links to a folder that holds it")
 	}
+}
+
+func TestReadingImagesCanBeInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := readArrays(ctx, folderOf(t, map[string][]byte{"a/1.png": greyDot(t, 0)}), arraysConfig{})
+	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestImagesStreamInOrder(t *testing.T) {
@@ -195,7 +203,7 @@ func TestImagesStreamInOrder(t *testing.T) {
 		files[fmt.Sprintf("%03d.png", i)] = greyDot(t, uint8(i))
 	}
 	folder, seen := folderOf(t, files), 0
-	for _, part := range streamed(t, folder, ArraysConfig{}) {
+	for _, part := range streamed(t, folder, arraysConfig{}) {
 		for i, name := range part.Names {
 			assert.Equal(t, fmt.Sprintf("%03d.png", seen), filepath.Base(name))
 			assert.Equal(t, uint8(seen), part.x.bytes[i*part.Width()])
@@ -203,7 +211,7 @@ func TestImagesStreamInOrder(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 200, seen)
-	assert.Equal(t, 1, streamed(t, filepath.Join(folder, "007.png"), ArraysConfig{})[0].Len())
+	assert.Equal(t, 1, streamed(t, filepath.Join(folder, "007.png"), arraysConfig{})[0].Len())
 }
 
 func FuzzImage(f *testing.F) {

@@ -225,7 +225,7 @@ func (members npz) pair(suffix string) (x, y string) {
 }
 
 // examples reads x and y, or else x_train and y_train, and then x_test and y_test if they are there.
-func (members npz) examples(config ArraysConfig) (*Arrays, error) {
+func (members npz) examples(config arraysConfig) (*Arrays, error) {
 	x, y := members.pair("")
 	if x == "" {
 		x, y = members.pair("_train")

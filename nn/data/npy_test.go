@@ -173,7 +173,7 @@ func TestNoCutOfAnArchiveIsTakenForWhole(t *testing.T) {
 func TestAChangedByteInAnArchiveIsFound(t *testing.T) {
 	file := arrayFixture(t, "text.npz")
 	file[bytes.IndexByte(file, '\n')+20] ^= 1
-	_, err := ReadArrays(fileOf(t, "a.npz", file), ArraysConfig{})
+	_, err := readArrays(t.Context(), fileOf(t, "a.npz", file), arraysConfig{})
 	assert.ErrorContains(t, err, `array "X": the file is damaged: zip: checksum error`)
 }
 
@@ -208,7 +208,7 @@ func FuzzNPZ(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if a, err := members.examples(ArraysConfig{}); err == nil {
+		if a, err := members.examples(arraysConfig{}); err == nil {
 			require.Len(t, a.Targets, a.Len())
 			require.Equal(t, a.Len()*a.Width(), a.Raw(graph.Float32).Size())
 		}
