@@ -8,7 +8,7 @@ import (
 	"github.com/adjoint/adjoint/internal/program"
 )
 
-// KeepDims, given among the axes of a reduction, leaves the reduced axes in the result with size 1.
+// KeepDims goes among the axes of a reduction, and leaves the reduced axes in the result with size 1.
 const KeepDims = math.MinInt32
 
 // along is what a reduction works on: a set of axes, and whether to keep them, in one number. An op

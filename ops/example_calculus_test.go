@@ -164,3 +164,29 @@ func Example_customOp() {
 	// <nil>
 	// -2 0.08333 0.00694
 }
+
+func Example_higherOrders() {
+	g := graph.New()
+	x := g.Tensor("x", graph.NewTensor([]float64{1, 2}, 2))
+	v := g.Tensor("v", graph.NewTensor([]float64{1, -1}, 2))
+	y := ops.Mul(x, ops.Prod(x)) // (x₀²x₁, x₀x₁²)
+
+	fmt.Println(graph.Jacobian(y, x)[0])
+	fmt.Println(graph.VJP(y, v, x)[0])
+	fmt.Println(graph.Hessian(ops.Sum(y), x))
+	fmt.Println(graph.HVP(ops.Sum(y), []graph.Node{x}, []graph.Node{v})[0])
+	// Output:
+	// [[4 1] [4 4]]
+	// [0 -3]
+	// [[4 6] [6 2]]
+	// [-2 4]
+}
+
+func Example_findNonFinite() {
+	x := graph.New().Tensor("x", graph.NewTensor([]float64{4, 0}, 2))
+	y := ops.Sum(ops.Cos(ops.Sqrt(x)))
+	if cause := graph.FindNonFinite(y, graph.Grad(y, x)[0]); cause != nil {
+		fmt.Println(cause)
+	}
+	// Output: the derivative of sqrt(0) gave NaN in the backward pass
+}

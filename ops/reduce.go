@@ -123,7 +123,7 @@ func (op prod) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 				rest = append(rest, axis)
 			}
 		}
-		order, back := append(rest, own...), make([]int, x.Rank())
+		order, back := slices.Concat(rest, own), make([]int, x.Rank())
 		for i, axis := range order {
 			back[axis] = i
 		}

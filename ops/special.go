@@ -113,8 +113,8 @@ func cotangentDerivative(n int, x float64) float64 {
 		}
 		polynomial = next
 	}
-	cot, value := 1/math.Tan(x), 0.0
-	for _, coefficient := range slices.Backward(polynomial) {
+	cot, value := 1/math.Tan(x), polynomial[n+1]
+	for _, coefficient := range slices.Backward(polynomial[:n+1]) {
 		value = value*cot + coefficient
 	}
 	return value

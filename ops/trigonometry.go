@@ -105,7 +105,7 @@ func (atan2) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
 	if i == 1 {
 		d = Neg(d)
 	}
-	return Mul(d, Div(Div(c.Arg(1-i), length), length))
+	return Mul(d, Where(isInf(length), 0, Div(Div(c.Arg(1-i), length), length)))
 }
 
 // hypot returns √(a² + b²) without overflow.

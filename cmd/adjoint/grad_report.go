@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,6 +41,8 @@ func (d derivatives) asJSON() gradJSON {
 
 // nestedLists is a float64 tensor as JSON holds it.
 type nestedLists struct{ tensor *graph.Tensor }
+
+var _ json.Marshaler = nestedLists{}
 
 func (n nestedLists) MarshalJSON() ([]byte, error) {
 	return appendLists(nil, n.tensor.Shape(), graph.Data[float64](n.tensor)), nil

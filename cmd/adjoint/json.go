@@ -16,6 +16,8 @@ func printJSON(w io.Writer, result any) error {
 // number is a float64 that JSON can always hold: it spells "NaN", "Inf" and "-Inf" as strings.
 type number float64
 
+var _ json.Marshaler = number(0)
+
 func (n number) MarshalJSON() ([]byte, error) { return n.appendTo(nil), nil }
 
 func (n number) appendTo(text []byte) []byte {

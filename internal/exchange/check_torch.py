@@ -4,6 +4,7 @@ Usage: python check_torch.py    (needs Go, torch, numpy and safetensors)
 """
 
 import tempfile
+from itertools import pairwise
 
 import torch
 from peer import Sample, compare, go
@@ -23,7 +24,7 @@ def sequential(sample: Sample) -> nn.Sequential:
     config = sample["Config"]
     sizes = config["Sizes"]
     model = nn.Sequential(nn.Linear(sizes[0], sizes[1]))
-    for width, outputs in zip(sizes[1:], sizes[2:]):
+    for width, outputs in pairwise(sizes[1:]):
         if config["LayerNorm"]:
             model.append(nn.LayerNorm(width))
         model.append(activation(config["Activation"]))
@@ -33,7 +34,6 @@ def sequential(sample: Sample) -> nn.Sequential:
     return model.eval()
 
 
-@torch.no_grad()
 def check(name: str, sample: Sample, folder: str) -> float:
     x = torch.tensor(sample["Inputs"], dtype=torch.float64).reshape(-1, sample["Config"]["Sizes"][0])
     model = sequential(sample).double()
@@ -48,6 +48,7 @@ def check(name: str, sample: Sample, folder: str) -> float:
 
 def main() -> None:
     torch.manual_seed(0)
+    torch.set_grad_enabled(False)
     print("PyTorch", torch.__version__)
     with tempfile.TemporaryDirectory() as folder:
         for name, sample in go("write", folder).items():

@@ -47,8 +47,8 @@ TAILS = [0, *SMALL, *both_signs(0.3, 5, 20, 40, 300, 700, 800, 1e6)]
 POSITIVE = [1e-310, 1e-300, 1e-150, 1e-9, 1 - 2**-53, 1 - 1e-9, 1, 1 + 2**-52, 1 + 1e-9, 8, 1000, 1e150, 1e300, 1.7e308]
 WIDE = [0, *SMALL, *both_signs(1, 1e9, 1e90, 1e150, 1e200, 1.7e308)]
 UNIT = [0, *SMALL, *both_signs(0.5, 0.9999, 1 - 1e-9, 1 - 2**-53)]
-TURNS = [0, *SMALL, *both_signs(math.pi / 2, math.pi, 100 * math.pi, 1e9, 1e22, 1e300)]
-GROWTH = [*TAILS, *both_signs(709.7, 710.4)]
+TURNS = [0, *SMALL, *both_signs(math.pi / 2, 3 * math.pi / 2, 1e5 * math.pi, 355, math.pi, 100 * math.pi, 1e9, 1e22, 1e300)]
+GROWTH = [*TAILS, *both_signs(709.5, 709.7, 710.4, 712)]
 
 UNARY: dict[str, tuple[Callable[[Real], Real], list[float]]] = {
     "sqrt": (mp.sqrt, POSITIVE),
@@ -71,7 +71,7 @@ UNARY: dict[str, tuple[Callable[[Real], Real], list[float]]] = {
     "asinh": (mp.asinh, WIDE),
     "erf": (mp.erf, [0, *SMALL, *both_signs(3, 6, 25, 30)]),
     "erfc": (mp.erfc, [0, *SMALL, *both_signs(3, 6, 25, 30)]),
-    "lgamma": (lambda x: mp.loggamma(x).real, [*SMALL[2:], 1e-300, 1, 1 + 1e-9, 1.5, 2, 2 - 1e-9, 9.5, 171.7, 1e9, 1e150, 1e300, -0.5, -1 + 1e-9, -3 - 1e-9, -100.25, -1e9 - 0.5]),
+    "lgamma": (lambda x: mp.loggamma(x).real, [*SMALL[2:], 1e-310, -1e-310, 1e-300, 1, 1 + 1e-9, 1.5, 2, 2 - 1e-9, 9.5, 171.7, 1e9, 1e150, 1e300, -0.5, -1 + 1e-9, -3 - 1e-9, -100.25, -1e9 - 0.5]),
     "sigmoid": (sigmoid, TAILS),
     "softplus": (softplus, TAILS),
     "log_sigmoid": (lambda x: -softplus(-x), TAILS),
@@ -82,7 +82,7 @@ UNARY: dict[str, tuple[Callable[[Real], Real], list[float]]] = {
 
 SCALES = [(1e200, 1e200), (1e-200, 1e-200), (3e-100, -4e-100), (1e100, 1e-100), (1e-100, -1e100), (-1e150, 1), (1e-300, 1e-160), (1e308, 1e308), (1e-9, 1)]
 LOGITS = [(0, 0), (0, -40), (-40, 0), (0, -700), (1000, 1001), (-1000, -1040), (1e20, 1e20), (1e6, -1e6), (1e-9, 0)]
-POWERS = [(1e-200, 0.5), (1e200, 0.5), (1e-200, 2), (1e200, 1.5), (1e200, 2), (1e-100, -1), (1e150, -2), (1 + 1e-9, 1e9), (1 - 1e-12, 3e13), (2, 1e-300), (1e-310, 1), (10, 300), (0.5, 1000), (1, 1e100)]
+POWERS = [(1e-200, 0.5), (1e200, 0.5), (1e-200, 2), (1e200, 1.5), (1e200, 2), (1e-100, -1), (1e150, -2), (1 + 1e-9, 1e9), (1 - 1e-12, 3e13), (2, 1e-300), (1e-310, 1), (1e-310, 0.3), (1e-310, 0.9), (1.7e308, 0.999), (1e-300, -1e-3), (2, 1023.5), (1 + 2**-52, 1e18), (1.0001, 5e6), (10, 300), (0.5, 1000), (1, 1e100)]
 
 BINARY: dict[str, tuple[Callable[[Real, Real], Real], list[Any]]] = {
     "a/b": (lambda a, b: a / b, SCALES),

@@ -25,9 +25,11 @@ func ExampleWrite() {
 		log.Fatal(err)
 	}
 	var file bytes.Buffer
-	err = onnx.Write(&file, predictor)
-	fmt.Println(err)
-	// Output: <nil>
+	if err := onnx.Write(&file, predictor); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("x has the columns", predictor.Encoder().FeatureNames())
+	// Output: x has the columns [area town]
 }
 
 func TestRefusals(t *testing.T) {
