@@ -14,7 +14,9 @@ type step[T kernel.Float] interface {
 // partialStep is a step that is cut by depth, and leaves a partial result for each chunk.
 type partialStep[T kernel.Float] interface {
 	step[T]
-	combine(w *worker[T], chunks int)
+	// merge folds one chunk's partial result into another's, and finish makes chunk 0's the result.
+	merge(w *worker[T], into, from int)
+	finish(w *worker[T])
 }
 
 // loop takes a slab of rows through all of its steps before it starts on the next slab.
@@ -24,7 +26,7 @@ type loop[T kernel.Float] struct {
 	rows     int
 	slab     int // rows taken at a time
 	grain    int // threads' shares are multiples of this many rows
-	// chunks is the fixed number of parts of a loop with partial results. In any other loop it is
+	// chunks is the fixed number of parts, a power of 2, of a loop with partial results. In any other loop it is
 	// 0, the cut does not change the answer, and each thread takes one part.
 	chunks int
 	shares int // the most threads that are worth using
@@ -125,8 +127,8 @@ func (f *frame[T]) run(p *phase[T]) error {
 		}
 	}
 	for i := range p.loops {
-		for _, s := range p.loops[i].partials {
-			s.combine(f.workers[0], p.loops[i].chunks)
+		if l := &p.loops[i]; l.chunks > 0 {
+			f.workers[0].finishChunks(l, min(shares, l.shares))
 		}
 	}
 	return err
@@ -148,10 +150,46 @@ func (w *worker[T]) runShare(p *phase[T], share, shares int) {
 		case l.chunks == 0:
 			w.runPart(l, part, parts)
 		default:
-			for w.chunk = l.chunks * part / parts; w.chunk < l.chunks*(part+1)/parts; w.chunk++ {
-				w.runPart(l, w.chunk, l.chunks)
+			w.runChunks(l, part, parts)
+		}
+	}
+}
+
+// Partial results are merged in a fixed binary tree, so the bits do not depend on the threads. A
+// thread merges the subtrees that are all its own, while they are in its cache.
+
+func (l *loop[T]) partOf(chunk, parts int) int { return chunk * parts / l.chunks }
+
+func (w *worker[T]) runChunks(l *loop[T], part, parts int) {
+	for chunk := range l.chunks {
+		if l.partOf(chunk, parts) != part {
+			continue
+		}
+		w.chunk = chunk
+		w.runPart(l, chunk, l.chunks)
+		for width := 2; (chunk+1)%width == 0 && l.partOf(chunk+1-width, parts) == part; width *= 2 {
+			w.merge(l, chunk+1-width, width)
+		}
+	}
+}
+
+func (w *worker[T]) finishChunks(l *loop[T], parts int) {
+	for width := 2; width <= l.chunks; width *= 2 {
+		for first := 0; first < l.chunks; first += width {
+			if l.partOf(first, parts) != l.partOf(first+width-1, parts) {
+				w.merge(l, first, width)
 			}
 		}
+	}
+	for _, s := range l.partials {
+		s.finish(w)
+	}
+}
+
+// merge joins the two halves of a subtree.
+func (w *worker[T]) merge(l *loop[T], first, width int) {
+	for _, s := range l.partials {
+		s.merge(w, first, first+width/2)
 	}
 }
 

@@ -7,12 +7,11 @@ import (
 )
 
 const (
-	vectorSlabBytes = 128 << 10 // a slab of vector work stays near the first-level cache
-	matrixSlabBytes = 384 << 10 // one with products stays in the second
-	matrixSlabRows  = 64        // a product needs this many rows to pay for reading its other operand
-	largeOperand    = 512 << 10 // and many more, if that operand has more bytes than this
-	mostChunks      = 64
-	mostShares      = 1 << 10
+	slabBytes      = 224 << 10 // what the second-level cache keeps of data that streams through it
+	matrixSlabRows = 64        // a product needs this many rows to pay for reading its other operand
+	largeOperand   = 512 << 10 // and many more, if that operand has more bytes than this
+	mostChunks     = 64
+	mostShares     = 1 << 10
 )
 
 // workload adds up what decides a loop's pace.
@@ -20,7 +19,6 @@ type workload struct {
 	cost        float64
 	rowElements int // elements that one row reads or writes
 	partial     int // elements of partial results
-	hasProduct  bool
 	leastSlab   int
 	grain       int
 }
@@ -42,7 +40,6 @@ func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool
 	if in.kind != product || len(in.shape) > 2 || s.rows == 1 {
 		return
 	}
-	w.hasProduct = true
 	m, n, k := in.matrixSizes()
 	unit := in.extent(s.way) / s.rows
 	plan := planProduct[T](in)
@@ -55,7 +52,7 @@ func count[T kernel.Float](w *workload, l *List, in *instr, s split, stored bool
 		grain, other = 1, m*n
 	}
 	w.grain = max(w.grain, (grain+unit-1)/unit)
-	least := 8
+	least := 4
 	if min(m, n) > 1 {
 		least = matrixSlabRows
 		if other*bytesOf[T]() > largeOperand {
@@ -91,11 +88,7 @@ func (l *loop[T]) pace(w workload, rows, steps int) {
 	if steps == 1 {
 		return
 	}
-	budget := vectorSlabBytes
-	if w.hasProduct {
-		budget = matrixSlabBytes
-	}
-	slab := max(budget/bytesOf[T]()/max(w.rowElements, 1), w.leastSlab, 1)
+	slab := max(slabBytes/bytesOf[T]()/max(w.rowElements, 1), w.leastSlab, 1)
 	if slab > l.grain {
 		slab = (slab + l.grain - 1) / l.grain * l.grain
 	}

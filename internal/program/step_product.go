@@ -10,9 +10,7 @@ type productStep[T kernel.Float] struct {
 	unit    int // positions of the cut axis in one row
 	// batchA and batchB are the batch axes of the operands.
 	batchA, batchB Ref
-	// partial is where the partial results start, for a step cut by depth into several chunks.
-	partial int
-	chunked bool
+	partial        int // where the partial results start, for a step cut by depth
 }
 
 func planProduct[T kernel.Float](in *instr) kernel.Product[T] {
@@ -35,10 +33,8 @@ func (m *stepMaker[T]) product(at id, s split, chunks int) *productStep[T] {
 	case byColumns:
 		p.c.stride = p.unit
 	case byDepth:
-		p.c.stride, p.partial, p.chunked = 0, m.partials, chunks > 1
-		if p.chunked {
-			m.partials += chunks * padded(in.size)
-		}
+		p.c.stride, p.partial = 0, m.partials
+		m.partials += (chunks - 1) * padded(in.size)
 	}
 	return p
 }
@@ -59,15 +55,21 @@ func (p *productStep[T]) run(w *worker[T], lo, hi int) {
 	case p.way == byColumns:
 		p.plan.Run(&w.workspace, c, p.n, a, b, p.m, count, p.k, false)
 	default:
-		if p.chunked {
-			c = w.partials[p.partial+w.chunk*padded(p.m*p.n):]
-		}
-		p.plan.Run(&w.workspace, c, p.n, a, b, p.m, p.n, count, !w.firstSlab)
+		p.plan.Run(&w.workspace, p.partialOf(w, w.chunk), p.n, a, b, p.m, p.n, count, !w.firstSlab)
 	}
 }
 
-func (p *productStep[T]) combine(w *worker[T], chunks int) {
-	if p.chunked {
-		kernel.ReduceColumns(kernel.Add, w.slice(p.c, 0), w.partials[p.partial:], chunks, p.m*p.n, padded(p.m*p.n))
+// partialOf returns a chunk's partial result. The first chunk's is the result itself.
+func (p *productStep[T]) partialOf(w *worker[T], chunk int) []T {
+	size := p.m * p.n
+	if chunk == 0 {
+		return w.slice(p.c, 0)[:size]
 	}
+	return w.partials[p.partial+(chunk-1)*padded(size):][:size]
 }
+
+func (p *productStep[T]) merge(w *worker[T], into, from int) {
+	w.addVector(p.partialOf(w, into), p.partialOf(w, from))
+}
+
+func (*productStep[T]) finish(*worker[T]) {}

@@ -35,13 +35,24 @@ func (r *reduceStep[T]) run(w *worker[T], lo, hi int) {
 		// Slabs add up in float64, so that a long float32 sum stays accurate.
 		w.spare = Lengthen(w.spare, r.inner)
 		r.fold(w.spare, src, 1, count)
-		sums := w.sums[r.sums+w.chunk*padded(r.inner):][:r.inner]
-		for i, v := range w.spare[:r.inner] {
-			if w.firstSlab {
-				sums[i] = float64(v)
-			} else {
-				sums[i] = r.op.At(sums[i], float64(v))
-			}
+		if sums := r.sumsOf(w, w.chunk); w.firstSlab {
+			convert(sums, w.spare[:r.inner])
+		} else {
+			foldInto(r.op, sums, w.spare)
+		}
+	}
+}
+
+func (r *reduceStep[T]) sumsOf(w *worker[T], chunk int) []float64 {
+	return w.sums[r.sums+chunk*padded(r.inner):][:r.inner]
+}
+
+func foldInto[T kernel.Float](op kernel.Op, sums []float64, terms []T) {
+	for i, v := range terms[:len(sums)] {
+		if op == kernel.Add {
+			sums[i] += float64(v)
+		} else {
+			sums[i] = op.At(sums[i], float64(v))
 		}
 	}
 }
@@ -56,8 +67,8 @@ func (r *reduceStep[T]) fold(dst, src []T, outer, n int) {
 	}
 }
 
-func (r *reduceStep[T]) combine(w *worker[T], chunks int) {
-	w.wide = Lengthen(w.wide, r.inner)
-	kernel.ReduceColumns(r.op, w.wide, w.sums[r.sums:], chunks, r.inner, padded(r.inner))
-	convert(w.slice(r.dst, 0), w.wide[:r.inner])
+func (r *reduceStep[T]) merge(w *worker[T], into, from int) {
+	foldInto(r.op, r.sumsOf(w, into), r.sumsOf(w, from))
 }
+
+func (r *reduceStep[T]) finish(w *worker[T]) { convert(w.slice(r.dst, 0), r.sumsOf(w, 0)) }
