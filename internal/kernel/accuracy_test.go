@@ -91,7 +91,7 @@ func argument[T Float](random *rand.Rand) T {
 
 // ulps returns how far got is from want + rest, in units of T's last place.
 func ulps[T Float](got T, want, rest float64) float64 {
-	if got == T(want) && (math.IsInf(float64(got), 0) || want == 0) || got != got && want != want {
+	if got == T(want) && (math.IsInf(float64(got), 0) || want == 0) || isNaN(got) && isNaN(want) {
 		return 0
 	}
 	digits, least := 53, -1074
@@ -103,7 +103,7 @@ func ulps[T Float](got T, want, rest float64) float64 {
 		exponent = least
 	}
 	distance := math.Ldexp(math.Abs(float64(got)-want-rest), -max(exponent-digits, least))
-	if distance != distance {
+	if isNaN(distance) {
 		return math.Inf(1)
 	}
 	return distance
@@ -217,7 +217,7 @@ func testSpecialValues[T Float](t *testing.T) {
 				continue
 			}
 			want := float64(T(op.At(float64(as[i]), float64(bs[i]))))
-			if ulps(got, want, 0) > allowed || want == want && math.Signbit(want) != math.Signbit(float64(got)) {
+			if ulps(got, want, 0) > allowed || !isNaN(want) && math.Signbit(want) != math.Signbit(float64(got)) {
 				t.Errorf("%v(%v, %v) is %v, not %v", op, as[i], bs[i], want, got)
 			}
 		}
@@ -247,7 +247,7 @@ func TestMendedFunctionsKeepTheStandardSpecialCases(t *testing.T) {
 			for _, b := range values {
 				want, got := standard(a, b), op.At(a, b)
 				assert.LessOrEqual(t, ulps(got, want, 0), float64(allowedULPs), "%v(%v, %v)", op, a, b)
-				assert.True(t, want != want || math.Signbit(want) == math.Signbit(got), "%v(%v, %v)", op, a, b)
+				assert.True(t, isNaN(want) || math.Signbit(want) == math.Signbit(got), "%v(%v, %v)", op, a, b)
 			}
 		}
 	}

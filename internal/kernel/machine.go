@@ -134,7 +134,7 @@ const (
 const streamingBytes = 1 << 20
 
 // A link is a step with its addresses worked out. Only assembly reads and writes it.
-type link struct{ handler, code, pointer, stride uintptr } //nolint:unused // see above
+type link struct{ handler, code, pointer, stride uintptr } //nolint:unused // by assembly
 
 // A sweep tells the assembly to take a rectangle of the grid through a routine. Its
 // columns are counted in bytes.

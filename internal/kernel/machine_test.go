@@ -11,9 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func isNaN[T Float](x T) bool { return math.IsNaN(float64(x)) }
+
 // sameBits compares as == does, but tells the zeros apart and lets NaN equal NaN.
 func sameBits[T Float](a, b T) bool {
-	return a == b && math.Signbit(float64(a)) == math.Signbit(float64(b)) || a != a && b != b
+	return a == b && math.Signbit(float64(a)) == math.Signbit(float64(b)) || isNaN(a) && isNaN(b)
 }
 
 func requireSameBits[T Float](t *testing.T, want, got []T, context ...any) {
@@ -179,6 +181,30 @@ func TestMachineRefusesToReachOutsideAnOperand(t *testing.T) {
 		} {
 			assert.Panics(t, func() { new(Machine[float32]).Run([]Step{Load(Splat, 1), Store(Vector, 0)}, operands, 3, 4) }, name)
 		}
+	})
+}
+
+func TestSelectionMovesBitsUnchanged(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		const signaling, subnormal = 0xff800001, 7
+		data := []float32{1, 0, math.Float32frombits(signaling), math.Float32frombits(subnormal)}
+		new(Machine[float32]).Run([]Step{
+			Load(Vector, 0), Binary(Keep, Splat, 1), Store(Temp, 0),
+			Load(Vector, 0), Binary(Drop, Splat, 2), Binary(Or, Temp, 0), Store(Vector, 0),
+		}, []Operand[float32]{{Data: data}, {Data: data[2:]}, {Data: data[3:]}}, 1, 2)
+		assert.Equal(t, []uint64{signaling, subnormal}, []uint64{bitsOf(&data[0]), bitsOf(&data[1])})
+	})
+}
+
+func TestLongestRoutine(t *testing.T) {
+	eachISA(t, func(t *testing.T) {
+		m, operands := new(Machine[float64]), make([]Operand[float64], MaxOperands)
+		operands[0].Data, operands[MaxOperands-1].Data = []float64{0}, []float64{1}
+		additions := slices.Repeat([]Step{Binary(Add, Splat, MaxOperands-1)}, MaxSteps-2)
+		routine := slices.Concat([]Step{Load(Vector, 0)}, additions, []Step{Store(Vector, 0)})
+		m.Run(routine, operands, 1, 1)
+		assert.Equal(t, []float64{MaxSteps - 2}, operands[0].Data)
+		assert.Panics(t, func() { m.Run(append(routine, Unary(Neg)), operands, 1, 1) })
 	})
 }
 

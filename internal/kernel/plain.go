@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // runPlain is Run without assembly. Its accumulator is a slot of memory.
 func (m *Machine[T]) runPlain(routine []Step, operands []Operand[T], rows, cols int) {
@@ -75,10 +78,37 @@ func eachPair[T Float](op Op, dst, a, b []T) {
 		for i := range dst {
 			dst[i] = min(a[i], b[i])
 		}
+	case Keep, Drop:
+		for i := range dst {
+			kept := bitsOf(&b[i])
+			if (a[i] == 0) == (op == Keep) {
+				kept = 0
+			}
+			setBits(&dst[i], kept)
+		}
+	case Or:
+		for i := range dst {
+			setBits(&dst[i], bitsOf(&a[i])|bitsOf(&b[i]))
+		}
 	default:
 		for i := range dst {
 			dst[i] = T(op.At(float64(a[i]), float64(b[i])))
 		}
+	}
+}
+
+func bitsOf[T Float](x *T) uint64 {
+	if sizeOf[T]() == 4 {
+		return uint64(*(*uint32)(unsafe.Pointer(x)))
+	}
+	return *(*uint64)(unsafe.Pointer(x))
+}
+
+func setBits[T Float](x *T, bits uint64) {
+	if sizeOf[T]() == 4 {
+		*(*uint32)(unsafe.Pointer(x)) = uint32(bits)
+	} else {
+		*(*uint64)(unsafe.Pointer(x)) = bits
 	}
 }
 

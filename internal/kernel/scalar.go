@@ -104,6 +104,8 @@ func pow(x, y float64) float64 {
 	switch {
 	case y == 2:
 		return x * x
+	case y == 3:
+		return x * x * x
 	case y == 1 || y == -1 || y == 0.5 || !positiveFinite(math.Abs(x)) || !positiveFinite(math.Abs(y)):
 		return math.Pow(x, y)
 	case x < 0 && y != math.Floor(y):

@@ -211,11 +211,11 @@ func (t avx) FNMA(dst, a V, b Operand, c V) { t.fused("VFNMADD", dst, a, b, c) }
 func (t avx) fused(name string, dst, a V, b Operand, c V) {
 	suffix, source := t.source(b)
 	form, other := "231", a
-	switch {
-	case dst == c:
-	case dst == a:
+	switch Operand(dst) {
+	case c:
+	case a:
 		form, other = "132", c
-	case dst == b:
+	case b:
 		form, other, source = "132", c, t.v(a)
 	default:
 		t.Load(dst, c)
