@@ -25,6 +25,7 @@ const (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		gradCommand(),
+		dotCommand(),
 		fitCommand(),
 		trainCommand(),
 		predictCommand(),

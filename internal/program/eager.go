@@ -27,6 +27,8 @@ type Evaluator interface {
 	Rewind(m Mark)
 	// Compile uses up the list.
 	Compile(s Signature) (Executable, error)
+	// Describe uses up the list, and says what Compile would make of it.
+	Describe(s Signature) (Description, error)
 }
 
 // Mark is a position of an [Evaluator] and its list.

@@ -1,0 +1,132 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/dot"
+)
+
+// Which nodes a drawing has, and how they are joined and grouped.
+
+// args returns the arguments of a node, in pair if they fit.
+func (d *drawing) args(at index, pair *[2]index) []index { return d.argsOf(&d.records[at], pair) }
+
+// reach marks the nodes and all that they depend on.
+func (d *drawing) reach(nodes ...index) {
+	d.facts = append(d.facts, make([]fact, len(d.records)-len(d.facts))...)
+	var pair [2]index
+	for stack := slices.Clone(nodes); len(stack) > 0; {
+		at := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; !d.facts[at].reached {
+			d.facts[at].reached = true
+			for _, arg := range d.args(at, &pair) {
+				d.facts[arg].uses++
+				stack = append(stack, arg)
+			}
+		}
+	}
+}
+
+// evaluateReached computes what a backward pass deferred. One at a time, that would be quadratic.
+func (d *drawing) evaluateReached() {
+	var tensors []Node
+	for at, f := range d.facts {
+		if f.reached && d.records[at].tensor != scalar {
+			tensors = append(tensors, d.node(index(at)))
+		}
+	}
+	d.evaluate(drawOp, tensors...)
+}
+
+// hideClutter lets a node's argument stand for it where nothing is lost: an identity that only
+// names a step, and a matrix that is transposed on its way into a product.
+func (d *drawing) hideClutter() {
+	for at := range d.facts {
+		r, f := &d.records[at], &d.facts[at]
+		if !f.reached {
+			continue
+		}
+		switch r.op.(type) {
+		case identity:
+			if arg := &d.facts[r.a]; arg.uses == 1 && arg.name == "" && !arg.hidden {
+				f.hidden, arg.isStep, arg.name, arg.gradient = true, true, f.name, f.gradient
+			}
+		case viewOp:
+			isPlumbing := d.records[r.a].op == nil || index(at) >= d.forwardEnd
+			f.hidden = r.op == Op(transpose) && isPlumbing && f.name == "" && f.uses > 0 && index(at) != d.root &&
+				len(d.layoutOf(index(at)).Dims) == 2 && len(d.layoutOf(r.a).Dims) == 2
+		}
+	}
+}
+
+// behind returns the node that stands for one that may be hidden, and whether it is transposed.
+func (d *drawing) behind(at index) (shown index, transposed bool) {
+	for ; d.facts[at].hidden; at = d.records[at].a {
+		transposed = transposed != (d.records[at].op == Op(transpose))
+	}
+	return at, transposed
+}
+
+// outline lists the picture's nodes, edges and scopes.
+func (d *drawing) outline() {
+	p, scopeOf := &d.picture, d.listScopes()
+	var pair [2]index
+	depths, deepest, tensors := make([]int32, len(d.facts)), int32(0), 0
+	for at := range index(len(d.facts)) {
+		switch f := &d.facts[at]; {
+		case !f.reached:
+			continue
+		case f.hidden:
+			f.box, depths[at] = d.facts[d.records[at].a].box, depths[d.records[at].a]
+			continue
+		default:
+			f.box, d.shown = int32(len(d.shown)), append(d.shown, at)
+		}
+		p.Nodes = append(p.Nodes, dot.Node{Scope: scopeOf(at), Returning: at >= d.forwardEnd})
+		for i, arg := range d.args(at, &pair) {
+			p.Edges = append(p.Edges, dot.Edge{From: d.facts[arg].box, To: d.facts[at].box})
+			d.operands, depths[at] = append(d.operands, operand{at, arg, int32(i)}), max(depths[at], depths[arg]+1)
+		}
+		if at < d.forwardEnd {
+			deepest = max(deepest, depths[at])
+			tensors += min(1, len(d.layoutOf(at).Dims))
+		}
+	}
+	// A short graph suits a slide, and a long one a page that scrolls.
+	p.Sideways = deepest <= 5 || tensors == 0 && deepest <= 7
+}
+
+// listScopes returns the scope of each node. An op of the drawing's own backward pass is in the
+// twin of the scope whose derivative it is part of.
+func (d *drawing) listScopes() func(at index) int32 {
+	p, scopes := &d.picture, make([]int32, d.forwardEnd)
+	p.Scopes = []dot.Scope{{}}
+	current, next := int32(0), 0
+	for at := range scopes {
+		for ; next < len(d.scopes) && int(d.scopes[next].at) <= at; next++ {
+			if name := d.scopes[next].text; name != "" {
+				p.Scopes = append(p.Scopes, dot.Scope{Name: name, Parent: current})
+				current = int32(len(p.Scopes) - 1)
+			} else {
+				current = p.Scopes[current].Parent
+			}
+		}
+		scopes[at] = current
+	}
+	twins := int32(len(p.Scopes) - 1)
+	twin := func(s int32) int32 { return s + min(s, 1)*twins }
+	if d.withBackward {
+		for _, s := range p.Scopes[1:] {
+			p.Scopes = append(p.Scopes, dot.Scope{Name: s.Name + ", backward", Parent: twin(s.Parent)})
+		}
+	}
+	return func(at index) int32 {
+		if at < d.forwardEnd {
+			return scopes[at]
+		}
+		for at >= d.forwardEnd {
+			at = d.records[at].origin
+		}
+		return twin(scopes[at])
+	}
+}
