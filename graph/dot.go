@@ -74,13 +74,14 @@ type drawing struct {
 
 // fact is what a drawing knows of a node.
 type fact struct {
-	name     string
-	gradient index // none if it has none to show
-	uses     int32
-	box      int32 // its position in shown, or that of the node that stands for it
-	reached  bool
-	hidden   bool // its argument stands for it
-	isStep   bool // it has the name of a hidden identity
+	name       string
+	gradient   index // none if it has none to show
+	uses       int32
+	box        int32 // its position in shown, or that of the node that stands for it
+	reached    bool
+	hidden     bool // its argument stands for it
+	isStep     bool // it has the name of a hidden identity
+	isGradient bool // of a node of the forward pass
 	// counts says that a cotangent reaches the node, and was not left out by a where or the like.
 	counts bool
 }

@@ -9,8 +9,9 @@ import (
 // A box's title is its node's formula, where that is short.
 
 const (
-	formulaDepth = 3
-	formulaRunes = 24
+	formulaDepth = 2
+	formulaRunes = 26
+	mostArgs     = 4
 )
 
 // binding is how tightly a formula holds together.
@@ -61,6 +62,8 @@ func (t term) within(b binding) string {
 	return t.text
 }
 
+func (t term) with(suffix string) term { return term{t.within(bindsAsAtom) + suffix, bindsAsAtom} }
+
 func numberTerm(x float64) term {
 	if x < 0 {
 		return term{formatNumber(x), bindsAsComparison}
@@ -87,42 +90,66 @@ func applied(op string, args []term) term {
 	return term{op + "(" + strings.Join(texts, ", ") + ")", bindsAsAtom}
 }
 
-// formula writes the op at an index in terms of names and numbers, or has no text if that is too long.
-func (d *drawing) formula(at index, depth int) term {
+// formula writes the op at an index in terms of names and numbers, with an ellipsis for what would
+// make it too long. It has no text if that would leave the order of the arguments in doubt.
+func (d *drawing) formula(at index) string {
 	var pair [2]index
-	r, args := &d.records[at], d.args(at, &pair)
-	if depth == 0 || len(args) > 3 || at >= d.forwardEnd {
-		return term{}
+	args := d.args(at, &pair)
+	if len(args) > mostArgs {
+		return ""
 	}
-	terms := make([]term, len(args))
-	for i, arg := range args {
-		if terms[i] = d.mention(arg, depth-1); terms[i].text == "" {
-			return term{}
+	for depth := formulaDepth; depth >= 0; depth-- {
+		terms, unknown := make([]term, len(args)), 0
+		for i, arg := range args {
+			if terms[i] = d.mention(arg, depth); terms[i].text == "" {
+				terms[i] = d.transposedAs(arg, term{"…", bindsAsAtom})
+				unknown++
+			}
+		}
+		text := d.written(at, terms).text
+		if unknown <= min(1, len(args)-1) && utf8.RuneCountInString(text) <= formulaRunes {
+			return text
 		}
 	}
-	t := applied(r.op.Name(), terms)
-	if r.op == Op(subregion) && len(d.layoutOf(at).Dims) == 0 {
-		t.text = terms[0].within(bindsAsAtom) + subscript(d.regions[r.region].Position(0), d.node(r.a).Shape())
-	}
-	if utf8.RuneCountInString(t.text) > formulaRunes {
-		return term{}
-	}
-	return t
+	return ""
 }
 
-func (d *drawing) mention(at index, depth int) (t term) {
-	at, transposed := d.behind(at)
-	switch r, name := &d.records[at], d.facts[at].name; {
-	case isShort(name):
-		t = term{name, bindsAsAtom}
-	case name != "":
-	case r.op != nil:
-		t = d.formula(at, depth)
-	case r.tensor == scalar:
-		t = numberTerm(r.value)
+func (d *drawing) written(at index, args []term) term {
+	r := &d.records[at]
+	if r.op == Op(subregion) && len(d.layoutOf(at).Dims) == 0 {
+		return args[0].with(subscript(d.regions[r.region].Position(0), d.node(r.a).Shape()))
 	}
-	if transposed && t.text != "" {
-		return term{t.within(bindsAsAtom) + "ᵀ", bindsAsAtom}
+	return applied(r.op.Name(), args)
+}
+
+// mention writes a node as an argument, through so many levels of ops. It has no text if those are too few.
+func (d *drawing) mention(arg index, depth int) term {
+	var pair [2]index
+	at, _ := d.behind(arg)
+	switch r, f, args := &d.records[at], &d.facts[at], d.args(at, &pair); {
+	case isShort(f.name):
+		return d.transposedAs(arg, term{f.name, bindsAsAtom})
+	case f.isGradient:
+		return d.transposedAs(arg, term{"grad", bindsAsAtom})
+	case f.name == "" && r.op == nil && r.tensor == scalar:
+		return numberTerm(r.value)
+	case f.name != "" || r.op == nil || depth == 0 || len(args) > mostArgs:
+		return term{}
+	default:
+		terms := make([]term, len(args))
+		for i, inner := range args {
+			if terms[i] = d.mention(inner, depth-1); terms[i].text == "" {
+				return term{}
+			}
+		}
+		return d.transposedAs(arg, d.written(at, terms))
+	}
+}
+
+// transposedAs marks a term as transposed if the picture hides that op.
+func (d *drawing) transposedAs(arg index, t term) term {
+	if _, transposed := d.behind(arg); transposed {
+		return t.with("ᵀ")
 	}
 	return t
 }

@@ -56,7 +56,8 @@ func (d *drawing) nameGradients() {
 	const mostNames = 4 // a sum hands one gradient to all of its terms
 	names := map[index][]string{}
 	for at := d.forwardEnd - 1; at > none; at-- {
-		if f := d.facts[at]; f.gradient != none && (f.name != "" || at == d.root) && len(names[f.gradient]) <= mostNames {
+		f := d.facts[at]
+		if d.facts[f.gradient].isGradient = f.gradient != none; f.gradient != none && (f.name != "" || at == d.root) && len(names[f.gradient]) <= mostNames {
 			name := "grad " + f.name
 			if output := d.facts[d.root].name; isShort(output) && isShort(f.name) {
 				name = partial(output, f.name)

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,37 +40,44 @@ func (d *drawing) box(i int32) dot.Box {
 	n, f, value := d.node(at), d.facts[at], d.summarise(at)
 	box := dot.Box{Kind: d.kindOf(at), Title: f.name, Rows: []dot.Row{{Label: "value", Text: value.text(), Size: value.norm}}}
 	var details []string
-	if op := d.records[at].op; op != nil {
-		formula := d.formula(at, formulaDepth).text
-		switch {
-		case formula == "" && f.name == "":
-			box.Title = op.Name()
-		case formula == "" || at >= d.forwardEnd && f.name != "":
-			details = append(details, op.Name())
-		case f.name == "":
-			box.Title = formula
-		default:
-			box.Title += " = " + formula
-		}
-		if len(details) == 0 && formula != "" && !strings.HasPrefix(formula, op.Name()) {
-			details = append(details, op.Name())
-		}
-	} else if f.name == "" && n.Rank() == 0 {
+	switch {
+	case d.records[at].op != nil:
+		box.Title, details = d.opTitle(at)
+	case f.name == "" && n.Rank() == 0:
 		box.Title, box.Rows = value.text(), nil
-	} else if f.name == "" {
+	case f.name == "":
 		box.Title = "constant"
 	}
 	if n.IsInteger() {
 		details = append(details, "integers")
 	}
 	if n.Rank() > 0 {
-		details = append(details, fmt.Sprint(n.Shape()))
+		details = append(details, shapeText(n.Shape()))
 	}
-	box.Detail = strings.Join(details, "  ")
+	box.Detail = strings.Join(details, ", ")
 	if f.gradient != none {
 		box.Rows = append(box.Rows, d.gradientRow(i))
 	}
 	return box
+}
+
+func shapeText(shape []int) string { return fmt.Sprint("shape ", shape) }
+
+// opTitle returns a title, and whatever it leaves unsaid of the op.
+func (d *drawing) opTitle(at index) (title string, details []string) {
+	name, op, formula := d.facts[at].name, d.records[at].op.Name(), d.formula(at)
+	switch {
+	case name == "":
+		title = cmp.Or(formula, op)
+	case formula == "" || !isShort(name):
+		return name, []string{cmp.Or(formula, op)}
+	default:
+		title = name + " = " + formula
+	}
+	if formula != "" && !strings.HasPrefix(formula, op) {
+		details = []string{op}
+	}
+	return title, details
 }
 
 func (d *drawing) gradientRow(box int32) dot.Row {
@@ -105,11 +113,13 @@ func (d *drawing) arrow(i int) dot.Arrow {
 	var words []string
 	e := d.operands[i]
 	from, transposed := d.behind(e.arg)
-	if call := (Call{d.node(e.of)}); call.NumArgs() > 1 && !notations[d.records[e.of].op.Name()].commutes {
-		words = append(words, ordinal(int(e.i)+1))
-	}
-	if transposed {
-		words = append(words, "transposed")
+	if d.formula(e.of) == "" { // which would say both
+		if (Call{d.node(e.of)}).NumArgs() > 1 && !notations[d.records[e.of].op.Name()].commutes {
+			words = append(words, ordinal(int(e.i)+1))
+		}
+		if transposed {
+			words = append(words, "transposed")
+		}
 	}
 	if f, ok := d.flowOn(e); ok && !d.withBackward {
 		slope := "slope " + formatNumber(f.slope)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ func (p *Program) WriteDOT(w io.Writer, in ...*Tensor) (err error) {
 	defer catch(&err)
 	var d programDrawing
 	naming := Program{settings: p.settings, f: func(in []Node) []Node {
-		inputs := append([]Node(nil), in...)
+		inputs := slices.Clone(in)
 		out := p.f(in)
 		d.inputs, d.outputs = portNames(inputs, "input"), portNames(out, "output")
 		return out
@@ -91,7 +92,7 @@ func (d *programDrawing) draw() *dot.Graph {
 			ops, steps = ops+len(step), steps+1
 		}
 	}
-	p.Notes = []string{fmt.Sprintf("Compiled to %s in %s. Within a fused step, values stay out of main memory.",
+	p.Notes = []string{fmt.Sprintf("Compiled to %s in %s. A fused step makes one pass over its elements.",
 		dot.Count(ops, "op"), dot.Count(steps, "step"))}
 	return p
 }
@@ -165,7 +166,7 @@ func (d *programDrawing) box(i int32) dot.Box {
 	last := values[len(values)-1]
 	box := dot.Box{Title: d.names[last]}
 	if shape := d.Values[last].Shape; len(shape) > 0 {
-		box.Detail = fmt.Sprint(shape)
+		box.Detail = shapeText(shape)
 	}
 	if role := d.Values[last].Role; role != program.Computed {
 		box.Kind = map[program.Role]dot.Kind{program.Argument: dot.Input, program.Parameter: dot.Parameter, program.Table: dot.Constant}[role]
@@ -192,7 +193,6 @@ func (d *programDrawing) box(i int32) dot.Box {
 }
 
 func (d *programDrawing) statement(v program.Value) string {
-	const mostArgs = 4
 	var args []term
 	for _, arg := range v.Args[:min(len(v.Args), mostArgs)] {
 		t := term{d.names[arg.Value], bindsAsAtom}
@@ -204,9 +204,9 @@ func (d *programDrawing) statement(v program.Value) string {
 		}
 		switch {
 		case arg.Part:
-			t = term{t.within(bindsAsAtom) + "[…]", bindsAsAtom}
+			t = t.with("[…]")
 		case arg.Transposed:
-			t = term{t.within(bindsAsAtom) + "ᵀ", bindsAsAtom}
+			t = t.with("ᵀ")
 		}
 		args = append(args, t)
 	}

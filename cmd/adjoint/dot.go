@@ -177,6 +177,9 @@ func render(cmd *cobra.Command, w io.Writer, picture io.Reader, format string) e
 	}
 	var complaints bytes.Buffer
 	graphviz := exec.CommandContext(cmd.Context(), "dot", "-T"+format)
+	if format == "png" {
+		graphviz.Args = append(graphviz.Args, "-Gdpi=144") // sharp on a slide
+	}
 	graphviz.Stdin, graphviz.Stdout, graphviz.Stderr = picture, w, &complaints
 	err := graphviz.Run()
 	switch said := strings.TrimSpace(complaints.String()); {

@@ -89,7 +89,7 @@ func modelSubject(args []string, flags dotFlags) (subject, error) {
 	return s, nil
 }
 
-const randomRows, randomTargets = "random x", "random y"
+const randomRows, randomTargets = "random_x", "random_y"
 
 // randomBatch makes up rows on the scale of the preprocessed ones, the same each time.
 func randomBatch(config nn.MLPConfig, pixels bool) subject {

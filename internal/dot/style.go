@@ -25,7 +25,7 @@ type look struct {
 var looks = [kindCount]look{
 	Input:      {"input", "#d1fae5", "#059669", ink, "solid", 1.5},
 	Parameter:  {"parameter", "#fef3c7", "#d97706", ink, "solid", 2.5},
-	Constant:   {"constant", paper, "#94a3b8", faint, "dotted", 1},
+	Constant:   {"constant", paper, "#94a3b8", faint, "dashed", 1},
 	Op:         {"op", "#eef2f7", "#94a3b8", ink, "rounded", 1},
 	BackwardOp: {"backward op", "#ede9fe", "#8b5cf6", gradient, "rounded", 1},
 	Fused:      {"fused ops", "#ffe4cc", "#ea580c", ink, "rounded", 2},
@@ -80,30 +80,32 @@ func table(attributes string, rows ...string) string {
 
 // attributes returns the box as those of a node. A tag marks it as the fault.
 func (b Box) attributes(tag string) string {
-	const across = ` colspan="2"`
 	l := looks[b.Kind]
-	var rows []string
+	var rows, lines []string
 	if tag != "" {
 		l.border, l.width = alarm, 4
-		rows = append(rows, cell(across, alarm, font{paper, 13, true}, tag))
+		rows = append(rows, cell("", alarm, font{paper, 13, true}, tag))
 	}
-	rows = append(rows, cell(across, l.fill, font{l.title, 14, true}, b.Title))
+	rows = append(rows, cell("", "", font{l.title, 14, true}, b.Title))
 	if b.Detail != "" {
-		small := font{color: faint, size: 10}
+		small := font{color: faint, size: 11}
 		if l.title == paper {
 			small.color = paper
 		}
-		rows = append(rows, cell(across+` cellpadding="1"`, l.fill, small, b.Detail))
+		rows = append(rows, cell(` cellpadding="1"`, "", small, b.Detail))
 	}
 	for _, r := range b.Rows {
-		label, text, fill := font{color: faint, size: 11}, font{color: ink, size: 13}, paper
+		label, text, fill := font{color: faint, size: 11}, font{color: ink, size: 13}, ""
 		if r.IsGradient {
 			label.color, text.color = gradient, gradient
 		}
 		if s := r.shade(); s.fill != "" {
 			label.color, text.color, fill = s.text, s.text, s.fill
 		}
-		rows = append(rows, cell(` align="left"`, fill, label, r.Label)+cell(` align="left" balign="left"`, fill, text, r.Text))
+		lines = append(lines, cell(` align="right"`, fill, label, r.Label)+cell(` align="left"`, fill, text, r.Text))
+	}
+	if lines != nil {
+		rows = append(rows, `<td cellpadding="2">`+table(`bgcolor="`+paper+`" cellspacing="0" cellpadding="3"`, lines...)+"</td>")
 	}
 	return fmt.Sprintf(`style="filled,%s" fillcolor="%s" color="%s" penwidth=%g label=<%s>`,
 		l.style, l.fill, l.border, l.width, table(`cellspacing="0" cellpadding="3"`, rows...))
@@ -161,6 +163,7 @@ func (l *legend) rows() []string {
 	if chips == "" {
 		return nil
 	}
-	// The empty cells take up the slack, which would otherwise stretch the chips.
-	return []string{"<td></td><td>" + table(spacing, chips) + "</td><td></td>"}
+	// The empty cells take up most of the slack, which would otherwise stretch the chips.
+	slack := strings.Repeat("<td></td>", 6)
+	return []string{"<td>" + table(spacing, slack+chips+slack) + "</td>"}
 }

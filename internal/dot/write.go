@@ -10,7 +10,7 @@ import (
 // Write writes the graph as DOT, in one call of w. The same graph gives the same bytes.
 func (g *Graph) Write(w io.Writer) error {
 	o, links := g.fit()
-	p := &printer{outline: o, members: map[int32][]int32{}, inner: map[int32][]int32{}}
+	p := &printer{outline: o, members: map[int32][]int32{}, inner: map[int32][]int32{}, kinds: make([]Kind, len(o.parts)), flanked: map[int32]bool{}}
 	for i, part := range o.parts {
 		p.listScope(part.scope)
 		p.members[part.scope] = append(p.members[part.scope], int32(i))
@@ -21,10 +21,16 @@ func (g *Graph) Write(w io.Writer) error {
 	}
 	p.printf(0, "digraph adjoint {")
 	// The limits stop Graphviz from polishing a large layout for minutes.
-	p.printf(1, `graph [rankdir=%s fontname="Helvetica" nodesep=0.3 ranksep=0.35 pad=0.2 newrank=true nslimit=20 mclimit=1]`, direction)
-	p.printf(1, `node [shape=box fontname="Helvetica" margin=0.05 width=0.3 height=0.3]`)
-	p.printf(1, `edge [fontname="Helvetica" color="%s" arrowsize=0.7 penwidth=1.2]`, faint)
+	p.printf(1, `graph [rankdir=%s fontname="Helvetica,Arial,sans-serif" nodesep=0.3 ranksep=0.35 pad=0.2 newrank=true nslimit=20 mclimit=1]`, direction)
+	p.printf(1, `node [shape=box fontname="Helvetica,Arial,sans-serif" margin=0.05 width=0.3 height=0.3]`)
+	p.printf(1, `edge [fontname="Helvetica,Arial,sans-serif" color="%s" arrowsize=0.7 penwidth=1.2]`, faint)
 	p.printScope(1, 0)
+	p.uses = make([]int, len(o.parts))
+	for _, l := range links {
+		if !p.isReturning(l.to) {
+			p.uses[l.from]++
+		}
+	}
 	for _, l := range links {
 		p.printLink(l)
 	}
@@ -37,6 +43,9 @@ func (g *Graph) Write(w io.Writer) error {
 type printer struct {
 	*outline
 	members, inner map[int32][]int32 // the parts and the clusters in each cluster
+	kinds          []Kind            // of each part
+	uses           []int             // of each part, going forward
+	flanked        map[int32]bool    // the parts that have a parameter beside them
 	legend         legend
 	text           bytes.Buffer
 }
@@ -60,6 +69,7 @@ func (p *printer) printScope(depth int, s int32) {
 		if p.Fault != nil && p.partOf[p.Fault.Node] == i {
 			tag = p.Fault.Tag
 		}
+		p.kinds[i] = box.Kind
 		p.legend.add(box)
 		p.printf(depth, "n%d [%s]", i, box.attributes(tag))
 	}
@@ -93,6 +103,13 @@ func (p *printer) isReturning(i int32) bool {
 	return p.parts[i].kind != omitted && p.Nodes[p.parts[i].last].Returning
 }
 
+// fitsBeside reports whether a link is from a parameter that can stand level with its one use. Layers
+// then line up, where they would otherwise make a staircase.
+func (p *printer) fitsBeside(l link) bool {
+	return !p.Sideways && p.kinds[l.from] == Parameter && p.uses[l.from] == 1 && !p.flanked[l.to] &&
+		p.parts[l.from].scope == p.parts[l.to].scope
+}
+
 func (p *printer) printLink(l link) {
 	var arrow Arrow
 	var attributes []string
@@ -110,6 +127,8 @@ func (p *printer) printLink(l link) {
 		attributes = append(attributes, `style=dashed color="#b6c0cf" weight=0`)
 	case arrow.Blocked:
 		attributes = append(attributes, "style=dotted")
+	case p.fitsBeside(l) && arrow == Arrow{}:
+		p.flanked[l.to], attributes = true, append(attributes, "minlen=0")
 	}
 	if label := arrow.label(); label != "" {
 		attributes = append(attributes, label)
@@ -118,20 +137,19 @@ func (p *printer) printLink(l link) {
 }
 
 func (p *printer) printCaption() {
-	const across = ` colspan="3"`
 	var rows []string
 	if p.Fault != nil {
-		rows = append(rows, cell(across, "", font{alarm, 14, true}, p.Fault.Account))
+		rows = append(rows, cell("", "", font{alarm, 14, true}, p.Fault.Account))
 	}
 	if note := p.whatIsHidden(); note != "" {
-		rows = append(rows, cell(across, "", font{ink, 13, true}, note))
+		rows = append(rows, cell("", "", font{ink, 13, true}, note))
 	}
 	rows = append(rows, p.legend.rows()...)
 	for _, note := range p.Notes {
-		rows = append(rows, cell(across, "", font{color: faint, size: 11}, note))
+		rows = append(rows, cell("", "", font{color: faint, size: 11}, note))
 	}
 	if rows != nil {
-		p.printf(1, "graph [labelloc=b label=<%s>]", table(`cellspacing="0" cellpadding="2"`, append([]string{"<td" + across + ` height="10"></td>`}, rows...)...))
+		p.printf(1, "graph [labelloc=b label=<%s>]", table(`cellspacing="0" cellpadding="2"`, append([]string{`<td height="10"></td>`}, rows...)...))
 	}
 }
 
