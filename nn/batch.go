@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"slices"
+
 	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/internal/kernel"
 )
@@ -134,3 +136,16 @@ func (s *sweep) all(yield func(*batch) bool) {
 
 // share returns the part of all rows that a batch holds.
 func (s *sweep) share(b *batch) float64 { return float64(len(b.rows)) / float64(len(s.rows)) }
+
+// inputMoments describes each of the inputs, of which a row has width.
+func (s *sweep) inputMoments(width int) []moments {
+	inputs := make([]moments, width)
+	for b := range s.all {
+		for row := range slices.Chunk(b.in[0].Floats(), width) {
+			for i, v := range row {
+				inputs[i].add(v)
+			}
+		}
+	}
+	return inputs
+}

@@ -56,36 +56,6 @@ type Config struct {
 	Progress func(Epoch)
 }
 
-// DefaultHidden returns sizes of hidden layers that do well on most data with so many rows.
-func DefaultHidden(rows int) []int {
-	if rows < 4000 {
-		return []int{128}
-	}
-	return []int{256, 128}
-}
-
-func defaultBatchSize(rows int) int {
-	switch {
-	case rows < 4000:
-		return 32
-	case rows < 10_000:
-		return 64
-	}
-	return 128
-}
-
-// defaultPatience waits for about a thousand steps.
-func defaultPatience(stepsPerEpoch int) int { return min(max(1000/stepsPerEpoch, 10), 100) }
-
-const (
-	maxEpochs = 1000 // of early stopping
-	// With fewer rows, a validation loss is noise, and early stopping watches the training rows.
-	minRowsToSplit  = 30
-	validationShare = 0.1
-	// minProgress is the fall in validation loss, as a share of the first, that renews patience.
-	minProgress = 1e-4
-)
-
 func (c *Config) validate(rows int) error {
 	switch {
 	case rows == 0:

@@ -37,7 +37,7 @@ type position struct {
 
 func newDescent(t *training) (d *descent, err error) {
 	d = &descent{training: t}
-	if d.optimizer, err = NewOptimizer(t.config.Optimizer, t.params); err != nil {
+	if d.optimizer, err = NewOptimizer(withDefaultRate(t.config.Optimizer, t.model, t.examples), t.params); err != nil {
 		return nil, err
 	}
 	d.baseRate = d.optimizer.LearningRate()

@@ -32,7 +32,7 @@ const (
 	StoppedEarly             // the validation loss no longer fell
 	Converged                // L-BFGS found a minimum
 	NotConverged             // the loss was still falling at the limit of epochs, or L-BFGS found no way down
-	Separable                // a linear model with no penalty separates the classes, so no weights are best
+	Separable                // a linear model with no penalty separates the classes, or some of their rows, so no weights are best
 	Interrupted              // the context ended
 	Failed                   // Train's error says why
 )

@@ -11,6 +11,7 @@ import (
 
 	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/nn"
+	"github.com/adjoint/adjoint/ops"
 )
 
 func TestRidgeRegressionSolvesTheNormalEquations(t *testing.T) {
@@ -53,4 +54,44 @@ func TestSeparableClassesEndWithFiniteWeights(t *testing.T) {
 		assert.Equal(t, 1.0, evaluate(model, examples).Accuracy)
 		assert.Equal(t, nn.Converged, train(t, model, examples, nn.Config{L2: 0.01}).Stop)
 	}
+}
+
+func TestACategoryWithOneClassIsSeparableToo(t *testing.T) {
+	x, y := blobs(500, 3, 2, 1)
+	examples := must(nn.NewExamples(x, y))
+	for row := range 500 {
+		graph.Data[float64](x)[3*row+2] = 0
+	}
+	for _, c := range []struct {
+		row  int
+		want nn.Stop
+	}{{1, nn.Separable}, {3, nn.Separable}, {4, nn.Converged}} {
+		graph.Data[float64](x)[3*c.row+2] = 1
+		assert.Equal(t, c.want, train(t, must(nn.NewLogisticRegression(3, 2, 0)), examples, nn.Config{}).Stop)
+	}
+}
+
+func TestTheUnitsOfColumnsAndTargetsDoNotMatter(t *testing.T) {
+	const rows = 200
+	for _, scale := range []float64{1e-12, 1, 1e9} {
+		x, y := normal(1, graph.Float64, rows, 4).Floats(), make([]float64, rows)
+		for row := range y {
+			v := x[4*row:]
+			v[0], v[1], v[2], v[3] = 2000+v[0], 1e6*v[1], 1e-6*v[2], 7
+			y[row] = scale * (3*v[0] + 2e-6*v[1] + 5e6*v[2] - 6000)
+		}
+		model := must(nn.NewLinearRegression(4, 1, 0))
+		history := train(t, model, must(nn.NewExamples(graph.NewTensor(x, rows, 4), graph.NewTensor(y, rows))), nn.Config{})
+		assert.Equal(t, nn.Converged, history.Stop)
+		assert.Less(t, len(history.Epochs), 50)
+		assert.InEpsilonSlice(t, []float64{3 * scale, 2e-6 * scale, 5e6 * scale}, weights(model)[:3], 1e-7)
+	}
+}
+
+func TestAnOverflowDuringTheLineSearchIsSteppedBackFrom(t *testing.T) {
+	model := nn.NewLinear("rate", 1, 1, nn.Init{Gain: 1e-9, Precision: graph.Float64})
+	poisson := func(z, y graph.Node) graph.Node { return ops.Sub(ops.Exp(z), ops.Mul(y, z)) }
+	examples := must(nn.NewExamples(graph.NewTensor([]float64{0, 5000}, 2, 1), graph.NewTensor([]float64{1, 20}, 2, 1)))
+	assert.Equal(t, nn.Converged, train(t, model, examples, nn.Config{Optimizer: nn.LBFGS{}, Loss: poisson}).Stop)
+	assert.InEpsilon(t, math.Log(20)/5000, weights(model)[0], 1e-4)
 }

@@ -16,7 +16,9 @@ type Method interface{ validate() error }
 
 // Adam is Kingma and Ba's method, as PyTorch has it.
 type Adam struct {
-	LearningRate float64 // 0.001
+	// LearningRate is 0.001 by default. [Train] takes less for an MLP with many inputs
+	// that are not centred, such as the pixels of photos.
+	LearningRate float64
 	Beta1, Beta2 float64 // 0.9 and 0.999
 	Epsilon      float64 // 1e-8
 	// WeightDecay shrinks the weights, but not the biases, by LearningRate·WeightDecay of
@@ -25,6 +27,8 @@ type Adam struct {
 	// ClipNorm scales the gradients down whenever their joint norm is above it.
 	ClipNorm float64
 }
+
+const defaultAdamRate = 0.001
 
 // SGD is gradient descent. With a Momentum μ it steps along v = μv + gradient.
 type SGD struct {
@@ -89,7 +93,7 @@ func NewOptimizer(method Method, params []*graph.Param) (*Optimizer, error) {
 	}
 	switch m := byValue(method).(type) {
 	case Adam:
-		o.SetLearningRate(cmp.Or(m.LearningRate, 0.001))
+		o.SetLearningRate(cmp.Or(m.LearningRate, defaultAdamRate))
 		o.compile(o.adam(m), m.WeightDecay, m.ClipNorm)
 	case SGD:
 		o.SetLearningRate(cmp.Or(m.LearningRate, 0.01))

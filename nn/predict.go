@@ -15,8 +15,10 @@ var chunkSizes = [...]int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256}
 
 // chunk is one caller's room for inputs and results.
 type chunk struct {
-	in, out []*graph.Tensor
-	// outShape is out's shape, and rowShape that of the raw rows that in was made for.
+	x   *graph.Tensor
+	in  [1]*graph.Tensor // during a run: x, or the caller's rows if they need no change
+	out []*graph.Tensor
+	// outShape is out's shape, and rowShape that of the raw rows that x was made for.
 	outShape, rowShape []int
 }
 
@@ -76,11 +78,17 @@ func (p *prediction) runCompiled(rowShape []int) error {
 		n := min(p.count-at, chunkSizes[len(chunkSizes)-1])
 		i, _ := slices.BinarySearch(chunkSizes[:], n)
 		c, _ := p.scratch[i].Get().(*chunk)
-		if c == nil || !slices.Equal(c.rowShape, rowShape) || isInteger(c.in[0]) != p.takesIntegers() {
+		if c == nil || !slices.Equal(c.rowShape, rowShape) || isInteger(c.x) != p.takesIntegers() {
 			c = p.newChunk(chunkSizes[i], rowShape)
 		}
-		p.encode(c.in[0], chunkSizes[i], at, n)
-		if err := p.predict.runCompiled(&c.out, c.in); err != nil {
+		c.in[0] = p.rows
+		if p.encoder != nil || p.count != chunkSizes[i] {
+			c.in[0] = c.x
+			p.encode(c.x, chunkSizes[i], at, n)
+		}
+		err := p.predict.runCompiled(&c.out, c.in[:])
+		c.in[0] = nil
+		if err != nil {
 			return err
 		}
 		if err := p.collect(c, at, n); err != nil {
@@ -96,8 +104,8 @@ func (p *prediction) runCompiled(rowShape []int) error {
 func (p *prediction) runEager(rowShape []int) error {
 	size := max(p.count, 1)
 	c := p.newChunk(size, rowShape)
-	p.encode(c.in[0], size, 0, p.count)
-	if err := p.predict.runEager(&c.out, c.in); err != nil {
+	p.encode(c.x, size, 0, p.count)
+	if err := p.predict.runEager(&c.out, []*graph.Tensor{c.x}); err != nil {
 		return err
 	}
 	return p.collect(c, 0, p.count)
@@ -108,9 +116,9 @@ func (p *prediction) takesIntegers() bool { return p.encoder == nil && isInteger
 func (p *prediction) newChunk(size int, rowShape []int) *chunk {
 	c := &chunk{rowShape: slices.Clone(rowShape)}
 	if p.encoder != nil {
-		c.in = append(c.in, graph.Zeros(p.precision, size, p.inputs))
+		c.x = graph.Zeros(p.precision, size, p.inputs)
 	} else {
-		c.in = append(c.in, roomForRows(p.rows, size, p.precision))
+		c.x = roomForRows(p.rows, size, p.precision)
 	}
 	return c
 }

@@ -34,7 +34,7 @@ func TestEachEpochVisitsEveryRowOnceInANewOrder(t *testing.T) {
 	var seen []int
 	examples := &watched{Examples: blobExamples(23, 3, 2, 1), see: func(rows []int) { seen = append(seen, rows...) }}
 	var reported []nn.Epoch
-	history := train(t, mlp(3, 4, 1), examples, nn.Config{Epochs: 2, BatchSize: 5, Progress: func(e nn.Epoch) { reported = append(reported, e) }})
+	history := train(t, mlp(3, 4, 1), examples, nn.Config{Epochs: 2, BatchSize: 5, Optimizer: nn.SGD{}, Progress: func(e nn.Epoch) { reported = append(reported, e) }})
 	require.Len(t, seen, 46)
 	assert.NotEqual(t, seen[:23], seen[23:])
 	assert.ElementsMatch(t, seen[:23], seen[23:])
@@ -45,7 +45,7 @@ func TestEachEpochVisitsEveryRowOnceInANewOrder(t *testing.T) {
 	assert.Equal(t, history.Epochs[1].Loss, reported[1].Loss)
 
 	seen = nil
-	train(t, mlp(3, 4, 1), examples, nn.Config{Epochs: 5, BatchSize: nn.FullBatch})
+	train(t, mlp(3, 4, 1), examples, nn.Config{Epochs: 5, BatchSize: nn.FullBatch, Optimizer: nn.SGD{}})
 	assert.Len(t, seen, 23, "a full batch is filled once")
 }
 
@@ -75,6 +75,15 @@ func TestTheZeroConfigLearns(t *testing.T) {
 			train(t, model, blobExamples(rows, 4, 3, 5), nn.Config{})
 			assert.Greater(t, evaluate(model, blobExamples(200, 4, 3, 5)).Accuracy, 0.85)
 		}
+	}
+}
+
+func TestTheDefaultRateFallsForManyInputsThatAreNotCentred(t *testing.T) {
+	for inputs, want := range map[int]float64{100: 0.001, 12_000: 0.00005} {
+		x := graph.NewTensor(slices.Repeat([]float32{0.5}, inputs), 1, inputs)
+		model := mlp(inputs, 4, 1)
+		train(t, model, must(nn.NewExamples(x, graph.NewTensor([]int32{1}, 1))), nn.Config{Epochs: 1})
+		assert.InEpsilon(t, want, model.Params()[3].Tensor().Floats()[0], 1e-4, "Adam's first step is its rate")
 	}
 }
 
