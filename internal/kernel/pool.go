@@ -12,24 +12,13 @@ type Job interface {
 	Do(share, shares int)
 }
 
-// The pool keeps an account of the time that sharing has saved. In debt, it runs jobs on
-// the caller alone, and repays a fixed part of the time that they take. So where sharing
-// does not pay, because calls are rare or the cores are taken, it wastes about that part.
-const (
-	maxCredit = 10 * time.Millisecond
-	maxDebt   = 10 * time.Millisecond
-	repayment = 16
-	wakeCost  = 20 * time.Microsecond
-	overdraft = 5 * wakeCost
-)
-
 var pool struct {
 	_     [falseSharing]byte
 	taken atomic.Bool
 	// The rest belongs to the caller that has taken the pool.
 	workers []*worker
-	credit  time.Duration
-	_       [falseSharing]byte
+	account
+	_ [falseSharing]byte
 }
 
 // usher is woken after the workers and does nothing. The scheduler holds the goroutine
@@ -81,21 +70,14 @@ func Parallel(job Job, shares int) {
 		return
 	}
 	defer pool.taken.Store(false)
-	if lanes := min(shares, int(threads.count.Load())); lanes > 1 && affordable() {
-		pool.credit += shareOut(job, shares, lanes)
-	} else {
-		start := clock()
-		threadsAt(start)
-		runLane(job, shares, 1)
-		pool.credit += (clock() - start) / repayment
+	if lanes := min(shares, int(threads.count.Load())); lanes > 1 && pool.rest <= 0 {
+		shareOut(job, shares, lanes)
+		return
 	}
-	pool.credit = max(-maxDebt, min(pool.credit, maxCredit))
-}
-
-// affordable reports whether to share a job. Waking pays only in later jobs, so workers
-// that are awake get their chance on an overdraft.
-func affordable() bool {
-	return pool.credit >= 0 || pool.credit >= -overdraft && !pool.workers[0].idle.asleep.Load()
+	start := clock()
+	threadsAt(start)
+	runLane(job, shares, 1)
+	pool.rest = max(0, pool.rest-(clock()-start))
 }
 
 // runLane runs the caller's shares: the first, and every lanes-th after it.
@@ -105,8 +87,8 @@ func runLane(job Job, shares, lanes int) {
 	}
 }
 
-// shareOut deals the shares to the caller and lanes-1 workers, and estimates the time saved.
-func shareOut(job Job, shares, lanes int) (saved time.Duration) {
+// shareOut deals the shares to the caller and lanes-1 workers, and books the time saved.
+func shareOut(job Job, shares, lanes int) {
 	if pool.workers == nil {
 		startUsher()
 	}
@@ -122,7 +104,7 @@ func shareOut(job Job, shares, lanes int) (saved time.Duration) {
 	start := clock()
 	if woke {
 		usher.wake()
-		saved -= wakeCost
+		pool.bookWake()
 	}
 	threadsAt(start)
 	runLane(job, shares, lanes)
@@ -135,14 +117,14 @@ func shareOut(job Job, shares, lanes int) (saved time.Duration) {
 	// Any thread may have lost its core for a while, so the quickest gives the cost of a lane.
 	lane, helpers := own, time.Duration(0)
 	for _, w := range workers {
-		if finished := w.await(spinAfter(own)); finished > start {
-			lane, end = min(lane, finished-start), max(end, finished)
+		if w.await(spinAfter(own)); w.busy > 0 {
+			lane, end = min(lane, w.busy), max(end, w.finished)
 			helpers++
 		}
 	}
-	saved += lane*(1+helpers) - (end - start)
+	saved := lane*(1+helpers) - (end - start)
 	if lane > maxSpin {
-		return max(saved, 0) // Lanes this long that end far apart were unequal to begin with.
+		saved = max(saved, 0) // Lanes this long that end far apart were unequal to begin with.
 	}
-	return saved
+	pool.book(saved, helpers > 0)
 }

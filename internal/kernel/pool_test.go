@@ -123,6 +123,27 @@ func TestParallelAllocatesNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(1000, func() { Parallel(job, 4) }))
 }
 
+func TestAccountRestsOnlyWhenSharingLoses(t *testing.T) {
+	var a account
+	a.book(time.Second, true)
+	a.book(-maxCredit/2, true)
+	require.Zero(t, a.rest, "one lost time slice")
+
+	wakes := 0
+	for ; a.rest == 0 && wakes < 1000; wakes++ {
+		a.bookWake()
+		a.book(0, false)
+	}
+	assert.Less(t, wakes, 20, "rare calls")
+
+	a.book(-time.Millisecond, true)
+	first := a.rest
+	a.book(-time.Millisecond, true)
+	assert.Equal(t, 2*first, a.rest)
+	a.book(-time.Hour, true)
+	assert.Equal(t, maxRest, a.rest)
+}
+
 // chain is a job of so many dependent multiplications in each share.
 type chain int
 

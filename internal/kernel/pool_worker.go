@@ -29,7 +29,9 @@ type worker struct {
 	lane, lanes, dealt    int32
 	unclaimed, unfinished atomic.Int32
 
-	finished      time.Duration
+	// How long the worker spent on this job, and when it stopped.
+	busy, finished time.Duration
+
 	idle, waiting sleeper
 }
 
@@ -47,7 +49,7 @@ func startWorker(lane int) *worker {
 
 // post hands the worker its lane, and reports whether that took waking it.
 func (w *worker) post(job Job, shares, lanes int) bool {
-	w.job, w.shares, w.lanes = job, shares, int32(lanes)
+	w.job, w.shares, w.lanes, w.busy = job, shares, int32(lanes), 0
 	w.dealt = int32((shares - int(w.lane) + lanes - 1) / lanes)
 	w.unfinished.Store(w.dealt)
 	w.unclaimed.Store(w.dealt)
@@ -75,8 +77,8 @@ func (w *worker) reclaim(job Job) {
 	}
 }
 
-// await waits for the lane to be done, and returns when the worker last finished a share.
-func (w *worker) await(spin time.Duration) time.Duration {
+// await waits for the lane to be done.
+func (w *worker) await(spin time.Duration) {
 	done := func() bool { return w.unfinished.Load() == 0 }
 	var deadline time.Duration
 	for !spinUntil(done) {
@@ -84,13 +86,15 @@ func (w *worker) await(spin time.Duration) time.Duration {
 		case deadline == 0:
 			deadline = now + spin
 		case now > deadline:
+			// Otherwise the caller would resume on the worker's thread, whose core is contested.
+			runtime.LockOSThread()
 			w.waiting.sleepUnless(done)
+			runtime.UnlockOSThread()
 		}
 	}
 	if w.job != nil {
 		w.job = nil
 	}
-	return w.finished
 }
 
 func (w *worker) serve() {
@@ -99,7 +103,7 @@ func (w *worker) serve() {
 	sleepAt, yieldAt := now+minSpin, now+yieldInterval
 	for {
 		found := spinUntil(posted)
-		if found && w.work() {
+		if found && w.work(now) {
 			start := now
 			now = clock()
 			sleepAt = now + spinAfter(now-start)
@@ -120,7 +124,7 @@ func (w *worker) serve() {
 }
 
 // work runs one share if it can claim one.
-func (w *worker) work() bool {
+func (w *worker) work(now time.Duration) bool {
 	share, ok := w.claim()
 	if !ok {
 		return false
@@ -130,6 +134,7 @@ func (w *worker) work() bool {
 		w.job = nil // The pool must not keep a job's memory alive.
 	}
 	w.finished = clock()
+	w.busy += w.finished - now
 	if w.unfinished.Add(-1) == 0 && w.waiting.wake() {
 		runtime.Gosched() // The caller is now queued behind this goroutine.
 	}
