@@ -24,8 +24,8 @@ loop1:
 	VUXTL V3.B8, V3.H8
 	VUXTL V3.H4, V3.S4
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 // fsub v3 v3 v0
-	WORD $0x6e22dc64 // fmul v4 v3 v2
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, (R0)
 	ADD $4, R1, R26
@@ -33,8 +33,8 @@ loop1:
 	VUXTL V3.B8, V3.H8
 	VUXTL V3.H4, V3.S4
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 // fsub v3 v3 v0
-	WORD $0x6e22dc64 // fmul v4 v3 v2
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 16(R0)
 	ADD $8, R1, R26
@@ -42,8 +42,8 @@ loop1:
 	VUXTL V3.B8, V3.H8
 	VUXTL V3.H4, V3.S4
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 // fsub v3 v3 v0
-	WORD $0x6e22dc64 // fmul v4 v3 v2
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 32(R0)
 	ADD $12, R1, R26
@@ -51,8 +51,8 @@ loop1:
 	VUXTL V3.B8, V3.H8
 	VUXTL V3.H4, V3.S4
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 // fsub v3 v3 v0
-	WORD $0x6e22dc64 // fmul v4 v3 v2
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 48(R0)
 	ADD $16, R1, R1

@@ -25,8 +25,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, (R0)
 	ADD $2, R1, R26
@@ -35,8 +35,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 16(R0)
 	ADD $4, R1, R26
@@ -45,8 +45,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 32(R0)
 	ADD $6, R1, R26
@@ -55,8 +55,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 48(R0)
 	ADD $8, R1, R26
@@ -65,8 +65,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 64(R0)
 	ADD $10, R1, R26
@@ -75,8 +75,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 80(R0)
 	ADD $12, R1, R26
@@ -85,8 +85,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 96(R0)
 	ADD $14, R1, R26
@@ -95,8 +95,8 @@ loop1:
 	VUXTL V3.H4, V3.S4
 	VUXTL V3.S2, V3.D2
 	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 // fsub v3 v3 v0
-	WORD $0x6e62dc64 // fmul v4 v3 v2
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 112(R0)
 	ADD $16, R1, R1
