@@ -43,7 +43,7 @@ func adjointJSON[T any](t testing.TB, args ...string) (result T) {
 
 func TestWrongCallsExitWithTwo(t *testing.T) {
 	for want, args := range map[string][]string{
-		"Did you mean this?":   {"versoin"},
+		"Did you mean this?":   {"versionn"},
 		"unknown flag: --jsno": {"version", "--jsno"},
 		`"extra"`:              {"version", "extra"},
 	} {
