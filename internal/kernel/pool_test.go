@@ -125,8 +125,7 @@ func TestParallelAllocatesNothing(t *testing.T) {
 
 func TestAccountRestsOnlyWhenSharingLoses(t *testing.T) {
 	var a account
-	a.book(time.Second, true)
-	a.book(-maxCredit/2, true)
+	a.book(-3*time.Millisecond, true)
 	require.Zero(t, a.rest, "one lost time slice")
 
 	wakes := 0
@@ -136,12 +135,13 @@ func TestAccountRestsOnlyWhenSharingLoses(t *testing.T) {
 	}
 	assert.Less(t, wakes, 20, "rare calls")
 
-	a.book(-time.Millisecond, true)
-	first := a.rest
-	a.book(-time.Millisecond, true)
-	assert.Equal(t, 2*first, a.rest)
-	a.book(-time.Hour, true)
-	assert.Equal(t, maxRest, a.rest)
+	var rests []int64
+	for _, saved := range []time.Duration{-1, -1, -1, -1, -1, -1, 1, -1} {
+		a.rest = 0
+		a.book(saved*time.Second, true)
+		rests = append(rests, a.rest.Milliseconds())
+	}
+	assert.Equal(t, []int64{8, 16, 32, 64, 128, 128, 0, 8}, rests)
 }
 
 // chain is a job of so many dependent multiplications in each share.
