@@ -28,6 +28,8 @@ type Summary struct {
 	// Scratch is the elements of memory that a run on one thread needs, and Live the most that
 	// values which are stored and still needed ever take up, if each step ran whole.
 	Scratch, Live int
+	// Partials is the elements of the threads' partial sums, which are all live at once.
+	Partials int
 }
 
 // Summarise returns the summary of the last program that compile makes.
@@ -36,7 +38,7 @@ func Summarise(compile func()) (s Summary) {
 	defer func() { passes = all }()
 	passes = append(slices.Clone(all), pass{name: "summarise", run: func(p *plan) {
 		x := newExecutable[float32](p)
-		s = Summary{Phases: len(x.phases), Scratch: x.sizes.scratch + x.sizes.local + x.sizes.partials + 2*x.sizes.sums, Live: mostLive(p)}
+		s = Summary{Phases: len(x.phases), Scratch: x.sizes.scratch + x.sizes.local, Live: mostLive(p), Partials: x.sizes.partials + 2*x.sizes.sums}
 		for _, phase := range x.phases {
 			s.ParallelPhases += min(phase.shares-1, 1)
 			for _, l := range phase.loops {

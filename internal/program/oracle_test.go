@@ -1,4 +1,4 @@
-package expr_test
+package program_test
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/internal/oracle"
+	"github.com/adjoint/adjoint/internal/program"
 	"github.com/adjoint/adjoint/ops"
 	"github.com/adjoint/adjoint/ops/expr"
 )
@@ -75,7 +76,9 @@ func TestOracleEager(t *testing.T) {
 	})
 }
 
-func TestOracleCompiled(t *testing.T) {
+func TestOracleCompiled(t *testing.T) { program.EachPassOff(t, checkCompiled) }
+
+func checkCompiled(t *testing.T) {
 	checkOracle(t, func(c oracle.Case, f formulaFunc, at []*graph.Tensor) (oracle.Result, error) {
 		out, err := graph.Compile(func(in []graph.Node) []graph.Node {
 			y := f(in)

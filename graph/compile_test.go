@@ -1,0 +1,156 @@
+package graph_test
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/ops"
+)
+
+func compileOne(f func(x graph.Node) graph.Node, options ...graph.Option) *graph.Program {
+	return graph.Compile(func(in []graph.Node) []graph.Node { return []graph.Node{f(in[0])} }, options...)
+}
+
+func runOne(t *testing.T, p *graph.Program, in ...*graph.Tensor) *graph.Tensor {
+	out, err := p.Run(in...)
+	require.NoError(t, err)
+	return out[0]
+}
+
+func TestReadingALiveValueNamesTheLine(t *testing.T) {
+	var line int
+	_, err := compileOne(func(x graph.Node) graph.Node {
+		assert.Equal(t, 3.0, ops.Sum(x.Graph().Tensor("", vector(1, 2))).Float(), "a constant can be read")
+		_, _, line, _ = runtime.Caller(0)
+		return ops.Mul(x, ops.Sum(x).Float())
+	}).Run(vector(1))
+	require.ErrorIs(t, err, graph.ErrLiveValue)
+	e, _ := errors.AsType[*graph.Error](err)
+	assert.Equal(t, line+1, e.Line)
+	assert.ErrorContains(t, err, "ops.Where")
+}
+
+func TestEachRunDrawsAfreshWhatAnEagerGraphWould(t *testing.T) {
+	dropout := func(x graph.Node) graph.Node { return ops.Dropout(ops.Add(x, 1), 0.25) }
+	p, g, x := compileOne(dropout, graph.Training, graph.Seed(5)), graph.New(graph.Training, graph.Seed(5)), graph.Zeros(graph.Float64, 40000)
+	first, second := runOne(t, p, x).Floats(), runOne(t, p, x).Floats()
+	assert.NotEqual(t, first, second)
+	assert.Equal(t, first, floats(dropout(g.Tensor("x", x))))
+	g.Reset()
+	again := dropout(g.Tensor("x", x))
+	assert.Equal(t, second, floats(again))
+	assert.InDelta(t, 1, ops.Mean(again).Float(), 0.01)
+	p.Reseed(5)
+	assert.Equal(t, first, runOne(t, p, x).Floats())
+}
+
+func TestReadsSeeTheValuesFromTheStartOfTheRun(t *testing.T) {
+	for _, size := range []int{1, 4, 1 << 17} {
+		values := make([]float64, size)
+		for i := range values {
+			values[i] = float64(i)
+		}
+		last := values[size-1]
+		a, b := graph.NewParam("a", vector(values...)), graph.NewParam("b", graph.Zeros(graph.Float64, size))
+		swap := compileOne(func(x graph.Node) graph.Node {
+			g := x.Graph()
+			g.Update(a, ops.Add(g.Param(b), ops.Slice(g.Param(a), 0, -1, math.MinInt, -1)))
+			g.Update(b, g.Param(a))
+			return ops.Add(ops.Slice(x, 0, -1, math.MinInt, -1), g.Param(a))
+		})
+		x := a.Tensor()
+		require.NoError(t, swap.RunInto([]*graph.Tensor{x}, x))
+		gotA, gotB := a.Tensor().Floats(), b.Tensor().Floats()
+		for i, v := range x.Floats() {
+			if v != last || gotA[i] != last-float64(i) || gotB[i] != float64(i) {
+				t.Fatalf("size %d, element %d: the output is %v, a is %v and b is %v", size, i, v, gotA[i], gotB[i])
+			}
+		}
+	}
+}
+
+func TestAFailedRunChangesNoParameter(t *testing.T) {
+	steps := graph.NewParam("steps", graph.NewTensor([]float64{0}))
+	p := graph.Compile(func(in []graph.Node) []graph.Node {
+		g := in[0].Graph()
+		g.Update(steps, ops.Add(g.Param(steps), 1))
+		return []graph.Node{ops.CrossEntropy(in[0], in[1])}
+	})
+	logits := graph.Zeros(graph.Float64, 2, 3)
+	_, err := p.Run(logits, graph.NewTensor([]int32{0, 3}, 2))
+	require.ErrorContains(t, err, "label 3 is not one of the 3 classes")
+	assert.Equal(t, "0", steps.Tensor().String())
+	runOne(t, p, logits, graph.NewTensor([]int32{0, 2}, 2))
+	assert.Equal(t, "1", steps.Tensor().String())
+}
+
+func TestIntegersPassThroughFloat32Exactly(t *testing.T) {
+	indices := graph.NewTensor([]int32{math.MaxInt32 - 1<<24, -(1<<24 + 1), 0, -1}, 2, 2)
+	p := compileOne(func(x graph.Node) graph.Node { return ops.Concat(0, ops.Transpose(x), x) }, graph.Float32)
+	assert.Equal(t, "[[2130706431 0] [-16777217 -1] [2130706431 -16777217] [0 -1]]", runOne(t, p, indices).String())
+}
+
+func TestTheCacheOfShapesIsBounded(t *testing.T) {
+	recorded := map[int]int{}
+	p := compileOne(func(x graph.Node) graph.Node {
+		recorded[x.Size()]++
+		return ops.Sum(ops.Exp(x))
+	})
+	for range 2 {
+		for size := range 100 {
+			assert.Equal(t, []float64{float64(size)}, runOne(t, p, graph.Zeros(graph.Float32, size)).Floats())
+			runOne(t, p, graph.Zeros(graph.Float64, 1000))
+		}
+	}
+	assert.Equal(t, 2, recorded[10], "an idle shape is dropped")
+	assert.Equal(t, 1, recorded[1000], "a busy one is kept")
+}
+
+func TestProgramsRunConcurrently(t *testing.T) {
+	count := graph.NewParam("count", graph.NewTensor([]float64{0}))
+	pure := compileOne(func(x graph.Node) graph.Node { return ops.Sum(ops.Exp(x)) })
+	counting := compileOne(func(x graph.Node) graph.Node {
+		x.Graph().Update(count, ops.Add(x.Graph().Param(count), 1))
+		return x
+	})
+	var callers sync.WaitGroup
+	for i := range 16 {
+		callers.Go(func() {
+			x := graph.Zeros(graph.Float64, 1+i%4*10000)
+			for range 20 {
+				out, err := pure.Run(x)
+				if assert.NoError(t, err) {
+					assert.Equal(t, []float64{float64(x.Size())}, out[0].Floats())
+				}
+				_, err = counting.Run(x)
+				assert.NoError(t, err)
+			}
+		})
+	}
+	callers.Wait()
+	assert.Equal(t, "320", count.Tensor().String())
+}
+
+func TestObjective(t *testing.T) {
+	bowl := func(x graph.Node) graph.Node {
+		return ops.Add(ops.Cosh(ops.Sub(ops.Index(x, 0), 2)), ops.Square(ops.Sub(ops.Index(x, 1), ops.Index(x, 0))))
+	}
+	for _, objective := range []func(func(graph.Node) graph.Node) optimize.Problem{graph.Objective[optimize.Problem], graph.CompiledObjective[optimize.Problem]} {
+		result, err := optimize.Minimize(objective(bowl), []float64{0, 0}, nil, &optimize.Newton{})
+		require.NoError(t, err)
+		assert.InDeltaSlice(t, []float64{2, 2}, result.X, 1e-9)
+
+		_, err = optimize.Minimize(objective(bowl), []float64{0}, nil, nil)
+		require.ErrorContains(t, err, "position 1 is out of range")
+		_, err = optimize.Minimize(objective(func(graph.Node) graph.Node { panic("broken") }), []float64{0}, nil, nil)
+		require.ErrorContains(t, err, "broken")
+	}
+}
