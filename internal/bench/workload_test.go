@@ -36,7 +36,9 @@ var workloads = []named{
 	{"scalar-chain", scalars{size: 1000, f: rosenbrock}},
 }
 
-func BenchmarkWorkload(b *testing.B) {
+func BenchmarkWorkload(b *testing.B) { benchmarkEach(b, workloads) }
+
+func benchmarkEach(b *testing.B, workloads []named) {
 	for _, w := range workloads {
 		b.Run(w.name+"/compiled", func(b *testing.B) { repeat(b, w.compiled(b)) })
 		b.Run(w.name+"/eager", func(b *testing.B) { repeat(b, w.eager(b)) })
