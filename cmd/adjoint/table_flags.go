@@ -16,7 +16,7 @@ func addTableFlags(cmd *cobra.Command, o *data.TableOptions) {
 	flags := cmd.Flags()
 	flags.Var(oneOf(&o.Header, map[string]data.Header{"yes": data.WithHeader, "no": data.NoHeader}), "header",
 		"whether the first row names the columns (default: if it has text above numbers)")
-	flags.StringVar(&o.Encoding, "encoding", "", "the text's encoding, such as gbk or windows-1252 (default: UTF-8, or as a byte-order mark says)")
+	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as gbk or windows-1252 (default: UTF-8, or as a byte-order mark says)")
 	flags.Var(oneOf(&o.Decimal, map[string]byte{"point": '.', "comma": ','}), "decimal",
 		"the decimal mark, where numbers like 1,234 leave it in doubt")
 	flags.StringArrayVar(&o.Missing, "missing", nil, "one more `WORD` for a missing value; may be repeated")

@@ -186,7 +186,7 @@ func (c *trainCall) saveInterrupted(report *workflow.Report, cause error) error 
 		}
 	}
 	// A joined error also says that the checkpoint could not be written.
-	if _, joined := cause.(interface{ Unwrap() []error }); joined { //nolint:errorlint // only the outermost error counts
+	if _, joined := cause.(interface{ Unwrap() []error }); joined {
 		return fmt.Errorf("%s\n%w", message, cause)
 	}
 	if c.options.Checkpoint != "" {

@@ -57,7 +57,7 @@ func (c *trainCall) addFlags(cmd *cobra.Command) {
 	f.Float64Var(&c.momentum, "momentum", 0, "the momentum `M` of sgd")
 	f.StringVar(&c.batch, "batch", "", "`N` rows in a step, or full (default: by the number of rows)")
 	f.IntVar(&o.Epochs, "epochs", 0, "run exactly `N` epochs (default: stop early and keep the best weights)")
-	f.Float64Var(&c.l2, "l2", 0, "add `λ`/2 times the squared weights to the loss (default: 1/rows, but 0 for mlp)")
+	f.Float64Var(&c.l2, "l2", 0, "add `LAMBDA`/2 times the squared weights to the loss (default: 1/rows, but 0 for mlp)")
 	f.Uint64Var((*uint64)(&o.Seed), "seed", 1, "the same `N` gives the same splits and weights")
 
 	f.StringVar(&c.test, "test", "", "score on this `DATA`")

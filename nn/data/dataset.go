@@ -167,7 +167,7 @@ func unseenNotice(columns []feature.Column, counts []int, first []string) string
 			part += ", such as " + cell.Quote(first[i])
 		}
 		if columns[i].Pooled {
-			part += " (pooled with the rare ones)"
+			part += " (counting those that were too rare to keep)"
 		}
 		parts = append(parts, part)
 	}

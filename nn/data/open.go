@@ -214,6 +214,9 @@ func OpenFor(ctx context.Context, path string, e *feature.Encoder, o TableOption
 		if err != nil {
 			return nil, err
 		}
+		if len(rows) > maxTableCells/e.Features() {
+			return nil, s.in.tooManyCells()
+		}
 		rows = slices.AppendSeq(rows, slices.Chunk(slices.Clone(batch.raw), e.Features()))
 		d.targets = append(d.targets, batch.targets...)
 	}

@@ -48,54 +48,69 @@ func (v *vocabulary) add(w word) int {
 	return len(v.words) - 1
 }
 
+// A wordPlace is where a word stands among the blocks' words.
+type wordPlace struct{ block, at int32 }
+
 // settle decides each column's type, and replaces the words in the blocks with raw values.
 func (t *Table) settle(missing []string) {
-	vocabularies := make([]vocabulary, len(t.columns))
-	entries := make([][]int, len(t.blocks))
+	places := make([][]wordPlace, len(t.columns))
+	values := make([][]float64, len(t.blocks)) // of each block's words
 	for i, b := range t.blocks {
-		entries[i] = make([]int, len(b.words))
-		for j, w := range b.words {
+		values[i] = make([]float64, len(b.words))
+		for at, w := range b.words {
 			if w.count > 0 {
-				w.text = cell.Clean(w.text)
-				entries[i][j] = vocabularies[w.column].add(w)
+				places[w.column] = append(places[w.column], wordPlace{int32(i), int32(at)})
 			}
 		}
 	}
-	values := make([][]float64, len(t.columns))
-	var respelt []int
-	for column := range t.columns {
-		var inline int
-		values[column], inline = t.readNumbers(column, vocabularies[column].words, missing)
-		if !t.columns[column].isText {
-			continue
-		}
-		if inline > 0 {
-			respelt = append(respelt, column)
-			t.spellNumbers(column, &vocabularies[column])
-		}
-		values[column] = t.readLevels(column, vocabularies[column].words, missing)
-	}
-	width := len(t.columns)
-	for i, b := range t.blocks {
-		for _, column := range respelt {
-			for at := column; at < len(b.cells); at += width {
-				if v := b.cells[at]; !math.IsNaN(v) {
-					b.cells[at] = boxWord(len(b.words))
-					b.words = append(b.words, word{column: column})
-					entries[i] = append(entries[i], vocabularies[column].at[cell.Format(v)])
+	// Neither step can fail.
+	_ = inParallel(len(t.columns), func(column int) error {
+		t.settleColumn(column, places[column], values, missing)
+		return nil
+	})
+	_ = inParallel(len(t.blocks), func(i int) error {
+		b := t.blocks[i]
+		if len(b.words) > 0 {
+			for at, v := range b.cells {
+				if math.IsNaN(v) {
+					b.cells[at] = values[i][unboxWord(v)]
 				}
 			}
 		}
-		if len(b.words) == 0 {
-			continue
+		b.words = nil
+		return nil
+	})
+}
+
+// settleColumn stores the raw value of each of a column's words in values.
+func (t *Table) settleColumn(column int, places []wordPlace, values [][]float64, missing []string) {
+	// Where few cells repeat within a block, most will not repeat at all.
+	var v vocabulary
+	if len(places) > t.rows/10*9 {
+		v = vocabulary{make([]word, 0, len(places)), make(map[string]int, len(places))}
+	}
+	entries := make([]int, len(places))
+	for i, p := range places {
+		w := t.blocks[p.block].words[p.at]
+		w.text = cell.Clean(w.text)
+		entries[i] = v.add(w)
+	}
+	raw, inline := t.readNumbers(column, v.words, missing)
+	if t.columns[column].isText {
+		if inline > 0 {
+			t.spellNumbers(column, &v)
 		}
-		for at, v := range b.cells {
-			if math.IsNaN(v) {
-				w := unboxWord(v)
-				b.cells[at] = values[b.words[w].column][entries[i][w]]
+		raw = t.readLevels(column, &v, missing)
+		for i := 0; inline > 0 && i < len(t.blocks); i++ {
+			for cells, at := t.blocks[i].cells, column; at < len(cells); at += len(t.columns) {
+				if !math.IsNaN(cells[at]) {
+					cells[at] = raw[v.at[cell.Format(cells[at])]]
+				}
 			}
 		}
-		b.words = nil
+	}
+	for i, p := range places {
+		values[p.block][p.at] = raw[entries[i]]
 	}
 }
 
@@ -169,45 +184,44 @@ func (t *Table) spellNumbers(column int, v *vocabulary) {
 }
 
 // readLevels makes a text column's levels, in order, and returns each word's raw value.
-func (t *Table) readLevels(column int, words []word, missing []string) []float64 {
+func (t *Table) readLevels(column int, v *vocabulary, missing []string) []float64 {
 	c := &t.columns[column]
 	c.missing = 0
-	var filled []word
-	for _, w := range words {
+	// Identifiers by the thousand are not worth merging or sorting.
+	tidy := len(v.words) <= 1000 || 2*len(v.words) <= t.rows
+	var usual map[string]string
+	if tidy {
+		usual = c.mergeSpellings(t.layout.names[column], v.words, missing)
+	}
+	values := make([]float64, len(v.words))
+	c.levels = make([]string, 0, len(v.words))
+	for i, w := range v.words {
 		if cell.IsMissing(w.text, missing) {
-			c.missing += w.count
-		} else {
-			filled = append(filled, w)
+			values[i], c.missing = math.NaN(), c.missing+w.count
+		} else if _, merged := usual[w.text]; !merged {
+			values[i], c.levels = float64(len(c.levels)), append(c.levels, w.text)
 		}
 	}
-	usual := c.mergeSpellings(t.layout.names[column], filled, t.rows)
-	for _, w := range filled {
-		if _, merged := usual[w.text]; !merged {
-			c.levels = append(c.levels, w.text)
+	if tidy {
+		feature.SortClasses(c.levels)
+		for level, text := range c.levels {
+			values[v.at[text]] = float64(level)
+		}
+		for variant, text := range usual {
+			values[v.at[variant]] = values[v.at[text]]
 		}
 	}
-	feature.SortClasses(c.levels)
-	position := make(map[string]int, len(c.levels))
-	for level, text := range c.levels {
-		position[text] = level
-	}
-	for variant, text := range usual {
-		position[variant] = position[text]
-	}
-	values := make([]float64, len(words))
 	c.counts = make([]int, len(c.levels))
-	for i, w := range words {
-		values[i] = math.NaN()
-		if level, ok := position[w.text]; ok {
-			values[i] = float64(level)
-			c.counts[level] += w.count
+	for i, level := range values {
+		if !math.IsNaN(level) {
+			c.counts[int(level)] += v.words[i].count
 		}
 	}
 	if format := t.layout.formats[column]; c.stray == nil {
 		parser := cell.NewParser(false, nil, format.unit, missing)
 		for _, text := range c.levels {
-			v, _ := parser.Parse(text, format.mark) // there is no stray
-			c.numbers = append(c.numbers, v)
+			number, _ := parser.Parse(text, format.mark) // there is no stray
+			c.numbers = append(c.numbers, number)
 		}
 	}
 	return values
@@ -215,13 +229,13 @@ func (t *Table) readLevels(column int, words []word, missing []string) []float64
 
 // mergeSpellings finds the words that are one value typed in several ways, and maps each to the
 // commonest way. Where the difference may carry meaning, as in AA and Aa, it only gives notice.
-func (c *tableColumn) mergeSpellings(name string, words []word, rows int) map[string]string {
-	if len(words) > 1000 && 2*len(words) > rows {
-		return nil // identifiers
-	}
+func (c *tableColumn) mergeSpellings(name string, words []word, missing []string) map[string]string {
 	var keys []string
 	groups := map[string][]word{}
 	for _, w := range words {
+		if cell.IsMissing(w.text, missing) {
+			continue
+		}
 		key := cell.ValueKey(w.text)
 		if groups[key] = append(groups[key], w); len(groups[key]) == 2 {
 			keys = append(keys, key)

@@ -43,7 +43,7 @@ func (v markVotes) winner() cell.Mark {
 
 // findFormats looks at the sample's rows. A column that proves no decimal mark of its own
 // takes that of the other numeric columns.
-func (l *layout) findFormats(body []record, o TableOptions) {
+func (l *layout) findFormats(name string, body []record, o TableOptions) {
 	formats := make([]columnFormat, len(l.names))
 	var file markVotes
 	var cells []string
@@ -58,13 +58,19 @@ func (l *layout) findFormats(body []record, o TableOptions) {
 			file.add(formats[column].mark)
 		}
 	}
+	var unproven []string
 	for i := range formats {
 		f := &formats[i]
 		f.mark = cmp.Or(o.Decimal, f.mark, file.winner())
 		// 950 beside 1.200 and never 1.25 is how thousands look, above all between semicolons.
 		if f.mark == cell.Unknown && f.dotted > 0 && (l.separator == ';' && f.small > 0 || min(f.dotted, f.small) >= 10) {
 			f.mark = cell.InDoubt
+		} else if f.mark == cell.Unknown && f.dotted > 0 && l.separator == ';' && !f.text {
+			unproven = append(unproven, l.names[i])
 		}
+	}
+	if unproven != nil {
+		l.noticef("%s: numbers like 1.234 are read with a decimal point in %s; if they are thousands, give --decimal comma", name, cell.List(unproven))
 	}
 	l.formats = formats
 }

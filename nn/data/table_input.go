@@ -163,6 +163,10 @@ func (in *tableInput) tooLong() error {
 	return in.errorf(in.line, "a row is over the limit of %d MiB; a quote may have been left open", maxRecordBytes>>20)
 }
 
+func (in *tableInput) tooManyCells() error {
+	return fmt.Errorf("%s has more than the limit of %d cells", in.name, maxTableCells)
+}
+
 // checkText refuses bytes that are not text in the encoding.
 func (in *tableInput) checkText(c chunk) error {
 	if in.encoding != "" {

@@ -77,17 +77,14 @@ func readLayout(in *tableInput, o TableOptions, expected []string) (*layout, err
 		l.noticef("%s: line %d is taken for a header, although it is mostly numbers; --header yes or no settles that", in.name, records[first-1].line)
 	}
 	body := records[first:]
-	if len(body) > 0 {
-		in.skip(body[0].start)
-	} else {
-		// Whatever follows the header is blank or broken, and reading it says which.
+	if first > 0 {
 		c := cursor{text: sample, at: records[first-1].start, separator: l.separator}
 		_, _ = c.record(nil) // it was read before
 		in.skip(c.at)
 	}
 	l.name(in.name, head, body, width)
 	l.index = cell.Index{List: l.names, Key: cell.NameKey}
-	l.findFormats(body, o)
+	l.findFormats(in.name, body, o)
 	return l, nil
 }
 

@@ -3,7 +3,6 @@ package data
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"runtime"
@@ -59,7 +58,7 @@ func loadBlocks(ctx context.Context, in *tableInput, l *layout, missing []string
 			return nil, chunk{}
 		}
 		if cells > maxTableCells {
-			err = fmt.Errorf("%s has more than the limit of %d cells", in.name, maxTableCells)
+			err = in.tooManyCells()
 		}
 		if ctx.Err() != nil {
 			err = ctx.Err()
@@ -104,6 +103,8 @@ type rowScanner struct {
 func (s *rowScanner) scan(c *cursor, row []float64) (plain, line int, err error) {
 	for !c.done() {
 		line = c.line
+		// In a table of one column, "" is a missing value and not a blank line.
+		quotedAlone := len(s.names) == 1 && c.text[c.at] == '"'
 		plain = c.plainNumbers(row, s.marks)
 		fields := s.fields[:0]
 		for range plain {
@@ -116,7 +117,7 @@ func (s *rowScanner) scan(c *cursor, row []float64) (plain, line int, err error)
 		if err != nil {
 			return 0, 0, s.in.errorf(line, "%w", err)
 		}
-		if isRow {
+		if isRow || quotedAlone {
 			return plain, line, nil
 		}
 	}

@@ -93,6 +93,7 @@ func TestLayouts(t *testing.T) {
 		"1,5;2,5\n3;4\n":                                    "1|2\n1.5|2.5\n3|4",
 		"x\n1,5\n2,5\n":                                     "x\n1.5\n2.5",
 		"Report,,\n1,a,2\n3,b,4\n":                          "1|2|3\n1|'a'|2\n3|'b'|4",
+		"x\n\"\"\n\n2\n":                                    "x\nNaN\n2",
 		"x y\n1 2\n":                                        "x|y\n1|2",
 		"city\nNew York\nOslo\nSan Jose\n":                  "1\n'city'\n'New York'\n'Oslo'\n'San Jose'",
 		"1.  8 7\t\"a b\"\n2. 6 5\t\"c\"\n":                 "1|2|3|4\n1|8|7|'a b'\n2|6|5|'c'",
@@ -137,7 +138,7 @@ func TestBadTablesNameTheCauseAndThePlace(t *testing.T) {
 	packed := string(gzipOf(t, []byte(cleanTable)))
 	for text, want := range map[string]string{
 		"":                                      "is empty",
-		" \n,,\n":                               "is empty",
+		"\n \n,,\n":                             "is empty",
 		packed[:len(packed)-6]:                  "cut short",
 		cleanTable + "cow,1\n":                  "line 5: the row has only 2 of the table's 3 columns",
 		cleanTable + "\ncow,1,2,3":              "line 6: the row has 4 cells",
@@ -200,6 +201,9 @@ func TestNumbersThatMayBeThousandsAreNotGuessedAt(t *testing.T) {
 	assert.Contains(t, read("a;b\n950;1\n1.200;2\n", 0), `line 3, column "a": "1.200" may have decimals or thousands after its mark; name the decimal mark with --decimal`)
 	assert.Equal(t, "[950 1200] <nil>", read("a;b\n950;1\n1.200;2\n", ','))
 	assert.Equal(t, "[950 1.2] <nil>", read("a;b\n950;1\n1.200;2.5\n", 0))
+	table, err := tableOf("a;b\n1.200;2\n", TableOptions{}, 0)
+	require.NoError(t, err)
+	assert.Contains(t, table.Notices()[0], "--decimal comma")
 	assert.Equal(t, "[950 1.2] <nil>", read("a,b\n950,1\n1.200,2\n", 0))
 }
 

@@ -25,6 +25,9 @@ const (
 // Number reads a clean cell as a finite number, as people and spreadsheets write them:
 // -1.5e3, 12,5, 1,234.5, 1 234,5, (12.5) and 12.5- among others.
 func Number(text string, mark Mark) (float64, bool) {
+	if text == "" || (text[0]|0x20)-'a' < 26 {
+		return 0, false
+	}
 	if mark == InDoubt {
 		if IsAmbiguous(text) {
 			return 0, false

@@ -91,8 +91,13 @@ func (p *Parser) Parse(text string, mark Mark) (float64, error) {
 	if IsAmbiguous(number) {
 		return 0, fmt.Errorf("%s %w", Quote(text), ErrAmbiguous)
 	}
-	return 0, fmt.Errorf("%s is not a finite number", Quote(text))
+	return 0, notNumber(text)
 }
+
+// notNumber puts off its message, since every word of a text column is tried as a number.
+type notNumber string
+
+func (text notNumber) Error() string { return Quote(string(text)) + " is not a finite number" }
 
 // IsMissingCode reports whether one of the words for a missing value is the number v, so that
 // -999 also covers -999.0.
