@@ -96,10 +96,12 @@ func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 		return l.alias(b)
 	case (op == kernel.Mul || op == kernel.Div || op == kernel.Pow) && l.is(b, 1), op == kernel.Or && l.is(b, 0):
 		return l.alias(a)
-	case op == kernel.Mul && a.equal(b), op == kernel.Pow && l.is(b, 2):
+	case op == kernel.Mul && a.equal(b):
 		return l.Elementwise(kernel.Square, a), true
-	case op == kernel.Pow && l.is(b, 3):
-		return l.Elementwise(kernel.Mul, l.Elementwise(kernel.Square, a), a), true
+	case op == kernel.Pow:
+		if exponent, known := l.constantOf(b); known {
+			return l.smallPower(a, exponent)
+		}
 	case op == kernel.Keep || op == kernel.Drop:
 		condition, known := l.constantOf(a)
 		if l.is(b, 0) || known && op.At(condition, 1) == 0 {
@@ -108,6 +110,30 @@ func (l *List) simplify(op kernel.Op, a, b Ref) (Ref, bool) {
 		if known {
 			return l.alias(b)
 		}
+	}
+	return Ref{}, false
+}
+
+func (l *List) smallPower(x Ref, exponent float64) (Ref, bool) {
+	switch exponent {
+	case 2:
+		return l.Elementwise(kernel.Square, x), true
+	case 3:
+		return l.Elementwise(kernel.Mul, l.Elementwise(kernel.Square, x), x), true
+	case 4:
+		return l.Elementwise(kernel.Square, l.Elementwise(kernel.Square, x)), true
+	case -1:
+		return l.Elementwise(kernel.Div, l.Constant(1), x), true
+	case -2, -3:
+		return l.smallPower(l.Elementwise(kernel.Div, l.Constant(1), x), -exponent)
+	case 0.5:
+		// Unlike a root, a power is positive at -0 and at -Inf.
+		isLowest := l.Elementwise(kernel.Equal, x, l.Constant(math.Inf(-1)))
+		root := l.Elementwise(kernel.Sqrt, l.Elementwise(kernel.Drop, isLowest, x))
+		return l.Elementwise(kernel.Add, root, l.Elementwise(kernel.Keep, isLowest, l.Constant(math.Inf(1)))), true
+	case -0.5:
+		root, _ := l.smallPower(x, 0.5)
+		return l.smallPower(root, -1)
 	}
 	return Ref{}, false
 }

@@ -54,6 +54,7 @@ type evaluator[T kernel.Float] struct {
 	evaluated []id
 	maker     stepMaker[T]
 	phase     phase[T]
+	batcher   batcher[T]
 
 	// What follows is scratch for Eval.
 	pending []id
@@ -147,15 +148,26 @@ func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
 	e.frame.draws = draws
 	err := e.findPending(tensors)
 	if err == nil {
-		e.fusePending()
+		err = e.runPending(tensors)
 	}
 	for _, at := range e.pending {
-		if err == nil && e.fusion[at].owner == at {
-			err = e.run(at)
-		}
 		e.fusion[at].pending = false
 	}
 	return err
+}
+
+func (e *evaluator[T]) runPending(tensors []Ref) error {
+	if e.fusePending(); len(e.pending) > 1 && e.isWorthBatching() {
+		return e.runBatch(tensors)
+	}
+	for _, at := range e.pending {
+		if e.fusion[at].owner == at {
+			if err := e.run(at); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // StaleError is the use of a variable's old value.
@@ -246,7 +258,7 @@ func (e *evaluator[T]) run(owner id) error {
 	e.allocate(owner)
 	e.maker.rewind()
 	e.maker.add(l, e.group, s)
-	e.frame.partials, e.frame.sums = Lengthen(e.frame.partials, e.maker.partials), Lengthen(e.frame.sums, e.maker.sums)
+	e.frame.reserve(0, e.maker.partials, e.maker.sums)
 	err := e.frame.run(&e.phase)
 	if err != nil {
 		e.Rewind(before)

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -59,10 +60,8 @@ func (x *executable[T]) Start() Run {
 		return r
 	}
 	r := &cpuRun[T]{executable: x, staging: make([][]T, x.inputs+len(x.integer)), results: make([]*Array, len(x.integer))}
-	r.frame = frame[T]{
-		buffers: append([][]T(nil), x.common...), localSize: x.sizes.local,
-		partials: kernel.Aligned[T](x.sizes.partials), sums: kernel.Aligned[float64](x.sizes.sums),
-	}
+	r.buffers = slices.Clone(x.common)
+	r.reserve(x.sizes.local, x.sizes.partials, x.sizes.sums)
 	r.buffers[scratchBuffer] = kernel.Aligned[T](x.sizes.scratch)
 	return r
 }
@@ -105,11 +104,9 @@ func overlapsAny[T kernel.Float](buffer []T, others [][]T) bool {
 	return false
 }
 
-func (r *cpuRun[T]) Finish(draws Draws) (err error) {
+func (r *cpuRun[T]) Finish(draws Draws) error {
 	r.draws = draws
-	for i := 0; i < len(r.phases) && err == nil; i++ {
-		err = r.run(&r.phases[i])
-	}
+	err := r.runAll(r.phases)
 	for i, a := range r.results {
 		if a != nil && err == nil {
 			unload(a, r.staging[r.inputs+i], r.integer[i])

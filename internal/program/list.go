@@ -54,6 +54,7 @@ type instr struct {
 	op   kernel.Op
 	// live says that the result depends on an input, a variable or a random draw.
 	live    bool
+	weight  bool // whether a leaf is a variable, or stands for one
 	integer bool // whether the elements are encoded indices or labels
 	size    int
 	shape   []Dim
@@ -170,7 +171,7 @@ func (l *List) Input(n int, shape []int, integer bool) Ref {
 // Variable returns the present value of v. A list reads each variable through one Ref.
 func (l *List) Variable(v *Variable, shape []int) Ref {
 	in, result := l.add(variable, l.RowMajor(shape...))
-	in.variable, in.n = v, v.Version
+	in.variable, in.n, in.weight = v, v.Version, true
 	return result
 }
 

@@ -119,8 +119,10 @@ func (s *randomStep) next(x graph.Node) graph.Node {
 		return ops.Slice(x, axis, []int{0, -1}[n%2], []int{n, math.MinInt}[n%2], []int{2, -1}[n%2])
 	case choice == 5:
 		return ops.Div(ops.CumSum(x, axis), n)
-	case choice == 6 && x.Size() < 1<<15:
+	case choice == 6 && x.Size() < 1<<15 && n%2 == 0:
 		return ops.Stack(axis, x, ops.Cos(x))
+	case choice == 6 && x.Size() < 1<<15:
+		return ops.Concat(axis, ops.Slice(x, axis, 1, n, 1), ops.Cos(x))
 	case choice == 7:
 		at := []int32{int32(s.IntN(n)), -1, int32(s.IntN(n))}
 		return ops.Take(x, s.g.Tensor("", graph.NewTensor(at, 3)), axis)

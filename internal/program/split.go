@@ -1,6 +1,10 @@
 package program
 
-import "github.com/adjoint/adjoint/internal/kernel"
+import (
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
 
 // split cuts an instruction's work into equal rows, which threads share and which are taken a
 // slab at a time. It depends on shapes alone, and so does the order of every sum.
@@ -42,7 +46,9 @@ func (in *instr) cost() float64 {
 	case product:
 		_, _, k := in.matrixSizes()
 		return size*float64(k)*0.6 + float64(in.args[0].Size()) + float64(in.args[1].Size())
-	case join, scatter, opaque:
+	case join, scatter:
+		return 4 * size
+	case opaque:
 		return 0 // never shared out
 	case cumSum, argMax, scatterAdd:
 		return scalarCost * float64(max(in.size, in.args[0].Size()))
@@ -86,7 +92,7 @@ func (l *List) productWay(in *instr) way {
 	if n >= m {
 		depthIsOuter = b.Dims[0].Stride >= n
 	}
-	isWeight := l.instrs[b.base].kind == variable
+	isWeight := l.instrs[b.base].weight
 	switch {
 	case depthIsOuter && k/16 >= in.size/(m+n)+1:
 		return byDepth
@@ -102,7 +108,7 @@ func (l *List) productWay(in *instr) way {
 // extent returns the length of the axis that a way cuts. Any divisor of it is a number of rows.
 func (in *instr) extent(w way) int {
 	switch {
-	case in.kind == join || in.kind == scatter || in.kind == opaque || len(in.shape) == 0:
+	case in.kind == opaque || len(in.shape) == 0 || in.regions != nil && !in.partsFollowRows():
 		return 1
 	case in.kind == elementwise || in.kind == compact:
 		extent := in.size
@@ -117,6 +123,25 @@ func (in *instr) extent(w way) int {
 	default:
 		return in.shape[0].Size
 	}
+}
+
+// partsFollowRows reports whether a join or a scatter has large parts that can be cut along the
+// first axis of its result.
+func (in *instr) partsFollowRows() bool {
+	const largePart = 4096
+	width := in.shape[0].Stride
+	return in.size >= largePart*len(in.regions) && !slices.ContainsFunc(in.regions, func(region Ref) bool {
+		if crossesRows(region, width) {
+			region.Dims = region.Dims[1:]
+		}
+		lo, hi := region.Reach()
+		return lo/width != hi/width
+	})
+}
+
+// crossesRows reports whether the first axis of a region steps forward by whole rows.
+func crossesRows(region Ref, width int) bool {
+	return len(region.Dims) > 0 && region.Dims[0].Stride > 0 && region.Dims[0].Stride%width == 0
 }
 
 // leadingAxis merges as many of the first axes as can be walked with one stride.
@@ -139,7 +164,7 @@ func (l *List) naturalSplit(in *instr) split {
 
 // argStride returns how far argument i moves from one row to the next: 0 if it is read whole.
 func (in *instr) argStride(s split, i int) int {
-	if s.rows == 1 {
+	if s.rows == 1 || in.regions != nil {
 		return 0
 	}
 	dims := in.args[i].Dims

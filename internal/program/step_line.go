@@ -27,9 +27,10 @@ func (s *lineStep[T]) run(w *worker[T], lo, hi int) {
 	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
 	switch s.in.kind {
 	case gather:
-		s.gather(w, dst, lo, count)
+		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, count)
 	case scatterAdd:
-		s.scatterAdd(w, dst, lo, count)
+		clear(dst[:count*s.in.shape[0].Stride])
+		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, count)
 	case cumSum:
 		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
 	case argMax:
@@ -48,72 +49,6 @@ func (s *lineStep[T]) run(w *worker[T], lo, hi int) {
 		s.pointwise(w, dst[:count], lo)
 	default:
 		s.opaque(w, dst[:s.in.size])
-	}
-}
-
-// index returns the position that v names on an axis of length n, or -1 with a failure.
-func (w *worker[T]) index(v T, n int) int {
-	i := decode(v)
-	if i >= 0 && i < n {
-		return i
-	}
-	if i < 0 && i >= -n {
-		return i + n
-	}
-	w.fail("take", "index %d is out of range for an axis of length %d", i, n)
-	return -1
-}
-
-func (s *lineStep[T]) gather(w *worker[T], dst []T, lo, count int) {
-	src, from := w.slice(s.args[0], lo), s.in.args[0].Dims
-	indices, first := w.locate(s.args[1], lo)
-	at, n, inner := s.in.args[1].Dims, from[1].Size, from[2].Size
-	run := 1 // elements that share an index
-	if at[2].Stride == 0 {
-		run = inner
-	}
-	for o := range count {
-		for j := range at[1].Size {
-			for c := 0; c < inner; c += run {
-				i := w.index(indices[first+o*at[0].Stride+j*at[1].Stride+c*at[2].Stride], n)
-				if i < 0 {
-					return
-				}
-				if line := src[o*from[0].Stride+i*inner+c:]; run == 1 {
-					dst[c] = line[0]
-				} else {
-					copy(dst[:run], line)
-				}
-			}
-			dst = dst[inner:]
-		}
-	}
-}
-
-func (s *lineStep[T]) scatterAdd(w *worker[T], dst []T, lo, count int) {
-	src := w.slice(s.args[0], lo)
-	indices, first := w.locate(s.args[1], lo)
-	at, n, inner := s.in.args[1].Dims, s.in.shape[1].Size, s.in.shape[2].Size
-	run := 1
-	if at[2].Stride == 0 {
-		run = inner
-	}
-	clear(dst[:count*n*inner])
-	for o := range count {
-		for j := range at[1].Size {
-			for c := 0; c < inner; c += run {
-				i := w.index(indices[first+o*at[0].Stride+j*at[1].Stride+c*at[2].Stride], n)
-				if i < 0 {
-					return
-				}
-				if line := dst[(o*n+i)*inner+c:]; run == 1 {
-					line[0] += src[c]
-				} else {
-					w.addVector(line[:run], src)
-				}
-			}
-			src = src[inner:]
-		}
 	}
 }
 

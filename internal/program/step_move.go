@@ -9,24 +9,27 @@ import (
 // moveStep copies or adds strided tensors into regions of its result.
 type moveStep[T kernel.Float] struct {
 	dst   place
+	width int // elements of the result in one row of the loop
 	parts []movePart
-	// zeros is the size of the result if parts are added to it, and 0 if they are copied.
-	zeros int
+	adds  bool // to zeros
+	// clips says that the first axis of each part must be cut down to the rows in hand. Otherwise it
+	// is given for one row.
+	clips bool
 }
 
 type movePart struct {
 	src    place
-	offset int        // in the result
-	axes   []moveAxis // the first is for one row of the loop
+	offset int // in the result
+	axes   []moveAxis
 }
 
 type moveAxis struct{ size, src, dst int }
 
 func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
 	in, move := &m.list.instrs[at], &m.moves.take(1)[0]
-	*move = moveStep[T]{dst: m.place(at, 0, in.size/s.rows), parts: m.parts.take(len(in.args))[:0]}
-	if in.kind == scatter {
-		move.zeros = in.size
+	*move = moveStep[T]{
+		dst: m.place(at, 0, in.size/s.rows), width: in.size / s.rows, parts: m.parts.take(len(in.args))[:0],
+		adds: in.kind == scatter, clips: in.kind != compact && s.rows > 1,
 	}
 	for i, x := range in.args {
 		region := Ref{Dims: in.shape}
@@ -36,18 +39,16 @@ func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
 		if x.Size() == 0 {
 			continue
 		}
-		axes := m.axes.take(len(x.Dims))[:0]
-		for j, d := range x.Dims {
-			next, last := moveAxis{d.Size, d.Stride, region.Dims[j].Stride}, len(axes)-1
-			switch {
-			case d.Size == 1:
-			case last >= 0 && axes[last].src == next.size*next.src && axes[last].dst == next.size*next.dst:
-				axes[last] = moveAxis{axes[last].size * next.size, next.src, next.dst}
-			default:
-				axes = append(axes, next)
-			}
+		axes, from, to := m.axes.take(len(x.Dims) + 1)[:0], x.Dims, region.Dims
+		switch {
+		case !move.clips:
+		case crossesRows(region, in.shape[0].Stride):
+			axes, from, to = append(axes, moveAxis{from[0].Size, from[0].Stride, to[0].Stride}), from[1:], to[1:]
+		default:
+			axes = append(axes, moveAxis{size: 1, dst: in.size})
 		}
-		if len(axes) > 0 {
+		axes = axes[:len(axes)+len(mergeMoveAxes(axes[len(axes):], from, to))]
+		if len(axes) > 0 && !move.clips {
 			axes[0].size /= s.rows
 		}
 		move.parts = append(move.parts, movePart{m.argPlace(in, s, i), int(region.Offset), axes})
@@ -55,26 +56,63 @@ func (m *stepMaker[T]) move(at id, s split) *moveStep[T] {
 	return move
 }
 
+func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {
+	for i, d := range from {
+		next, last := moveAxis{d.Size, d.Stride, to[i].Stride}, len(axes)-1
+		switch {
+		case d.Size == 1:
+		case last >= 0 && axes[last].src == next.size*next.src && axes[last].dst == next.size*next.dst:
+			axes[last] = moveAxis{axes[last].size * next.size, next.src, next.dst}
+		default:
+			axes = append(axes, next)
+		}
+	}
+	return axes
+}
+
 func (s *moveStep[T]) run(w *worker[T], lo, hi int) {
-	dst := w.slice(s.dst, lo)
-	clear(dst[:s.zeros])
+	dst, block := w.slice(s.dst, lo), hi-lo
+	if s.clips && s.adds {
+		block = max(1, 4096/s.width) // so that the zeros are still in cache when they are added to
+	}
+	for row := lo; row < hi; row += block {
+		s.runRows(w, dst[(row-lo)*s.width:], row, min(row+block, hi))
+	}
+}
+
+func (s *moveStep[T]) runRows(w *worker[T], dst []T, lo, hi int) {
+	if s.adds {
+		clear(dst[:(hi-lo)*s.width])
+	}
 	for i := range s.parts {
 		p := &s.parts[i]
-		src, at := w.locate(p.src, lo)
+		src, from := w.locate(p.src, lo)
 		switch {
 		case len(p.axes) > 0:
-			axes := append(make([]moveAxis, 0, UsualRank), p.axes...)
-			axes[0].size *= hi - lo
-			if s.zeros > 0 {
-				w.addStrided(dst, p.offset, src, at, axes)
-			} else {
-				copyStrided(dst[p.offset:], src, at, axes)
-			}
-		case s.zeros > 0:
-			dst[p.offset] += src[at]
+			s.movePart(w, p, dst, src, from, lo, hi)
+		case s.adds:
+			dst[p.offset] += src[from]
 		default:
-			dst[p.offset] = src[at]
+			dst[p.offset] = src[from]
 		}
+	}
+}
+
+func (s *moveStep[T]) movePart(w *worker[T], p *movePart, dst, src []T, from, lo, hi int) {
+	axes, to := append(make([]moveAxis, 0, UsualRank), p.axes...), p.offset
+	if first := &axes[0]; s.clips {
+		before := func(row int) int { return min(max(0, row*s.width-p.offset+first.dst-1)/first.dst, p.axes[0].size) }
+		skipped := before(lo)
+		first.size, from, to = before(hi)-skipped, from+skipped*first.src, to+skipped*first.dst-lo*s.width
+	} else {
+		first.size *= hi - lo
+	}
+	switch {
+	case axes[0].size == 0:
+	case s.adds:
+		w.addStrided(dst, to, src, from, axes)
+	default:
+		copyStrided(dst[to:], src, from, axes)
 	}
 }
 
@@ -119,8 +157,9 @@ func (w *worker[T]) addStrided(dst []T, to int, src []T, from int, axes []moveAx
 	case a.src == 1 && a.dst == 1:
 		w.addVector(dst[to:][:a.size], src[from:])
 	default:
-		for i := range a.size {
-			dst[to+i*a.dst] += src[from+i*a.src]
+		for range a.size {
+			dst[to] += src[from]
+			to, from = to+a.dst, from+a.src
 		}
 	}
 }

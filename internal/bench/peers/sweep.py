@@ -17,6 +17,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import batched, product
 from pathlib import Path
 from typing import Any
 
@@ -54,19 +55,20 @@ FUNCTIONS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Case:
-    """Variables a and b lie in (0.1, 0.9) and get gradients, y is data, and i holds indices below `bound`."""
+    """Variables a and b lie between `low` and 0.9 and get gradients, y is data, and i holds indices below `bound`."""
 
     family: str
     formula: str
     shapes: dict[str, Shape]
     bound: int = 0
     differentiable: bool = True
+    low: float = 0.1
 
 
 def op_cases(m: int, n: int) -> Iterator[Case]:
     a: dict[str, Shape] = {"a": (m, n)}
     for formula in [*(f"{f}(a)" for f in [*UNARY, "elu", "gelu", "silu", "softplus", "log_sigmoid"]), "-a", "leaky_relu(a, 0.1)"]:
-        yield Case("unary", formula, a)
+        yield Case("unary", formula, a, low=0.1 if formula.startswith(("sqrt", "log", "lgamma")) else -0.9)
     for formula in ["clip(a, 0.3, 0.7)", "a**2", "a**3", "a**0.5", "a**-1", "a**1.7", "dropout(a, 0.2)"]:
         yield Case("unary", formula, a)
     for f in FLAT:
@@ -102,8 +104,8 @@ def product_cases() -> Iterator[Case]:
         yield Case("matmul", "a @ b", {"a": (m, k), "b": (k, n)})
         yield Case("matmul", "a @ transpose(b)", {"a": (m, k), "b": (n, k)})
         yield Case("matmul", "transpose(a) @ b", {"a": (k, m), "b": (k, n)})
-    batched: list[tuple[Shape, Shape]] = [((10000, 4, 4), (10000, 4, 4)), ((64, 33, 65), (64, 65, 17)), ((8, 256, 256), (8, 256, 256)), ((50, 20, 64), (64, 48)), ((100000,), (100000,))]
-    for a, b in batched:
+    batches: list[tuple[Shape, Shape]] = [((10000, 4, 4), (10000, 4, 4)), ((64, 33, 65), (64, 65, 17)), ((8, 256, 256), (8, 256, 256)), ((50, 20, 64), (64, 48)), ((100000,), (100000,))]
+    for a, b in batches:
         yield Case("matmul", "a @ b", {"a": a, "b": b})
 
 
@@ -126,7 +128,7 @@ def best_ns(run: Callable[[], object]) -> float:
 def time_torch(case: Case, precision: int, backward: bool) -> float:
     dtype = torch.float32 if precision == 32 else torch.float64
     values = {
-        name: torch.randint(case.bound, shape) if name == "i" else torch.empty(shape, dtype=dtype).uniform_(0.1, 0.9).requires_grad_(backward and name != "y")
+        name: torch.randint(case.bound, shape) if name == "i" else torch.empty(shape, dtype=dtype).uniform_(case.low, 0.9).requires_grad_(backward and name != "y")
         for name, shape in case.shapes.items()
     }
     f, args = eval(f"lambda {', '.join(values)}: {case.formula}", dict(FUNCTIONS)), list(values.values())
@@ -139,19 +141,21 @@ def time_torch(case: Case, precision: int, backward: bool) -> float:
 def measure(adjoint: subprocess.Popen[str], pattern: str) -> Iterator[tuple[float, str, str, str]]:
     assert adjoint.stdin and adjoint.stdout
     cases = [(size, case) for size, grid in GRIDS.items() for case in op_cases(*grid)] + [("matmul", case) for case in product_cases()]
+    runs = []
     for size, case in cases:
-        for precision in (32, 64):
-            for backward in (False, True)[: 1 + case.differentiable]:
-                shapes = " ".join("x".join(map(str, shape)) or "scalar" for shape in case.shapes.values())
-                name = f"{size} {case.family}: {case.formula} on {shapes}, float{precision}, {'backward' if backward else 'forward'}"
-                if not re.search(pattern, name):
-                    continue
-                theirs = time_torch(case, precision, backward)
-                time.sleep(0.01)  # PyTorch's threads spin for a while after their work
-                request = {"Formula": case.formula, "Shapes": case.shapes, "Bound": case.bound, "Single": precision == 32, "Backward": backward}
-                print(json.dumps(request), file=adjoint.stdin, flush=True)
-                for mode, ours in json.loads(adjoint.stdout.readline()).items():
-                    yield theirs / ours, size, mode, f"{name}, {mode}: {ours / 1e3:.1f} us against {theirs / 1e3:.1f}"
+        shapes = " ".join("x".join(map(str, shape)) or "scalar" for shape in case.shapes.values())
+        for precision, backward in product((32, 64), (False, True)[: 1 + case.differentiable]):
+            name = f"{size} {case.family}: {case.formula} on {shapes}, float{precision}, {'backward' if backward else 'forward'}"
+            if re.search(pattern, name):
+                runs.append((size, name, case, precision, backward))
+    for turn in batched(runs, 40):
+        times = [time_torch(*run[2:]) for run in turn]
+        time.sleep(0.25)  # PyTorch's threads spin for a while after their work
+        for (size, name, case, precision, backward), theirs in zip(turn, times, strict=True):
+            request = {"Formula": case.formula, "Shapes": case.shapes, "Low": case.low, "Bound": case.bound, "Single": precision == 32, "Backward": backward}
+            print(json.dumps(request), file=adjoint.stdin, flush=True)
+            for mode, ours in json.loads(adjoint.stdout.readline()).items():
+                yield theirs / ours, size, mode, f"{name}, {mode}: {ours / 1e3:.1f} us against {theirs / 1e3:.1f}"
 
 
 def main(pattern: str = "") -> None:

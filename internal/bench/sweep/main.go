@@ -21,9 +21,11 @@ import (
 )
 
 // request is a case. Variables a and b get gradients, y is data, and i holds indices below Bound.
+// Numbers lie between Low and 0.9.
 type request struct {
 	Formula          string
 	Shapes           map[string][]int
+	Low              float64
 	Bound            int32
 	Single, Backward bool
 }
@@ -133,15 +135,15 @@ func (r request) random(p graph.Precision, integer bool, shape []int) *graph.Ten
 		}
 		return graph.NewTensor(indices, shape...)
 	}
-	fill(graph.Data[float32](t))
-	fill(graph.Data[float64](t))
+	fill(graph.Data[float32](t), r.Low)
+	fill(graph.Data[float64](t), r.Low)
 	return t
 }
 
-func fill[T float32 | float64](values []T) {
+func fill[T float32 | float64](values []T, low float64) {
 	random := rand.NewPCG(rand.Uint64(), 0)
 	for i := range values {
-		values[i] = T(0.1 + 0.8*float64(int64(random.Uint64()>>11))*0x1p-53)
+		values[i] = T(low + (0.9-low)*float64(int64(random.Uint64()>>11))*0x1p-53)
 	}
 }
 

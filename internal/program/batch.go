@@ -1,0 +1,167 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// When an eager graph asks for much work at once, as a backward pass or a softmax of a large tensor
+// does, that work is compiled like any program, and the program is kept for the next time. Whether
+// that happens depends on the work alone, so the bits never depend on what ran before.
+
+const (
+	batchCost   = 200_000 // the work for each instruction that outweighs compiling it
+	mostBatches = 32
+)
+
+// batch is a compiled set of pending instructions. Everything that they read is an input.
+type batch[T kernel.Float] struct {
+	key []int // all that the program depends on
+	*executable[T]
+}
+
+// batcher is an evaluator's batches, and its scratch for finding one.
+type batcher[T kernel.Float] struct {
+	batches         []batch[T] // the latest first
+	key             []int
+	numbers         []int32 // of each instruction within the batch, counting from 1
+	inputs, outputs []id
+	buffers         [][]T
+}
+
+func (e *evaluator[T]) isWorthBatching() bool {
+	cost, steps := 0.0, 0
+	for _, at := range e.pending {
+		in := &e.list.instrs[at]
+		if in.function != nil || in.kind == uniform {
+			return false
+		}
+		if cost += in.cost(); e.fusion[at].owner == at {
+			steps++
+		}
+	}
+	return steps > 1 && cost >= batchCost*float64(len(e.pending))
+}
+
+func (e *evaluator[T]) runBatch(tensors []Ref) error {
+	x, err := e.findBatch(tensors)
+	if err != nil {
+		return err
+	}
+	b, f, before := &e.batcher, &e.frame, e.Mark()
+	b.buffers = append(b.buffers[:0], x.common...)
+	for i, at := range b.inputs {
+		b.buffers[firstPort+i] = f.buffers[at]
+	}
+	for i, at := range b.outputs {
+		b.buffers[firstPort+len(b.inputs)+i] = e.allocate(at)
+	}
+	afterOutputs := e.memory.arenaMark
+	b.buffers[scratchBuffer] = e.memory.take(padded(x.sizes.scratch))
+	f.reserve(x.sizes.local, x.sizes.partials, x.sizes.sums)
+
+	f.buffers, b.buffers = b.buffers, f.buffers
+	err = f.runAll(x.phases)
+	f.buffers, b.buffers = b.buffers, f.buffers
+	if e.memory.arenaMark = afterOutputs; err != nil {
+		e.Rewind(before)
+	}
+	return err
+}
+
+// findBatch returns the program for the pending instructions, and lists its inputs and outputs.
+func (e *evaluator[T]) findBatch(tensors []Ref) (*executable[T], error) {
+	b := &e.batcher
+	e.describePending(tensors)
+	defer func() {
+		for _, at := range b.inputs {
+			b.numbers[at] = 0
+		}
+		for _, at := range e.pending {
+			b.numbers[at] = 0
+		}
+	}()
+	i := slices.IndexFunc(b.batches, func(known batch[T]) bool { return slices.Equal(known.key, b.key) })
+	if i < 0 {
+		p, err := e.planPending()
+		if err != nil {
+			return nil, err
+		}
+		b.batches = append(b.batches[:min(len(b.batches), mostBatches-1)], batch[T]{slices.Clone(b.key), newExecutable[T](p)})
+		i = len(b.batches) - 1
+	}
+	found := b.batches[i]
+	copy(b.batches[1:], b.batches[:i])
+	b.batches[0] = found
+	return found.executable, nil
+}
+
+// describePending numbers the inputs and then the pending instructions, and writes the key.
+func (e *evaluator[T]) describePending(tensors []Ref) {
+	b, instrs := &e.batcher, e.list.instrs
+	b.key, b.inputs, b.outputs, b.numbers = b.key[:0], b.inputs[:0], b.outputs[:0], Lengthen(b.numbers, len(instrs))
+	for _, at := range e.pending {
+		for _, x := range instrs[at].args {
+			if in := &instrs[x.base]; !e.fusion[x.base].pending && b.numbers[x.base] == 0 {
+				b.inputs = append(b.inputs, x.base)
+				b.numbers[x.base] = int32(len(b.inputs))
+				b.key = append(b.key, in.size, int(in.kind))
+			}
+		}
+	}
+	b.key = append(b.key, -1)
+	write := func(x Ref) {
+		b.key = append(b.key, int(x.Offset), len(x.Dims))
+		for _, d := range x.Dims {
+			b.key = append(b.key, d.Size, d.Stride)
+		}
+	}
+	for i, at := range e.pending {
+		in := &instrs[at]
+		b.numbers[at] = int32(len(b.inputs) + i + 1)
+		b.key = append(b.key, int(in.kind), int(in.op), in.n, len(in.args))
+		write(Ref{Dims: in.shape})
+		for _, x := range in.args {
+			b.key = append(b.key, int(b.numbers[x.base]))
+			write(x)
+		}
+		for _, region := range in.regions {
+			write(region)
+		}
+	}
+	b.key = append(b.key, -1)
+	for _, x := range tensors {
+		if e.fusion[x.base].pending && !slices.Contains(b.outputs, x.base) {
+			b.outputs, b.key = append(b.outputs, x.base), append(b.key, int(b.numbers[x.base]))
+		}
+	}
+}
+
+// planPending copies the pending instructions into a list that outlives this one, and plans that.
+func (e *evaluator[T]) planPending() (*plan, error) {
+	b, l := &e.batcher, &List{single: e.list.single}
+	for i, at := range b.inputs {
+		source := &e.list.instrs[at]
+		l.Input(i, []int{source.size}, false)
+		l.instrs[i].weight = source.weight
+	}
+	own := func(x Ref) Ref { return Ref{l.dims.clone(x.Dims), x.Offset, b.numbers[x.base] - 1} }
+	for _, at := range e.pending {
+		source := &e.list.instrs[at]
+		args, regions := slices.Clone(source.args), slices.Clone(source.regions)
+		for i, x := range args {
+			args[i] = own(x)
+		}
+		for i, region := range regions {
+			regions[i].Dims = l.dims.clone(region.Dims)
+		}
+		in, _ := l.add(source.kind, l.dims.clone(source.shape), args...)
+		in.op, in.n, in.regions = source.op, source.n, regions
+	}
+	s := Signature{Inputs: len(b.inputs)}
+	for _, at := range b.outputs {
+		s.Outputs = append(s.Outputs, own(Ref{Dims: e.list.instrs[at].shape, base: at}))
+	}
+	return newEvaluator[T](l).plan(s)
+}

@@ -1,0 +1,95 @@
+package program
+
+import (
+	"github.com/adjoint/adjoint/internal/kernel"
+)
+
+// indexAxis is an axis of a gather's result, with its strides in the indices and in the table.
+type indexAxis struct{ size, index, table int }
+
+// walkIndices pairs each element of dense with the element of table that its index names. A gather
+// copies one way, and a scatterAdd adds the other way.
+func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo, count int) {
+	indices, first := w.locate(s.args[1], lo)
+	at := s.in.args[1].Dims
+	axes := [3]indexAxis{{count, at[0].Stride, tableDims[0].Stride}, {at[1].Size, at[1].Stride, 0}, {at[2].Size, at[2].Stride, 1}}
+	for range 2 {
+		if axes[2].size == 1 {
+			axes = [3]indexAxis{{size: 1}, axes[0], axes[1]}
+		}
+	}
+	line := indexLine[T]{axes[2], indices, table, tableDims[1].Size, tableDims[2].Size, s.in.kind == scatterAdd}
+	for i := range axes[0].size {
+		for j := range axes[1].size {
+			line.run(w, dense[:line.size], first+i*axes[0].index+j*axes[1].index, i*axes[0].table+j*axes[1].table)
+			dense = dense[line.size:]
+		}
+	}
+}
+
+// indexLine is the innermost loop. An index is below n, and counts steps of inner in the table.
+type indexLine[T kernel.Float] struct {
+	indexAxis
+	indices, elements []T
+	n, inner          int
+	adds              bool
+}
+
+func (l *indexLine[T]) run(w *worker[T], dense []T, index, table int) {
+	if l.index == 0 && l.table == 1 {
+		switch i := w.checkedIndex(l.indices[index], l.n); {
+		case i < 0:
+		case l.adds:
+			w.addVector(l.elements[table+i*l.inner:][:len(dense)], dense)
+		default:
+			copy(dense, l.elements[table+i*l.inner:])
+		}
+		return
+	}
+	for done := 0; done < len(dense); done++ {
+		done += l.runInRange(dense[done:], index+done*l.index, table+done*l.table)
+		if done == len(dense) {
+			return
+		}
+		i := w.checkedIndex(l.indices[index+done*l.index], l.n)
+		switch at := table + done*l.table + i*l.inner; {
+		case i < 0:
+			return
+		case l.adds:
+			l.elements[at] += dense[done]
+		default:
+			dense[done] = l.elements[at]
+		}
+	}
+}
+
+// runInRange stops at an index that is negative or too large. With no call in it, it stays in registers.
+func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
+	indices, elements := l.indices, l.elements
+	for k := range dense {
+		i := decode(indices[index])
+		if uint(i) >= uint(l.n) {
+			return k
+		}
+		if at := table + i*l.inner; l.adds {
+			elements[at] += dense[k]
+		} else {
+			dense[k] = elements[at]
+		}
+		index, table = index+l.index, table+l.table
+	}
+	return len(dense)
+}
+
+// checkedIndex returns the position that v names on an axis of length n, or -1 with a failure.
+func (w *worker[T]) checkedIndex(v T, n int) int {
+	i := decode(v)
+	if i < -n || i >= n {
+		w.fail("take", "index %d is out of range for an axis of length %d", i, n)
+		return -1
+	}
+	if i < 0 {
+		return i + n
+	}
+	return i
+}
