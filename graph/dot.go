@@ -2,6 +2,7 @@ package graph
 
 import (
 	"io"
+	"slices"
 
 	"github.com/adjoint/adjoint/internal/dot"
 )
@@ -53,7 +54,7 @@ func DrawValuesOnly() DrawOption { return func(d *drawing) { d.valuesOnly = true
 // as data. The default is every parameter and every input that has a name.
 func DrawWrt(nodes ...Node) DrawOption { return func(d *drawing) { d.wrt = append(d.wrt, nodes...) } }
 
-// DrawAtMost sets the number of boxes above which a graph is folded or cut. The default is 200;
+// DrawAtMost sets the number of boxes above which a graph is folded or cut. The default is 400;
 // Graphviz may take minutes over thousands.
 func DrawAtMost(boxes int) DrawOption { return func(d *drawing) { d.limit = boxes } }
 
@@ -94,7 +95,7 @@ type operand struct {
 
 func (d *drawing) draw() *dot.Graph {
 	d.forwardEnd = index(len(d.records))
-	d.picture = dot.Graph{Box: d.box, Arrow: d.arrow, Limit: d.limit}
+	d.picture = dot.Graph{Box: d.box, Arrow: d.arrow, Limit: d.limit, Columns: 11}
 	d.reach(d.root)
 	for _, l := range d.names {
 		d.facts[l.at].name = l.text
@@ -105,6 +106,7 @@ func (d *drawing) draw() *dot.Graph {
 	} else if !d.valuesOnly {
 		d.note("The output is not a single number, so no gradients are shown.")
 	}
+	d.hideClutter(none)
 	if d.withBackward {
 		for _, x := range d.wrt {
 			if gradient := d.facts[x.at].gradient; gradient != none {
@@ -112,13 +114,18 @@ func (d *drawing) draw() *dot.Graph {
 			}
 		}
 		d.reach(outputs[1:]...)
+		d.note("A dashed edge is a value that the backward pass reads from the forward one.")
 		d.nameGradients()
+		d.hideClutter(d.forwardEnd)
 	}
 	d.evaluateReached()
-	d.hideClutter()
 	d.outline()
 	for _, at := range outputs {
 		d.picture.Outputs = append(d.picture.Outputs, d.facts[at].box)
+	}
+	if !d.withBackward && slices.ContainsFunc(d.operands, d.showsChainRule) {
+		d.picture.Columns = 8 // the edges are longer
+		d.note("On each edge: the local derivative, then the gradient that flows back (incoming × local).")
 	}
 	d.findFault()
 	return &d.picture

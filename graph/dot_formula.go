@@ -34,19 +34,21 @@ type notation struct {
 }
 
 var notations = map[string]notation{
-	"add":        {" + ", bindsAsSum, true},
-	"sub":        {" − ", bindsAsSum, false},
-	"mul":        {" × ", bindsAsProduct, true},
-	"div":        {" / ", bindsAsProduct, false},
-	"matmul":     {" @ ", bindsAsProduct, false},
-	"pow":        {"^", bindsAsPower, false},
-	"less":       {" < ", bindsAsComparison, false},
-	"less_equal": {" ≤ ", bindsAsComparison, false},
-	"equal":      {" == ", bindsAsComparison, true},
-	"not_equal":  {" ≠ ", bindsAsComparison, true},
-	"maximum":    {commutes: true},
-	"minimum":    {commutes: true},
-	"logaddexp":  {commutes: true},
+	"add":           {" + ", bindsAsSum, true},
+	"sub":           {" − ", bindsAsSum, false},
+	"mul":           {" × ", bindsAsProduct, true},
+	"div":           {" / ", bindsAsProduct, false},
+	"matmul":        {" @ ", bindsAsProduct, false},
+	"pow":           {"^", bindsAsPower, false},
+	"less":          {" < ", bindsAsComparison, false},
+	"less_equal":    {" ≤ ", bindsAsComparison, false},
+	"greater":       {" > ", bindsAsComparison, false},
+	"greater_equal": {" ≥ ", bindsAsComparison, false},
+	"equal":         {" == ", bindsAsComparison, true},
+	"not_equal":     {" ≠ ", bindsAsComparison, true},
+	"maximum":       {commutes: true},
+	"minimum":       {commutes: true},
+	"logaddexp":     {commutes: true},
 }
 
 // term is a formula as part of another.
@@ -74,6 +76,8 @@ func numberTerm(x float64) term {
 // applied writes an op on its arguments.
 func applied(op string, args []term) term {
 	switch n := notations[op]; {
+	case len(args) == 1 && op == "identity":
+		return args[0]
 	case len(args) == 1 && op == "neg":
 		return term{"−" + args[0].within(bindsAsPower), bindsAsNegation}
 	case len(args) == 2 && n.operator != "":
@@ -107,7 +111,7 @@ func (d *drawing) formula(at index) string {
 			}
 		}
 		text := d.written(at, terms).text
-		if unknown <= min(1, len(args)-1) && utf8.RuneCountInString(text) <= formulaRunes {
+		if unknown <= min(1, len(args)-1) && utf8.RuneCountInString(text) <= max(formulaRunes, len(d.records[at].op.Name())+formulaRunes*3/4) {
 			return text
 		}
 	}
@@ -127,12 +131,12 @@ func (d *drawing) mention(arg index, depth int) term {
 	var pair [2]index
 	at, _ := d.behind(arg)
 	switch r, f, args := &d.records[at], &d.facts[at], d.args(at, &pair); {
+	case r.op == nil && r.tensor == scalar && (f.name == "" || at >= d.forwardEnd):
+		return numberTerm(r.value)
 	case isShort(f.name):
 		return d.transposedAs(arg, term{f.name, bindsAsAtom})
 	case f.isGradient:
 		return d.transposedAs(arg, term{"grad", bindsAsAtom})
-	case f.name == "" && r.op == nil && r.tensor == scalar:
-		return numberTerm(r.value)
 	case f.name != "" || r.op == nil || depth == 0 || len(args) > mostArgs:
 		return term{}
 	default:

@@ -25,7 +25,7 @@ func (d *drawing) differentiate() {
 			fail(drawOp, "an integer node has no gradient")
 		}
 	}
-	var nodes []Node
+	nodes := make([]Node, 0, d.forwardEnd)
 	var pair [2]index
 	for at := range d.forwardEnd {
 		if d.facts[at].reached && d.records[at].traits&isInteger == 0 &&
@@ -55,9 +55,11 @@ func (d *drawing) leaves(wanted func(fact) bool) (leaves []Node) {
 func (d *drawing) nameGradients() {
 	const mostNames = 4 // a sum hands one gradient to all of its terms
 	names := map[index][]string{}
+	root, _ := d.behind(d.root)
 	for at := d.forwardEnd - 1; at > none; at-- {
 		f := d.facts[at]
-		if d.facts[f.gradient].isGradient = f.gradient != none; f.gradient != none && (f.name != "" || at == d.root) && len(names[f.gradient]) <= mostNames {
+		d.facts[f.gradient].isGradient = true
+		if f.gradient != none && !f.hidden && (f.name != "" || at == root) && len(names[f.gradient]) <= mostNames {
 			name := "grad " + f.name
 			if output := d.facts[d.root].name; isShort(output) && isShort(f.name) {
 				name = partial(output, f.name)
@@ -84,7 +86,7 @@ type flow struct {
 
 // flowOn returns false for an edge that is not between two scalars with gradients.
 func (d *drawing) flowOn(e operand) (flow, bool) {
-	if d.facts[e.of].gradient == none || d.facts[e.arg].gradient == none || !d.joinsScalars(e) {
+	if !d.showsChainRule(e) {
 		return flow{}, false
 	}
 	f := d.slopeOn(e)
@@ -97,6 +99,10 @@ func (d *drawing) flowOn(e operand) (flow, bool) {
 		f.carried, f.selected = 0, false
 	}
 	return f, true
+}
+
+func (d *drawing) showsChainRule(e operand) bool {
+	return d.facts[e.of].gradient != none && d.facts[e.arg].gradient != none && d.joinsScalars(e)
 }
 
 func (d *drawing) joinsScalars(e operand) bool {
@@ -175,7 +181,7 @@ func (d *drawing) findFault() {
 }
 
 func (d *drawing) traceFrom(at index) *NonFinite {
-	if r := &d.records[at]; at == none || r.tensor == scalar && isFinite(r.value) || d.summarise(at).isFinite() {
+	if at == none || d.measure(at).isFinite() {
 		return nil
 	}
 	return FindNonFinite(d.node(at))

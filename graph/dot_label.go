@@ -38,13 +38,13 @@ func (d *drawing) kindOf(at index) dot.Kind {
 func (d *drawing) box(i int32) dot.Box {
 	at := d.shown[i]
 	n, f, value := d.node(at), d.facts[at], d.summarise(at)
-	box := dot.Box{Kind: d.kindOf(at), Title: f.name, Rows: []dot.Row{{Label: "value", Text: value.text(), Size: value.norm}}}
+	box := dot.Box{Kind: d.kindOf(at), Title: f.name, Rows: []dot.Row{{Label: "value", Text: value.text, Size: value.norm}}}
 	var details []string
 	switch {
 	case d.records[at].op != nil:
 		box.Title, details = d.opTitle(at)
 	case f.name == "" && n.Rank() == 0:
-		box.Title, box.Rows = value.text(), nil
+		box.Title, box.Rows = value.text, nil
 	case f.name == "":
 		box.Title = "constant"
 	}
@@ -74,7 +74,7 @@ func (d *drawing) opTitle(at index) (title string, details []string) {
 	default:
 		title = name + " = " + formula
 	}
-	if formula != "" && !strings.HasPrefix(formula, op) {
+	if formula != "" && !strings.HasPrefix(formula, op+"(") {
 		details = []string{op}
 	}
 	return title, details
@@ -83,8 +83,8 @@ func (d *drawing) opTitle(at index) (title string, details []string) {
 func (d *drawing) gradientRow(box int32) dot.Row {
 	at := d.shown[box]
 	gradient := d.summarise(d.facts[at].gradient)
-	row := dot.Row{Label: "grad", Text: gradient.text(), IsGradient: true, Size: gradient.norm}
-	if gradient.listed == "" && gradient.isFinite() {
+	row := dot.Row{Label: "grad", Text: gradient.text, IsGradient: true, Size: gradient.norm}
+	if !gradient.isListed && isFinite(gradient.norm) {
 		row.Text = "norm " + formatDigits(gradient.norm, 3)
 	}
 	if d.facts[at].uses < 2 {
@@ -135,15 +135,10 @@ func (d *drawing) arrow(i int) dot.Arrow {
 			words = append(words, slope)
 			a.Gradient = fmt.Sprintf("%s × %s = %s", formatNumber(f.incoming), factor(f.slope), formatNumber(f.carried))
 		}
-		if !slices.Contains(d.picture.Notes, chainRuleNote) {
-			d.note(chainRuleNote)
-		}
 	}
 	a.Text = strings.Join(words, ", ")
 	return a
 }
-
-const chainRuleNote = "On each edge: the local derivative, then the gradient that flows back (incoming × local)."
 
 // isRepeated reports whether an op takes the edge's node twice, so that the slope is only part of a derivative.
 func (d *drawing) isRepeated(e operand) bool {

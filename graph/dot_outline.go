@@ -39,24 +39,30 @@ func (d *drawing) evaluateReached() {
 }
 
 // hideClutter lets a node's argument stand for it where nothing is lost: an identity that only
-// names a step, and a matrix that is transposed on its way into a product.
-func (d *drawing) hideClutter() {
-	for at := range d.facts {
+// names a step, and the transposing of a weight or of its gradient.
+func (d *drawing) hideClutter(from index) {
+	for at := from; int(at) < len(d.facts); at++ {
 		r, f := &d.records[at], &d.facts[at]
-		if !f.reached {
+		if !f.reached || r.op != Op(identity{}) && !d.transposesMatrix(at) {
 			continue
 		}
-		switch r.op.(type) {
-		case identity:
-			if arg := &d.facts[r.a]; arg.uses == 1 && arg.name == "" && !arg.hidden {
-				f.hidden, arg.isStep, arg.name, arg.gradient = true, true, f.name, f.gradient
+		switch arg := &d.facts[r.a]; {
+		case r.op == Op(identity{}):
+			if arg.uses == 1 && arg.name == "" && d.records[r.a].op != Op(identity{}) {
+				f.hidden, arg.hidden = true, false
+				arg.isStep, arg.name, arg.gradient = true, f.name, f.gradient
 			}
-		case viewOp:
-			isPlumbing := d.records[r.a].op == nil || index(at) >= d.forwardEnd
-			f.hidden = r.op == Op(transpose) && isPlumbing && f.name == "" && f.uses > 0 && index(at) != d.root &&
-				len(d.layoutOf(index(at)).Dims) == 2 && len(d.layoutOf(r.a).Dims) == 2
+		case f.name == "":
+			f.hidden = f.uses > 0 && (d.records[r.a].op == nil || at >= d.forwardEnd)
+		case at >= d.forwardEnd && f.uses == 0 && arg.name == "" && !arg.hidden:
+			f.hidden, arg.name = true, "("+f.name+")ᵀ"
 		}
 	}
+}
+
+func (d *drawing) transposesMatrix(at index) bool {
+	r := &d.records[at]
+	return r.op == Op(transpose) && len(d.layoutOf(at).Dims) == 2 && len(d.layoutOf(r.a).Dims) == 2
 }
 
 // behind returns the node that stands for one that may be hidden, and whether it is transposed.
@@ -71,29 +77,27 @@ func (d *drawing) behind(at index) (shown index, transposed bool) {
 func (d *drawing) outline() {
 	p, scopeOf := &d.picture, d.listScopes()
 	var pair [2]index
-	depths, deepest, tensors := make([]int32, len(d.facts)), int32(0), 0
-	for at := range index(len(d.facts)) {
-		switch f := &d.facts[at]; {
-		case !f.reached:
-			continue
-		case f.hidden:
-			f.box, depths[at] = d.facts[d.records[at].a].box, depths[d.records[at].a]
-			continue
-		default:
-			f.box, d.shown = int32(len(d.shown)), append(d.shown, at)
-		}
-		p.Nodes = append(p.Nodes, dot.Node{Scope: scopeOf(at), Returning: at >= d.forwardEnd})
-		for i, arg := range d.args(at, &pair) {
-			p.Edges = append(p.Edges, dot.Edge{From: d.facts[arg].box, To: d.facts[at].box})
-			d.operands, depths[at] = append(d.operands, operand{at, arg, int32(i)}), max(depths[at], depths[arg]+1)
-		}
-		if at < d.forwardEnd {
-			deepest = max(deepest, depths[at])
-			tensors += min(1, len(d.layoutOf(at).Dims))
+	nodes, edges := 0, 0
+	for _, f := range d.facts {
+		if edges += int(f.uses); f.reached {
+			nodes++
 		}
 	}
-	// A short graph suits a slide, and a long one a page that scrolls.
-	p.Sideways = deepest <= 5 || tensors == 0 && deepest <= 7
+	d.shown, p.Nodes = make([]index, 0, nodes), make([]dot.Node, 0, nodes)
+	d.operands, p.Edges = make([]operand, 0, edges), make([]dot.Edge, 0, edges)
+	for at := range index(len(d.facts)) {
+		switch f := &d.facts[at]; {
+		case f.hidden:
+			f.box = d.facts[d.records[at].a].box
+		case f.reached:
+			f.box, d.shown = int32(len(d.shown)), append(d.shown, at)
+			p.Nodes = append(p.Nodes, dot.Node{Scope: scopeOf(at), Returning: at >= d.forwardEnd})
+			for i, arg := range d.args(at, &pair) {
+				p.Edges = append(p.Edges, dot.Edge{From: d.facts[arg].box, To: f.box})
+				d.operands = append(d.operands, operand{at, arg, int32(i)})
+			}
+		}
+	}
 }
 
 // listScopes returns the scope of each node. An op of the drawing's own backward pass is in the
@@ -117,7 +121,7 @@ func (d *drawing) listScopes() func(at index) int32 {
 	twin := func(s int32) int32 { return s + min(s, 1)*twins }
 	if d.withBackward {
 		for _, s := range p.Scopes[1:] {
-			p.Scopes = append(p.Scopes, dot.Scope{Name: s.Name + ", backward", Parent: twin(s.Parent)})
+			p.Scopes = append(p.Scopes, dot.Scope{Name: s.Name, Parent: twin(s.Parent)})
 		}
 	}
 	return func(at index) int32 {

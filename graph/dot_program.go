@@ -66,7 +66,7 @@ type programDrawing struct {
 }
 
 func (d *programDrawing) draw() *dot.Graph {
-	d.picture = dot.Graph{Box: d.box, Arrow: d.arrow, Limit: dot.DefaultLimit, Scopes: []dot.Scope{{}}}
+	d.picture = dot.Graph{Box: d.box, Arrow: d.arrow, Limit: dot.DefaultLimit, Columns: 7, Scopes: []dot.Scope{{}}}
 	d.nameValues()
 	p, boxOf := &d.picture, make([]int32, len(d.Values))
 	addBox := func(scope int32, values ...int32) {
@@ -104,10 +104,19 @@ func (d *programDrawing) nameValues() {
 			d.names[v], d.isOut[v] = d.outputs[i], true
 		}
 	}
-	count := map[string]int{}
-	next := func(prefix string) string {
-		count[prefix]++
-		return prefix + strconv.Itoa(count[prefix])
+	count, taken := map[string]int{}, map[string]bool{}
+	for _, name := range slices.Concat(d.inputs, d.outputs) {
+		taken[name] = true
+	}
+	for _, value := range d.Values {
+		taken[value.Variable] = true
+	}
+	next := func(prefix string) (name string) {
+		for name == "" || taken[name] {
+			count[prefix]++
+			name = prefix + strconv.Itoa(count[prefix])
+		}
+		return name
 	}
 	for v, value := range d.Values {
 		switch value.Role {
@@ -212,9 +221,6 @@ func (d *programDrawing) statement(v program.Value) string {
 	}
 	if len(v.Args) > mostArgs {
 		args = append(args, term{text: "…"})
-	}
-	if v.Op == "identity" && len(args) == 1 {
-		return args[0].text
 	}
 	return applied(v.Op, args).text
 }

@@ -7,96 +7,98 @@ import (
 	"strings"
 )
 
-// summary is a node's value in a few numbers.
-type summary struct {
-	listed          string // every element, if they are few
-	least, greatest float64
-	norm            float64 // finite if all the elements are
-	size            int
+// measures are what one or two passes over a node's elements find.
+type measures struct {
+	least, greatest float64 // of those that are finite
+	norm            float64 // NaN unless all are
 	nans, infs      int
 }
 
-func (s summary) isFinite() bool { return s.nans+s.infs == 0 }
+func (m measures) isFinite() bool { return m.nans+m.infs == 0 }
 
-func (d *drawing) summarise(at index) summary {
-	r := &d.records[at]
-	if r.tensor == scalar {
-		return summaryOf([]float64{r.value}, nil)
+func (d *drawing) measure(at index) measures {
+	if r := &d.records[at]; r.tensor == scalar {
+		return measuresOf([]float64{r.value})
 	}
 	defer d.values.Rewind(d.values.Mark())
 	elements, err := d.values.Borrow(d.tensorOf(drawOp, at))
-	check(drawOp, err)
-	switch shape := d.layoutOf(at).Shape(); {
+	switch check(drawOp, err); {
 	case elements.F32 != nil:
-		return summaryOf(elements.F32, shape)
+		return measuresOf(elements.F32)
 	case elements.Ints != nil:
-		return summaryOf(elements.Ints, shape)
+		return measuresOf(elements.Ints)
 	default:
-		return summaryOf(elements.F64, shape)
+		return measuresOf(elements.F64)
 	}
 }
 
-func summaryOf[T Element](elements []T, shape []int) summary {
-	const mostListed = 4
-	s := summary{least: math.Inf(1), greatest: math.Inf(-1), size: len(elements)}
-	if s.size <= mostListed {
-		s.listed = listElements(elements, shape)
-	}
+func measuresOf[T Element](elements []T) measures {
+	m := measures{least: math.Inf(1), greatest: math.Inf(-1)}
 	for _, element := range elements {
 		switch x := float64(element); {
+		case x >= m.least && x <= m.greatest:
 		case math.IsNaN(x):
-			s.nans++
+			m.nans++
 		case math.IsInf(x, 0):
-			s.infs++
+			m.infs++
 		default:
-			s.least, s.greatest = min(s.least, x), max(s.greatest, x)
+			m.least, m.greatest = min(m.least, x), max(m.greatest, x)
 		}
 	}
 	// Gradients that vanish or explode are the ones whose squares would leave the range.
-	if scale := max(-s.least, s.greatest); scale > 0 {
+	if scale := max(-m.least, m.greatest); !m.isFinite() {
+		m.norm = math.NaN()
+	} else if scale > 0 {
+		squares := 0.0
 		for _, element := range elements {
 			x := float64(element) / scale
-			s.norm += x * x
+			squares += x * x
 		}
-		s.norm = min(scale*math.Sqrt(s.norm), math.MaxFloat64)
+		m.norm = min(scale*math.Sqrt(squares), math.MaxFloat64)
 	}
-	if !s.isFinite() {
-		s.norm = math.NaN()
+	return m
+}
+
+// summary is a node's value in a few words.
+type summary struct {
+	text     string
+	isListed bool // whether the text has every element
+	norm     float64
+}
+
+func (d *drawing) summarise(at index) summary {
+	const mostListed = 4
+	n, m := d.node(at), d.measure(at)
+	s := summary{isListed: n.Size() <= mostListed, norm: m.norm}
+	switch {
+	case s.isListed:
+		s.text = listElements(n.Tensor().Floats(), n.Shape())
+	case m.nans > 0 && m.infs > 0:
+		s.text = fmt.Sprintf("%d NaN, %d Inf of %d", m.nans, m.infs, n.Size())
+	case m.nans > 0:
+		s.text = fmt.Sprintf("%d NaN of %d", m.nans, n.Size())
+	case m.infs > 0:
+		s.text = fmt.Sprintf("%d Inf of %d", m.infs, n.Size())
+	case m.least == m.greatest:
+		s.text = "all " + formatNumber(m.least)
+	default:
+		s.text = formatDigits(m.least, 3) + " to " + formatDigits(m.greatest, 3)
 	}
 	return s
 }
 
-func listElements[T Element](elements []T, shape []int) string {
+func listElements(elements []float64, shape []int) string {
 	switch {
 	case len(elements) == 0:
 		return "[]"
 	case len(shape) == 0:
-		return formatNumber(float64(elements[0]))
+		return formatNumber(elements[0])
 	}
 	parts, each := make([]string, shape[0]), len(elements)/shape[0]
 	for i := range parts {
-		if parts[i] = listElements(elements[i*each:][:each], shape[1:]); len(shape) == 1 && shape[0] > 2 {
-			parts[i] = formatDigits(float64(elements[i]), 3)
-		}
+		parts[i] = listElements(elements[i*each:][:each], shape[1:])
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
-}
-
-func (s summary) text() string {
-	switch {
-	case s.listed != "":
-		return s.listed
-	case s.nans > 0 && s.infs > 0:
-		return fmt.Sprintf("%d NaN, %d Inf of %d", s.nans, s.infs, s.size)
-	case s.nans > 0:
-		return fmt.Sprintf("%d NaN of %d", s.nans, s.size)
-	case s.infs > 0:
-		return fmt.Sprintf("%d Inf of %d", s.infs, s.size)
-	case s.least == s.greatest:
-		return "all " + formatNumber(s.least)
-	default:
-		return formatDigits(s.least, 3) + " to " + formatDigits(s.greatest, 3)
-	}
 }
 
 func formatNumber(x float64) string { return formatDigits(x, 4) }

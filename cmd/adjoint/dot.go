@@ -135,6 +135,9 @@ func (f dotFlags) draw(w io.Writer, args []string) error {
 
 func (f dotFlags) drawEager(w io.Writer, e evaluation) error {
 	options := []graph.DrawOption{graph.DrawWrt(e.wrt...), graph.DrawAtMost(f.maxNodes)}
+	if f.backward && (e.result.Size() != 1 || e.result.IsInteger()) {
+		return usageErrorf("--backward needs a result that is one number, and this has shape %v; wrap it in sum() or mean()", e.result.Shape())
+	}
 	if f.backward {
 		options = append(options, graph.DrawBackward())
 	}
@@ -169,16 +172,19 @@ func withoutGoLine(err error) error {
 	return err
 }
 
+// slideBytes is the most DOT that makes a picture for a slide. More is large enough at the usual resolution.
+const slideBytes = 64 << 10
+
 // render turns DOT into another format with Graphviz's own command.
-func render(cmd *cobra.Command, w io.Writer, picture io.Reader, format string) error {
+func render(cmd *cobra.Command, w io.Writer, picture *bytes.Buffer, format string) error {
 	if format == "dot" {
 		_, err := io.Copy(w, picture)
 		return err
 	}
 	var complaints bytes.Buffer
 	graphviz := exec.CommandContext(cmd.Context(), "dot", "-T"+format)
-	if format == "png" {
-		graphviz.Args = append(graphviz.Args, "-Gdpi=144") // sharp on a slide
+	if format == "png" && picture.Len() <= slideBytes {
+		graphviz.Args = append(graphviz.Args, "-Gdpi=144")
 	}
 	graphviz.Stdin, graphviz.Stdout, graphviz.Stderr = picture, w, &complaints
 	err := graphviz.Run()

@@ -35,7 +35,9 @@ func (o *outline) cut(room int) *outline {
 		if c.kept[i] {
 			moved[i], cut.parts = int32(len(cut.parts)), append(cut.parts, p)
 		} else {
-			cut.parts[0].nodes += p.nodes
+			if cut.parts[0].nodes += p.nodes; i <= len(o.parts)/2 {
+				cut.parts[0].last = p.last // it is drawn in the middle
+			}
 		}
 	}
 	for node, p := range o.partOf {

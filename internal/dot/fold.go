@@ -19,6 +19,8 @@ type link struct {
 	from, to int32 // parts
 	edge     int   // the first of its edges
 	edges    int
+	// byReference starts the arrow at a tag that names its source, and not at the source itself.
+	byReference bool
 }
 
 // outline is a graph brought down to a size that can be laid out and read.
@@ -29,7 +31,7 @@ type outline struct {
 }
 
 const (
-	linksPerBox   = 2  // on average; more take Graphviz minutes
+	linksPerBox   = 2  // on average
 	mostParallel  = 3  // arrows between two nodes
 	deepestScopes = 12 // those further in count as part of their parent
 )
@@ -37,15 +39,15 @@ const (
 // fit folds scopes, and if that is not enough cuts the graph, until it is within the limit.
 func (g *Graph) fit() (*outline, []link) {
 	o := g.fold(g.Limit)
-	links, fits := o.links()
+	links, fits := o.join()
 	if !fits && len(o.parts) <= g.Limit {
 		o = g.fold(0)
-		links, fits = o.links()
+		links, fits = o.join()
 	}
 	// A graph that is cut shows less than it could, since no one reads a long run of what repeats.
-	for whole, room := o, max(g.Limit/4, min(g.Limit-1, 12)); !fits; room /= 2 {
+	for whole, room := o, min(g.Limit-1, max(g.Limit/10, DefaultLimit/10)); !fits; room /= 2 {
 		o = whole.cut(room)
-		links, fits = o.links()
+		links, fits = o.join()
 	}
 	return o, links
 }
@@ -130,8 +132,8 @@ func (g *Graph) openScopes(room int) (open []bool, depths []int32) {
 	return open, depths
 }
 
-// links joins the edges that run between the same two parts. It gives up on an outline that is too large.
-func (o *outline) links() (links []link, fits bool) {
+// join makes links of the edges between parts. It gives up on an outline that is too large.
+func (o *outline) join() (links []link, fits bool) {
 	if len(o.parts) > o.Limit {
 		return nil, false
 	}
@@ -142,15 +144,16 @@ func (o *outline) links() (links []link, fits bool) {
 		if pair.From == pair.To {
 			continue
 		}
+		single := link{from: pair.From, to: pair.To, edge: i, edges: 1}
 		switch known := between[pair]; {
 		case len(known) == 0:
-			pairs, between[pair] = append(pairs, pair), []link{{pair.From, pair.To, i, 1}}
+			pairs, between[pair] = append(pairs, pair), []link{single}
 		case known[0].edges > 1 || o.parts[pair.From].kind != Op || o.parts[pair.To].kind != Op:
 			known[0].edges++
 		case len(known) == mostParallel:
 			between[pair], known[0].edges = known[:1], mostParallel+1
 		default:
-			between[pair] = append(known, link{pair.From, pair.To, i, 1})
+			between[pair] = append(known, single)
 		}
 	}
 	for _, pair := range pairs {

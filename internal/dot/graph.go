@@ -19,16 +19,17 @@ type Graph struct {
 
 	// Limit is the greatest number of boxes.
 	Limit int
-	// Sideways asks for left to right and not top to bottom.
-	Sideways bool
+	// Columns is how many boxes fit across a slide. A picture that is no longer runs from left
+	// to right, and any other down the page.
+	Columns int
 	// Notes are lines of text under the picture.
 	Notes []string
 	// Fault is where to look first, if anywhere.
 	Fault *Fault
 }
 
-// DefaultLimit is about as many boxes as Graphviz lays out in a second or two, however they are joined.
-const DefaultLimit = 200
+// DefaultLimit is as many boxes as Graphviz lays out in a few seconds, however they are joined.
+const DefaultLimit = 400
 
 // Node is a node's place in the graph.
 type Node struct {

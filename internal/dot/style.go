@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const typeface = "Helvetica,Arial,sans-serif"
+
 const (
 	ink      = "#1f2937"
 	faint    = "#64748b"
@@ -31,7 +33,7 @@ var looks = [kindCount]look{
 	Fused:      {"fused ops", "#ffe4cc", "#ea580c", ink, "rounded", 2},
 	Output:     {"output", "#334155", "#334155", paper, "rounded", 2.5},
 	Update:     {"update", "#b45309", "#b45309", paper, "rounded", 2.5},
-	folded:     {"folded scope", "#dbe3ee", faint, ink, "rounded,dashed", 1.5},
+	folded:     {"folded scope", "#eef2f7", faint, ink, "rounded,dashed", 1.5},
 	omitted:    {"", paper, faint, faint, "rounded,dashed", 1.5},
 }
 
@@ -45,6 +47,7 @@ type shade struct {
 var (
 	vanishing = []shade{{"< 1e-9", 1e-9, "#1e40af", paper}, {"< 1e-6", 1e-6, "#60a5fa", ink}, {"< 1e-3", 1e-3, "#cfe3fe", ink}}
 	exploding = []shade{{"> 1e9", 1e9, "#c2410c", paper}, {"> 1e6", 1e6, "#fb923c", ink}, {"> 1e3", 1e3, "#fed7aa", ink}}
+	nothing   = shade{fill: "#e2e8f0", text: faint}
 	notFinite = shade{fill: "#fee2e2", text: alarm}
 )
 
@@ -55,7 +58,9 @@ func (r Row) shade() shade {
 	}
 	for i := range vanishing {
 		switch {
-		case !r.IsGradient || r.Size == 0:
+		case !r.IsGradient:
+		case r.Size == 0:
+			return nothing
 		case r.Size < vanishing[i].bound:
 			return vanishing[i]
 		case r.Size > exploding[i].bound:
@@ -123,6 +128,9 @@ func (a Arrow) label() string {
 	if rows == nil {
 		return ""
 	}
+	// Graphviz sets a label above its arrow or to its right. Room on the far sides keeps it from
+	// seeming to belong to the next.
+	rows = append([]string{`<td height="8"></td><td width="8"></td>`}, rows...)
 	return "label=<" + table(`cellspacing="0" cellpadding="2"`, rows...) + ">"
 }
 

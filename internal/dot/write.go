@@ -4,35 +4,29 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 // Write writes the graph as DOT, in one call of w. The same graph gives the same bytes.
 func (g *Graph) Write(w io.Writer) error {
 	o, links := g.fit()
-	p := &printer{outline: o, members: map[int32][]int32{}, inner: map[int32][]int32{}, kinds: make([]Kind, len(o.parts)), flanked: map[int32]bool{}}
-	for i, part := range o.parts {
-		p.listScope(part.scope)
-		p.members[part.scope] = append(p.members[part.scope], int32(i))
-	}
-	direction := "TB"
-	if g.Sideways {
-		direction = "LR"
-	}
-	p.printf(0, "digraph adjoint {")
-	// The limits stop Graphviz from polishing a large layout for minutes.
-	p.printf(1, `graph [rankdir=%s fontname="Helvetica,Arial,sans-serif" nodesep=0.3 ranksep=0.35 pad=0.2 newrank=true nslimit=20 mclimit=1]`, direction)
-	p.printf(1, `node [shape=box fontname="Helvetica,Arial,sans-serif" margin=0.05 width=0.3 height=0.3]`)
-	p.printf(1, `edge [fontname="Helvetica,Arial,sans-serif" color="%s" arrowsize=0.7 penwidth=1.2]`, faint)
-	p.printScope(1, 0)
-	p.uses = make([]int, len(o.parts))
-	for _, l := range links {
-		if !p.isReturning(l.to) {
-			p.uses[l.from]++
+	rows, direction := o.rows(links), "LR"
+	for i, row := range rows {
+		if row >= g.Columns && !o.isReturning(int32(i)) {
+			direction = "TB"
 		}
 	}
-	for _, l := range links {
-		p.printLink(l)
+	shortenLinks(links, rows)
+	p := newPrinter(o, links)
+	p.printf(0, "digraph adjoint {")
+	// nslimit stops Graphviz from polishing a large layout for minutes.
+	p.printf(1, `graph [rankdir=%s fontname="%s" nodesep=0.3 ranksep=0.35 pad=0.2 newrank=true nslimit=20]`, direction, typeface)
+	p.printf(1, `node [shape=box fontname="%s" margin=0.05 width=0.3 height=0.3]`, typeface)
+	p.printf(1, `edge [fontname="%s" color="%s" arrowsize=0.7 penwidth=1.2]`, typeface, faint)
+	p.printCluster(1, &p.whole)
+	for i := range p.links {
+		p.printLink(i)
 	}
 	p.printCaption()
 	p.printf(0, "}")
@@ -42,44 +36,109 @@ func (g *Graph) Write(w io.Writer) error {
 
 type printer struct {
 	*outline
-	members, inner map[int32][]int32 // the parts and the clusters in each cluster
-	kinds          []Kind            // of each part
-	uses           []int             // of each part, going forward
-	flanked        map[int32]bool    // the parts that have a parameter beside them
-	legend         legend
-	text           bytes.Buffer
+	links    []link
+	boxes    []placedBox // for each part
+	whole    cluster
+	clusters map[clusterKey]*cluster
+	legend   legend
+	text     bytes.Buffer
+}
+
+type placedBox struct {
+	Box
+	uses       int   // going forward
+	flanked    bool  // whether a parameter stands beside it
+	mark       int   // the number that references know it by, or 0
+	references []int // the links that reach it by reference
+}
+
+type cluster struct {
+	id    int
+	name  string
+	parts []int32
+	inner []*cluster
+}
+
+type clusterKey struct {
+	scope     int32
+	returning bool
+}
+
+func newPrinter(o *outline, links []link) *printer {
+	p := &printer{outline: o, links: links, boxes: make([]placedBox, len(o.parts)), clusters: map[clusterKey]*cluster{}}
+	if len(o.parts) == 0 || !o.isReturning(int32(len(o.parts)-1)) {
+		p.clusters[clusterKey{}] = &p.whole // one pass needs no frame
+	}
+	for i, part := range o.parts {
+		c := p.cluster(clusterKey{part.scope, o.isReturning(int32(i))})
+		if part.kind == omitted {
+			c = &p.whole
+		}
+		c.parts, p.boxes[i].Box = append(c.parts, int32(i)), p.boxOf(part)
+		p.legend.add(p.boxes[i].Box)
+	}
+	marks := 0
+	for i, l := range links {
+		from, to := &p.boxes[l.from], &p.boxes[l.to]
+		if !o.isReturning(l.to) {
+			from.uses++
+		}
+		if l.byReference {
+			to.references = append(to.references, i)
+		}
+		if l.byReference && from.mark == 0 {
+			marks++
+			from.mark = marks
+		}
+	}
+	return p
+}
+
+// cluster returns that of a scope, and makes it when it first turns out to hold something.
+func (p *printer) cluster(key clusterKey) *cluster {
+	if c, ok := p.clusters[key]; ok {
+		return c
+	}
+	c, parent := &cluster{name: "forward pass"}, &p.whole
+	if key.scope != 0 {
+		c.name, parent = p.Scopes[key.scope].Name, p.cluster(clusterKey{p.Scopes[key.scope].Parent, key.returning})
+	} else if key.returning {
+		c.name = "backward pass"
+	}
+	c.id, p.clusters[key], parent.inner = len(p.clusters), c, append(parent.inner, c)
+	return c
 }
 
 func (p *printer) printf(depth int, format string, args ...any) {
 	fmt.Fprintf(&p.text, "%s%s\n", strings.Repeat("\t", depth), fmt.Sprintf(format, args...))
 }
 
-// listScope enters a scope in its parent's list, the first time that it turns out to hold something.
-func (p *printer) listScope(s int32) {
-	if s != 0 && p.members[s] == nil && p.inner[s] == nil {
-		parent := p.Scopes[s].Parent
-		p.listScope(parent)
-		p.inner[parent] = append(p.inner[parent], s)
-	}
-}
-
-func (p *printer) printScope(depth int, s int32) {
-	for _, i := range p.members[s] {
-		box, tag := p.boxOf(p.parts[i]), ""
+func (p *printer) printCluster(depth int, c *cluster) {
+	for _, i := range c.parts {
+		box, tag := p.boxes[i], ""
 		if p.Fault != nil && p.partOf[p.Fault.Node] == i {
 			tag = p.Fault.Tag
 		}
-		p.kinds[i] = box.Kind
-		p.legend.add(box)
+		box.Title = box.markedTitle()
 		p.printf(depth, "n%d [%s]", i, box.attributes(tag))
+		for _, l := range box.references {
+			p.printf(depth, "r%d [shape=plaintext label=<%s>]", l, font{color: faint, size: 12}.markup(p.boxes[p.links[l].from].markedTitle()))
+		}
 	}
-	for _, inner := range p.inner[s] {
-		p.printf(depth, "subgraph cluster_%d {", inner)
+	for _, inner := range c.inner {
+		p.printf(depth, "subgraph cluster_%d {", inner.id)
 		p.printf(depth+1, `graph [style="rounded,filled" fillcolor="%s" color="#cbd5e1" labelloc=t labeljust=l margin=10 label=<%s>]`,
-			[...]string{"#f1f5f9", "#f8fafc"}[depth%2], font{faint, 13, true}.markup(p.Scopes[inner].Name))
-		p.printScope(depth+1, inner)
+			[...]string{paper, "#f8fafc"}[depth%2], font{faint, 13, true}.markup(inner.name))
+		p.printCluster(depth+1, inner)
 		p.printf(depth, "}")
 	}
+}
+
+func (b placedBox) markedTitle() string {
+	if b.mark == 0 {
+		return b.Title
+	}
+	return fmt.Sprintf("#%d  %s", b.mark, b.Title)
 }
 
 func (p *printer) boxOf(part part) Box {
@@ -99,41 +158,40 @@ func (p *printer) boxOf(part part) Box {
 	}
 }
 
-func (p *printer) isReturning(i int32) bool {
-	return p.parts[i].kind != omitted && p.Nodes[p.parts[i].last].Returning
-}
-
 // fitsBeside reports whether a link is from a parameter that can stand level with its one use. Layers
 // then line up, where they would otherwise make a staircase.
 func (p *printer) fitsBeside(l link) bool {
-	return !p.Sideways && p.kinds[l.from] == Parameter && p.uses[l.from] == 1 && !p.flanked[l.to] &&
+	from := &p.boxes[l.from]
+	return from.Kind == Parameter && from.uses == 1 && !l.byReference && !p.boxes[l.to].flanked &&
 		p.parts[l.from].scope == p.parts[l.to].scope
 }
 
-func (p *printer) printLink(l link) {
+func (p *printer) printLink(i int) {
 	var arrow Arrow
-	var attributes []string
+	l := p.links[i]
 	switch {
 	case l.edges > 1:
 		arrow.Text = Count(l.edges, "edge")
 	case p.parts[l.from].kind == Op && p.parts[l.to].kind == Op:
 		arrow = p.Arrow(l.edge)
 	}
-	switch from, to := p.isReturning(l.from), p.isReturning(l.to); {
-	case from:
-		l.from, l.to = l.to, l.from
-		attributes = append(attributes, fmt.Sprintf(`dir=back color="%s" weight=4`, gradient))
-	case to:
-		attributes = append(attributes, `style=dashed color="#b6c0cf" weight=0`)
+	tail, head, style := fmt.Sprint("n", l.from), fmt.Sprint("n", l.to), ""
+	if l.byReference {
+		tail = fmt.Sprint("r", i)
+	}
+	switch {
+	case p.isReturning(l.from) || p.isReturning(l.to) && p.parts[l.from].kind == omitted:
+		tail, head, style = head, tail, fmt.Sprintf(`dir=back color="%s" weight=4`, gradient)
+	case p.isReturning(l.to) && !l.byReference:
+		style = `style=dashed color="#b6c0cf" weight=0`
 	case arrow.Blocked:
-		attributes = append(attributes, "style=dotted")
+		style = "style=dotted"
 	case p.fitsBeside(l) && arrow == Arrow{}:
-		p.flanked[l.to], attributes = true, append(attributes, "minlen=0")
+		p.boxes[l.to].flanked, style = true, "minlen=0"
+	case !l.byReference && p.boxes[l.from].Kind >= Op:
+		style = "weight=3" // keeps a chain of ops straight
 	}
-	if label := arrow.label(); label != "" {
-		attributes = append(attributes, label)
-	}
-	p.printf(1, "n%d -> n%d [%s]", l.from, l.to, strings.Join(attributes, " "))
+	p.printf(1, "%s -> %s [%s]", tail, head, strings.TrimSpace(style+" "+arrow.label()))
 }
 
 func (p *printer) printCaption() {
@@ -145,7 +203,11 @@ func (p *printer) printCaption() {
 		rows = append(rows, cell("", "", font{ink, 13, true}, note))
 	}
 	rows = append(rows, p.legend.rows()...)
-	for _, note := range p.Notes {
+	notes := p.Notes
+	if slices.ContainsFunc(p.links, func(l link) bool { return l.byReference }) {
+		notes = append(notes, "A long edge is drawn short: #1 stands for the box that is marked #1.")
+	}
+	for _, note := range notes {
 		rows = append(rows, cell("", "", font{color: faint, size: 11}, note))
 	}
 	if rows != nil {
