@@ -20,7 +20,13 @@ func BenchmarkTrain(b *testing.B) {
 	for _, c := range []struct {
 		sizes               []int
 		rows, batch, epochs int
-	}{{[]int{64, 32, 10}, 1792, 32, 200}, {[]int{784, 256, 128, 10}, 60_032, 128, 1}} {
+	}{
+		{[]int{64, 32, 10}, 1792, 32, 200},
+		{[]int{784, 256, 128, 10}, 60_032, 128, 2},
+		{[]int{64, 10}, 1792, 32, 200},
+		{[]int{20, 128, 10}, 64_000, 32, 5},
+		{[]int{100, 37, 10}, 2000, 1, 10},
+	} {
 		b.Run(fmt.Sprint(c.sizes), func(b *testing.B) {
 			x := normal(1, graph.Float32, c.rows, c.sizes[0])
 			_, y := blobs(c.rows, 10, 10, 0)

@@ -80,7 +80,7 @@ func (d *descent) saveCheckpoint() error {
 		return nil
 	}
 	if checkFiniteParams(d.params) != nil {
-		return d.diverge("a weight", d.batches.full)
+		return d.diverge("a weight", d.batches.full[0])
 	}
 	state, err := json.Marshal(checkpointMetadata{d.settings(), d.position})
 	if err != nil {

@@ -16,23 +16,25 @@ func TestAResumedRunEqualsAnUnbrokenOne(t *testing.T) {
 	examples := blobExamples(70, 5, 3, 1)
 	newModel := func() nn.Model { return must(nn.NewMLP(nn.MLPConfig{Sizes: []int{5, 32, 3}, Dropout: 0.2})) }
 	for _, config := range []nn.Config{
-		{Epochs: 6, Schedule: nn.CosineDecay(6), Seed: 4},
+		{Epochs: 6, Seed: 4},
 		{Epochs: 6, Optimizer: nn.SGD{Momentum: 0.9}, L2: 0.01},
 		{Patience: 6, Optimizer: nn.Adam{LearningRate: 0.03}},
 	} {
-		config.BatchSize = 16
+		config.BatchSize, config.Schedule = 16, nn.StepDecay(1.5, 0.9)
 		unbroken := newModel()
 		want := train(t, unbroken, examples, config)
-		// These stop before, within and at the ends of epochs.
-		for _, fills := range []int{1, 3, 4, 5, 13, 22} {
+		// These stop within epochs, before their short batches and at their ends.
+		for _, steps := range []int{1, 3, 4, 5, 13, 22} {
 			ctx, cancel := context.WithCancel(t.Context())
 			broken, first := config, newModel()
 			broken.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
-			_, err := nn.Train(ctx, first, &watched{Examples: examples, see: func([]int) {
-				if fills--; fills == 0 {
+			broken.Schedule = func(epochs float64) float64 {
+				if steps--; steps == 0 {
 					cancel()
 				}
-			}}, broken)
+				return config.Schedule(epochs)
+			}
+			_, err := nn.Train(ctx, first, examples, broken)
 			require.ErrorIs(t, err, context.Canceled)
 			assert.Equal(t, weights(first), weights(must(nn.Load(broken.Checkpoint))))
 

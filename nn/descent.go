@@ -19,7 +19,7 @@ type descent struct {
 	baseRate  float64
 	step      *function
 	out       []*graph.Tensor
-	batches   batches
+	batches   *batches
 	order     []int // this epoch's rows, as numbered in training.examples
 	rows      []int // the rows to train on, or nil for all
 	random    rand.PCG
@@ -58,7 +58,8 @@ func newDescent(t *training) (d *descent, err error) {
 		rows = len(d.rows)
 	}
 	d.order = make([]int, rows)
-	d.batches = newBatches(t.examples, rows, cmp.Or(t.config.BatchSize, defaultBatchSize(rows)), t.precision)
+	size := cmp.Or(t.config.BatchSize, defaultBatchSize(rows))
+	d.batches = newBatches(t.examples, rows, size, size >= rows, t.precision)
 	if t.config.Epochs == 0 {
 		steps := (rows + d.batches.size - 1) / d.batches.size
 		d.stopper = &stopper{patience: cmp.Or(t.config.Patience, defaultPatience(steps))}
@@ -108,7 +109,7 @@ func (d *descent) run() error {
 		}
 	}
 	if checkFiniteParams(d.params) != nil {
-		return d.diverge("a weight", d.batches.full)
+		return d.diverge("a weight", d.batches.full[0])
 	}
 	err := d.saveCheckpoint()
 	if d.stopper == nil {
@@ -140,19 +141,12 @@ func (d *descent) finished() bool {
 // runEpoch goes on from the current position, and reports whether it reached the end.
 func (d *descent) runEpoch() (bool, error) {
 	epoch, rows := len(d.history.Epochs), len(d.order)
-	whole := d.batches.size == rows
-	if !whole {
-		d.shuffle(epoch)
-	} else if d.batches.full.rows == nil {
-		d.batches.full.fill(d.inOrder())
+	if !d.batches.filled {
+		d.arrange(epoch)
 	}
-	for d.RowsDone < rows {
+	for b := range d.batches.over(d.order[d.RowsDone:]) {
 		if d.ctx.Err() != nil {
 			return false, nil
-		}
-		b := d.batches.full
-		if !whole {
-			b = d.batches.next(d.order[d.RowsDone:])
 		}
 		if d.config.Schedule != nil {
 			done := float64(epoch) + float64(d.RowsDone)/float64(rows)
@@ -205,16 +199,16 @@ func (d *descent) record(epoch Epoch) bool {
 	return true
 }
 
-func (d *descent) inOrder() []int {
+// arrange puts the rows in an epoch's order, which is shuffled unless they are one batch.
+func (d *descent) arrange(epoch int) {
+	order := d.order
 	if d.rows == nil {
-		return countFrom(d.order, 0)
+		countFrom(order, 0)
 	}
-	copy(d.order, d.rows)
-	return d.order
-}
-
-func (d *descent) shuffle(epoch int) {
-	order := d.inOrder()
+	copy(order, d.rows)
+	if d.batches.kept {
+		return
+	}
 	d.draw(shuffleStream, uint64(epoch))
 	for i := len(order) - 1; i > 0; i-- {
 		// The bias of leaving out rejection is under one part in 2³².

@@ -17,9 +17,6 @@ func (t *training) likelyCause(b *batch) string {
 	if err := b.checkFinite(); err != nil {
 		return fmt.Sprintf("%v; fill in or leave out missing values", err)
 	}
-	if err := checkFiniteParams(t.params); err != nil {
-		return fmt.Sprintf("%v before training", err)
-	}
 	g := graph.New(t.precision, graph.Training)
 	in := enter(g, b.in)
 	loss := t.withPenalty(t.dataLoss(in[0], in[1]))

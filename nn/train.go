@@ -94,7 +94,7 @@ func (t *training) prepare() (err error) {
 		return fmt.Errorf("%d class weights do not fit a model that is to %v with %d outputs", len(c.ClassWeights), t.task, m.outputs())
 	}
 	t.kept = snapshot(t.params)
-	return nil
+	return checkFiniteParams(t.params)
 }
 
 func (t *training) validateOn(examples Examples) {
