@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"math/rand/v2"
 
 	"github.com/adjoint/adjoint/graph"
 )
@@ -22,7 +21,6 @@ type descent struct {
 	batches   *batches
 	order     []int // this epoch's rows, as numbered in training.examples
 	rows      []int // the rows to train on, or nil for all
-	random    rand.PCG
 
 	position
 	stopper     *stopper // nil with a fixed number of epochs
@@ -156,7 +154,7 @@ func (d *descent) runEpoch() (bool, error) {
 			}
 			d.optimizer.SetLearningRate(d.baseRate * factor)
 		}
-		d.step.reseed(graph.Seed(d.draw(stepStream, uint64(epoch)*uint64(rows)+uint64(d.RowsDone))))
+		d.step.reseed(graph.Seed(d.stream(stepStream, uint64(epoch)*uint64(rows)+uint64(d.RowsDone))))
 		if err := d.step.run(&d.out, b.in); err != nil {
 			return false, d.explainMistake(b, err)
 		}
@@ -209,10 +207,10 @@ func (d *descent) arrange(epoch int) {
 	if d.batches.kept {
 		return
 	}
-	d.draw(shuffleStream, uint64(epoch))
+	shuffles := d.stream(shuffleStream, uint64(epoch))
 	for i := len(order) - 1; i > 0; i-- {
 		// The bias of leaving out rejection is under one part in 2³².
-		j, _ := bits.Mul64(d.random.Uint64(), uint64(i+1))
+		j, _ := bits.Mul64(shuffles.next(), uint64(i+1))
 		order[i], order[j] = order[j], order[i]
 	}
 }
@@ -224,10 +222,23 @@ const (
 	splitStream
 )
 
-// draw restarts the generator at a place in one of the seed's streams.
-func (d *descent) draw(stream, place uint64) uint64 {
-	d.random.Seed(uint64(d.config.Seed), stream+place)
-	return d.random.Uint64()
+// stream returns a generator for one place in one of the seed's streams.
+func (d *descent) stream(stream, place uint64) splitMix {
+	seed := splitMix(d.config.Seed)
+	start := splitMix(seed.next() + stream + place)
+	return splitMix(start.next())
+}
+
+// splitMix is the SplitMix64 generator. Unlike math/rand's it inlines, and a shuffle with
+// theirs is a noticeable part of a small model's step.
+type splitMix uint64
+
+func (s *splitMix) next() uint64 {
+	*s += 0x9e3779b97f4a7c15
+	z := uint64(*s)
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
 }
 
 // stopper decides when the validation loss no longer falls.

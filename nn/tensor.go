@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/kernel"
 )
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -48,39 +49,33 @@ func roomForRows(t *graph.Tensor, rows int, p graph.Precision) *graph.Tensor {
 
 // gather fills dst with the given rows of src, converted to its type.
 func gather(dst, src *graph.Tensor, rows []int) {
-	if data := graph.Data[float32](dst); data != nil {
-		gatherInto(data, src, rows)
-	} else if data := graph.Data[float64](dst); data != nil {
-		gatherInto(data, src, rows)
+	width := dst.Size() / max(len(rows), 1)
+	if data := graph.Data[int32](dst); data != nil {
+		convertRows(data, graph.Data[int32](src), rows, width)
+	} else if data := graph.Data[float32](dst); data != nil {
+		gatherFloats[float32, float64](data, src, rows, width)
 	} else {
-		gatherInto(graph.Data[int32](dst), src, rows)
+		gatherFloats[float64, float32](graph.Data[float64](dst), src, rows, width)
 	}
 }
 
-func gatherInto[D graph.Element](dst []D, src *graph.Tensor, rows []int) {
-	width := len(dst) / max(len(rows), 1)
-	if same := graph.Data[D](src); same != nil && width > 1 {
-		for i, row := range rows {
-			copy(dst[i*width:], same[row*width:][:width])
-		}
-		return
+func gatherFloats[Same, Other kernel.Float](dst []Same, src *graph.Tensor, rows []int, width int) {
+	if same := graph.Data[Same](src); same != nil {
+		kernel.GatherRows(dst, same, rows, width)
+	} else {
+		convertRows(dst, graph.Data[Other](src), rows, width)
 	}
-	convertRows(dst, graph.Data[float32](src), rows, width)
-	convertRows(dst, graph.Data[float64](src), rows, width)
-	convertRows(dst, graph.Data[int32](src), rows, width)
 }
 
 func convertRows[D, S graph.Element](dst []D, src []S, rows []int, width int) {
-	switch {
-	case src == nil:
-	case width == 1:
+	if width == 1 {
 		for i, row := range rows {
 			dst[i] = D(src[row])
 		}
-	default:
-		for i, row := range rows {
-			convert(dst[i*width:], src[row*width:][:width])
-		}
+		return
+	}
+	for i, row := range rows {
+		convert(dst[i*width:], src[row*width:][:width])
 	}
 }
 
