@@ -37,8 +37,11 @@ type log struct{}
 func (log) Name() string      { return "log" }
 func (log) Kernel() kernel.Op { return kernel.Log }
 func (log) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(d, c.Arg(0))
+	return overArgument(c, d)
 }
+
+// overArgument divides by a logarithm's argument. Adding 0 turns -0 into +0, where the domain is.
+func overArgument(c graph.Call, d graph.Node) graph.Node { return Div(d, Add(c.Arg(0), 0)) }
 
 // Log1p returns log(1 + x), accurately near 0. Its derivative is 1/(1 + x).
 func Log1p(x graph.Node) graph.Node { return graph.Apply(log1p{}, x) }
@@ -59,7 +62,7 @@ type log2 struct{}
 func (log2) Name() string      { return "log2" }
 func (log2) Kernel() kernel.Op { return kernel.Log2 }
 func (log2) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(Mul(d, math.Log2E), c.Arg(0))
+	return overArgument(c, Mul(d, math.Log2E))
 }
 
 // Log10 returns the logarithm to base 10. Its derivative is 1/(x log 10).
@@ -70,7 +73,7 @@ type log10 struct{}
 func (log10) Name() string      { return "log10" }
 func (log10) Kernel() kernel.Op { return kernel.Log10 }
 func (log10) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
-	return Div(Mul(d, math.Log10E), c.Arg(0))
+	return overArgument(c, Mul(d, math.Log10E))
 }
 
 // LogAddExp returns log(eᵃ + eᵇ) without overflow. The derivatives are sigmoid(a - b) and

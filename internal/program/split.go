@@ -35,10 +35,7 @@ func (in *instr) cost() float64 {
 	size := float64(in.size)
 	switch in.kind {
 	case elementwise:
-		if in.op == kernel.Div || in.op == kernel.Pow || in.op == kernel.Atan2 || in.op >= kernel.Sqrt {
-			return 12 * size
-		}
-		return 2 * size
+		return opCost(in.op) * size
 	case compact:
 		return 8 * size
 	case reduce:
@@ -54,6 +51,19 @@ func (in *instr) cost() float64 {
 		return scalarCost * float64(max(in.size, in.args[0].Size()))
 	default:
 		return scalarCost * size
+	}
+}
+
+func opCost(op kernel.Op) float64 {
+	switch {
+	case op == kernel.Pow || op == kernel.Atan2 || op == kernel.Lgamma:
+		return 50
+	case op == kernel.Div || op == kernel.Sqrt:
+		return 5
+	case op >= kernel.Exp:
+		return 10
+	default:
+		return 2
 	}
 }
 
