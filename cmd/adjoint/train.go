@@ -70,7 +70,11 @@ func (c *trainCall) run(cmd *cobra.Command) error {
 	// Whatever cannot be written, the scores are still shown.
 	saved, saveErr := c.save(report.Predictor)
 	if c.plot != "" {
-		saveErr = errors.Join(saveErr, plotLearning(c.plot, dataset.Name, learningCurves(report.History)))
+		title := filepath.Base(dataset.Name)
+		if report.CV != nil {
+			title += ", all folds' rows together"
+		}
+		saveErr = errors.Join(saveErr, plotLearning(c.plot, title, learningCurves(report.History)))
 	}
 	if c.json {
 		return errors.Join(printJSON(cmd.OutOrStdout(), trainJSON(report, saved)), saveErr)

@@ -38,16 +38,17 @@ type Options struct {
 	ImageSize int
 }
 
-// Open reads labelled data to train on: a table, as [ReadTable] does, or anything that
-// [ReadArrays] reads.
+// Open reads labelled data to train on: a table, as [ReadTable] does; a folder of images with a
+// sub-folder for each class; a .npz file with arrays x and y; an IDX images file with its labels
+// file beside it; or a folder of the four MNIST-style files.
 func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
-	if !IsArrays(path) {
+	if !isArrays(path) {
 		return openTableDataset(ctx, path, o)
 	}
 	if err := o.checkForArrays(path); err != nil {
 		return nil, err
 	}
-	a, err := ReadArrays(path, ArraysConfig{ImageSize: o.ImageSize})
+	a, err := readArrays(ctx, path, arraysConfig{ImageSize: o.ImageSize})
 	if err != nil {
 		return nil, err
 	}
@@ -186,10 +187,10 @@ func (d *Dataset) chooseTask(task *nn.Task) error {
 // OpenFor reads labelled data as a model's encoder expects it, to score the model. Columns are
 // matched as [Stream] matches them. Rows with no target are left out, with a notice.
 func OpenFor(ctx context.Context, path string, e *feature.Encoder, o TableOptions) (*Dataset, error) {
-	if IsArrays(path) {
+	if isArrays(path) {
 		config := arraysConfigFor(e)
 		config.Classes = e.Target.Classes
-		a, err := ReadArrays(path, config)
+		a, err := readArrays(ctx, path, config)
 		if err != nil {
 			return nil, err
 		}
@@ -227,9 +228,9 @@ func OpenFor(ctx context.Context, path string, e *feature.Encoder, o TableOption
 	return d, nil
 }
 
-func arraysConfigFor(e *feature.Encoder) ArraysConfig {
+func arraysConfigFor(e *feature.Encoder) arraysConfig {
 	if e.Shape == nil {
-		return ArraysConfig{Shape: []int{e.Features()}}
+		return arraysConfig{Shape: []int{e.Features()}}
 	}
-	return ArraysConfig{Shape: e.Shape, Pixels: e.Pixels}
+	return arraysConfig{Shape: e.Shape, Pixels: e.Pixels}
 }

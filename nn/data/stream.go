@@ -47,7 +47,7 @@ func Stream(ctx context.Context, path string, e *feature.Encoder, o StreamOption
 		o.Notice = func(string) {}
 	}
 	return func(yield func(*Batch, error) bool) {
-		if IsArrays(path) {
+		if isArrays(path) {
 			streamArrayBatches(ctx, path, e, o, yield)
 			return
 		}
@@ -70,7 +70,7 @@ func streamArrayBatches(ctx context.Context, path string, e *feature.Encoder, o 
 	if e.Pixels {
 		precision = graph.Float32
 	}
-	for part, err := range StreamArrays(path, arraysConfigFor(e)) {
+	for part, err := range streamArrays(ctx, path, arraysConfigFor(e)) {
 		if err == nil {
 			err = ctx.Err()
 		}

@@ -79,7 +79,11 @@ func countRepeats(training, test []uint64) int {
 
 func (j *job) noticeRepeats(repeats, rows int, kind string) {
 	if repeats > 0 {
-		j.noticef("%d of the %d %s rows repeat a training row, features and target; if they are copies, the score is too good: remove them, or keep them together with --group", repeats, rows, kind)
+		mend := "remove them"
+		if j.data.Columns != nil && j.data.Test == nil {
+			mend += ", or keep them together with --group"
+		}
+		j.noticef("%d of the %d %s rows repeat a training row, features and target; if they are copies, the score is too good: %s", repeats, rows, kind, mend)
 	}
 }
 
