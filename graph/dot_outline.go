@@ -60,15 +60,21 @@ func (d *drawing) hideClutter(from index) {
 	}
 }
 
+// transposesMatrix is also true of a single row or column, whose transposing is recorded as a reshape.
 func (d *drawing) transposesMatrix(at index) bool {
 	r := &d.records[at]
-	return r.op == Op(transpose) && len(d.layoutOf(at).Dims) == 2 && len(d.layoutOf(r.a).Dims) == 2
+	if r.op != Op(transpose) && r.op != Op(reshape) {
+		return false
+	}
+	to, from := d.layoutOf(at).Dims, d.layoutOf(r.a).Dims
+	return len(to) == 2 && len(from) == 2 && to[0].Size == from[1].Size &&
+		(r.op == Op(transpose) || min(from[0].Size, from[1].Size) == 1)
 }
 
 // behind returns the node that stands for one that may be hidden, and whether it is transposed.
 func (d *drawing) behind(at index) (shown index, transposed bool) {
 	for ; d.facts[at].hidden; at = d.records[at].a {
-		transposed = transposed != (d.records[at].op == Op(transpose))
+		transposed = transposed != d.transposesMatrix(at)
 	}
 	return at, transposed
 }

@@ -101,6 +101,8 @@ func listElements(elements []float64, shape []int) string {
 	return "[" + strings.Join(parts, ", ") + "]"
 }
 
+var shortExponent = strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e")
+
 func formatNumber(x float64) string { return formatDigits(x, 4) }
 
 // formatDigits rounds to so many significant digits, but writes numbers under a million in full.
@@ -111,6 +113,6 @@ func formatDigits(x float64, digits int) string {
 	case size >= math.Pow10(digits-1) && size < 1e6:
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	default:
-		return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e").Replace(strconv.FormatFloat(x, 'g', digits, 64))
+		return shortExponent.Replace(strconv.FormatFloat(x, 'g', digits, 64))
 	}
 }

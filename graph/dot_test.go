@@ -79,7 +79,8 @@ func TestOperandOrderIsVisible(t *testing.T) {
 		"b − a": ops.Sub(b, a), "a − (b − a)": ops.Sub(a, ops.Sub(b, a)), "(a + b) / a": ops.Div(ops.Add(a, b), a),
 		"(−a)^b": ops.Pow(ops.Neg(a), b), "−a^b": ops.Neg(ops.Pow(a, b)), "(a^b)^(-2)": ops.Pow(ops.Pow(a, b), -2),
 		"atan2(b, a)": ops.Atan2(b, a), "m[1, 2]": ops.Index(m, 1, -1), "m @ mᵀ": ops.MatMul(m, ops.Transpose(m)),
-		"… / a": ops.Div(g.Scalar("a name that is long", 1), a),
+		"reshape(m)": ops.Reshape(m, 3, 2),
+		"… / a":      ops.Div(g.Scalar("a name that is long", 1), a),
 	} {
 		boxes := pictureOf(t, n, graph.DrawValuesOnly()).Boxes
 		title, _, _ := strings.Cut(boxes[len(boxes)-1], " | ")
@@ -137,6 +138,7 @@ func TestTensorsAreSummarised(t *testing.T) {
 			"x | shape [3 2] | value | 1 to 6 | grad | norm 3.7e-27", "rows | integers, shape [5] | value | 0 to 2",
 			"w | shape [1 2] | value | [[0.5, -1235]] | grad | [[1.7e-29, 2.2e-29]]",
 		})
+		assert.Contains(t, p.Arrows, "w -> … @ wᵀ")
 		assert.Equal(t, []string{"outer", "inner"}, p.Captions[:2])
 		assert.Regexp(t, `^input \| parameter \| constant \| op \| output \| +vanishing`, p.Caption())
 		assert.Contains(t, pictureOf(t, y).Caption(), "no gradients are shown")

@@ -10,6 +10,8 @@ import (
 // mostRunes bounds a piece of text. Graphviz refuses a token of 16 kB, and a cell of 65,536 points.
 const mostRunes = 500
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // font is the style of a run of text.
 type font struct {
 	color string
@@ -22,7 +24,7 @@ func (f font) markup(text string) string {
 	if runes := []rune(text); len(runes) > mostRunes {
 		text = string(runes[:mostRunes]) + "…"
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	lines := strings.Split(lineEnds.Replace(text), "\n")
 	for i, line := range lines {
 		if lines[i] = escape(line); line == "" {
 			lines[i] = " " // an empty element is a syntax error
