@@ -44,19 +44,20 @@ func (p *Predictor) Evaluate(examples Examples) (*Metrics, error) {
 	m := &Metrics{
 		Rows: examples.Len(), Accuracy: nan, AUC: nan, Precision: nan, Recall: nan, AveragePrecision: nan, RMSE: nan, R2: nan,
 	}
-	var tally scorer = &regressionScorer{target: p.target()}
-	if p.task == Classify {
-		tally = &classScorer{target: p.target()}
+	task := taskOn(p, examples, p.precision)
+	var tally scorer = &regressionScorer{target: p.target(task)}
+	if task == Classify {
+		tally = &classScorer{target: p.target(task)}
 	}
 	evaluate := newFunction(func(in []graph.Node) []graph.Node {
 		outputs := p.outputs(in[0])
-		return []graph.Node{outputs, p.predictions(outputs), ops.Mean(p.task.loss()(outputs, in[1]))}
+		return []graph.Node{outputs, task.predictions(outputs), ops.Mean(task.loss()(outputs, in[1]))}
 	}, p.precision)
 	s := newSweep(examples, p.precision)
 	for b := range s.all {
 		var out []*graph.Tensor
 		if err := evaluate.run(&out, b.in); err != nil {
-			if p.task == Classify {
+			if task == Classify {
 				err = explainLabels(p.model, p.precision, b, err)
 			}
 			return nil, err

@@ -10,7 +10,8 @@ import (
 // Model is a function with parameters to learn. A layer is a small Model.
 //
 // A model says what it is for with an optional method, Task() [Task]. Without that method
-// the type of its targets picks the default loss, and it predicts its outputs as they are.
+// it is trained and scored as a classifier if its targets are int32, and it predicts its
+// outputs as they are.
 type Model interface {
 	// Forward maps a batch, whose first axis counts rows, to outputs for each row: logits,
 	// for a classifier. It is recorded once and then replayed, so the Go variables that it
@@ -55,10 +56,22 @@ func (t *Task) UnmarshalText(text []byte) error {
 }
 
 func declaredTask(model Model) (Task, bool) {
-	if m, ok := model.(interface{ Task() Task }); ok {
+	switch m := model.(type) {
+	case *Predictor:
+		return m.task, m.declared
+	case interface{ Task() Task }:
 		return m.Task(), true
 	}
 	return Regress, false
+}
+
+// taskOn returns the model's task, or else the one that its targets suggest.
+func taskOn(model Model, examples Examples, p graph.Precision) Task {
+	task, declared := declaredTask(model)
+	if _, y := examples.NewBatch(1, p); !declared && isInteger(y) {
+		return Classify
+	}
+	return task
 }
 
 // unwrap returns the model inside a Predictor.

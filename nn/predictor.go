@@ -20,6 +20,7 @@ type Predictor struct {
 	model     Model
 	encoder   *feature.Encoder // nil for none
 	task      Task
+	declared  bool // by the model or its preprocessing
 	precision graph.Precision
 	// features and inputs are the encoder's widths. Without one, features is an MLP's, or 0.
 	features, inputs int
@@ -42,11 +43,10 @@ func NewPredictor(model Model, encoder *feature.Encoder) (*Predictor, error) {
 		return nil, err
 	}
 	p := &Predictor{model: model, encoder: encoder, precision: precision}
-	task, declared := declaredTask(model)
-	if encoder != nil && !declared && encoder.Target.Classes != nil {
-		task = Classify
+	p.task, p.declared = declaredTask(model)
+	if encoder != nil && !p.declared && len(encoder.Target.Classes) > 0 {
+		p.task, p.declared = Classify, true
 	}
-	p.task = task
 	if m, ok := model.(*MLP); ok {
 		p.features = m.inputs()
 	}
@@ -57,7 +57,7 @@ func NewPredictor(model Model, encoder *feature.Encoder) (*Predictor, error) {
 		p.features, p.inputs = encoder.Features(), encoder.Inputs()
 	}
 	p.predict = newFunction(func(in []graph.Node) []graph.Node {
-		return []graph.Node{p.predictions(p.outputs(in[0]))}
+		return []graph.Node{p.task.predictions(p.outputs(in[0]))}
 	}, precision)
 	return p, nil
 }
@@ -97,9 +97,9 @@ func (p *Predictor) Params() []*graph.Param { return p.model.Params() }
 // preprocessing has classes, and otherwise Regress.
 func (p *Predictor) Task() Task { return p.task }
 
-// target returns the preprocessing's target, or a plain one.
-func (p *Predictor) target() *feature.Target {
-	if p.encoder == nil || p.task == Classify && p.encoder.Target.Classes == nil {
+// target returns what the preprocessing says of a task's target, or else a plain one.
+func (p *Predictor) target(task Task) *feature.Target {
+	if p.encoder == nil || task == Classify && len(p.encoder.Target.Classes) == 0 {
 		return &plainTarget
 	}
 	return &p.encoder.Target
@@ -117,7 +117,7 @@ func (p *Predictor) outputs(x graph.Node) graph.Node {
 		outputs = ops.Reshape(outputs, rows, 1)
 	}
 	shape := outputs.Shape()
-	if classes := len(p.target().Classes); classes > 0 && classes != max(shape[len(shape)-1], 2) {
+	if classes := len(p.target(p.task).Classes); classes > 0 && classes != max(shape[len(shape)-1], 2) {
 		fail("predict", "the preprocessing has %d classes, but the model's outputs have shape %v", classes, shape)
 	}
 	return outputs
@@ -125,9 +125,9 @@ func (p *Predictor) outputs(x graph.Node) graph.Node {
 
 var bothSigns = graph.NewTensor([]float64{-1, 1}, 2)
 
-func (p *Predictor) predictions(outputs graph.Node) graph.Node {
+func (t Task) predictions(outputs graph.Node) graph.Node {
 	switch {
-	case p.task != Classify:
+	case t != Classify:
 		return outputs
 	case outputs.Shape()[outputs.Rank()-1] == 1:
 		return ops.Sigmoid(ops.Mul(outputs, outputs.Graph().Tensor("", bothSigns)))
@@ -168,7 +168,7 @@ func (p *Predictor) PredictRecord(record map[string]any) (Answer, error) {
 	if p.task != Classify {
 		return Answer{Values: values}, nil
 	}
-	target := p.target()
+	target := p.target(p.task)
 	name := func(class int) string {
 		if class < len(target.Classes) {
 			return target.Classes[class]

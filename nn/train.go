@@ -81,12 +81,7 @@ func (t *training) prepare() (err error) {
 	if err := c.validate(t.examples.Len()); err != nil {
 		return err
 	}
-	var declared bool
-	if t.task, declared = declaredTask(t.saved); !declared {
-		if _, y := t.examples.NewBatch(1, t.precision); isInteger(y) {
-			t.task = Classify
-		}
-	}
+	t.task = taskOn(t.saved, t.examples, t.precision)
 	if t.loss == nil {
 		t.loss = t.task.loss()
 	}

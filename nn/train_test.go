@@ -87,6 +87,16 @@ func TestTheDefaultRateFallsForManyInputsThatAreNotCentred(t *testing.T) {
 	}
 }
 
+func TestAModelWithNoTaskIsAClassifierOfIntegerTargets(t *testing.T) {
+	declared, examples := mlp(3, 4, 1), blobExamples(40, 3, 2, 1)
+	train(t, declared, examples, nn.Config{Epochs: 2})
+	for _, model := range []nn.Model{mlp(3, 4, 1).Layers(), must(nn.NewPredictor(mlp(3, 4, 1).Layers(), nil))} {
+		train(t, model, examples, nn.Config{Epochs: 2})
+		assert.Equal(t, weights(declared), weights(model))
+		assert.Equal(t, evaluate(declared, examples).AUC, evaluate(model, examples).AUC)
+	}
+}
+
 func TestValidationRowsAreWholeGroupsAndNeverTrainedOn(t *testing.T) {
 	groups, visits := make([]int32, 100), make([]int, 100)
 	for row := range groups {
