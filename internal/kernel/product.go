@@ -4,6 +4,7 @@ package kernel
 // is ready for use, by one goroutine at a time.
 type Workspace[T Float] struct {
 	args    tileArgs
+	then    epilogueRun[T]
 	a, b, c []T
 	_       [cacheLine]byte // Threads' workspaces often lie side by side.
 }
@@ -51,8 +52,8 @@ func (p *Product[T]) run(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k 
 	// The tiles check no bounds.
 	_, _, _ = c[(m-1)*cStride+n-1], a[(m-1)*p.a.Row+(k-1)*p.a.Col], b[(k-1)*p.b.Row+(n-1)*p.b.Col]
 	args := &w.args
-	args.cRow, args.add = cStride, accumulate
-	if k > p.depth || n > p.width || m > rowsPerCall || n >= p.packAFrom || m >= p.packBFrom {
+	args.cRow, args.add, args.fetching = cStride, accumulate, false
+	if k > p.depth || n > p.width || m > rowsPerCall || n >= p.packAFrom || m >= p.packBFrom || w.then.active() {
 		p.runBlocks(w, c, a, b, m, n, k)
 		return
 	}
@@ -84,7 +85,12 @@ func (p *Product[T]) runBlocks(w *Workspace[T], c, a, b []T, m, n, k int) {
 				blockB := b[term*p.b.Row+left*p.b.Col:]
 				if m >= p.packBFrom {
 					blockB = p.packB(w, blockB, cols)
-					args.next = p.blockAfter(b, term, left, n, k)
+					args.next[0] = p.blockAfter(b, term, left, n, k)
+					args.fetching = args.next[0].rows > 0
+				}
+				if term+args.k == k && w.then.active() {
+					p.finishBlock(w, c, blockA, blockB, top, left, rows, cols)
+					continue
 				}
 				for i := 0; i < rows; i += rowsPerCall {
 					p.tiles.sweep(args, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], min(rowsPerCall, rows-i), cols)

@@ -183,6 +183,27 @@ func testProductBlocks[T Float](t *testing.T) {
 	}
 }
 
+// The epilogue is sum += c*scale + bias, with a scale for each row and a bias for each column.
+func TestEpilogueVisitsEachFinishedElementOnce(t *testing.T) {
+	routine := []Step{Load(Vector, 0), Binary(Mul, Splat, 1), Binary(Add, Vector, 2), Binary(Add, Vector, 3), Store(Vector, 3)}
+	eachISA(t, func(t *testing.T) {
+		var machine Machine[float32]
+		var work Workspace[float32]
+		for _, s := range []productShape{denseShape("NN", 5, 3, 2), denseShape("TN", 55, 140, 1030), denseShape("NT", maxRows+1, 70, 3)} {
+			a, b, scale, bias := normals[float32](s.m*s.k), normals[float32](s.k*s.n), normals[float32](s.m), normals[float32](s.n)
+			for _, plan := range everyPlan[float32](s) {
+				c, want, got := make([]float32, s.m*s.n), normals[float32](s.m*s.n), normals[float32](s.m*s.n)
+				operands := []Operand[float32]{{c, s.n}, {scale, 1}, {bias, 0}, {got, s.n}}
+				plan.RunThen(&work, c, s.n, a, b, s.m, s.n, s.k, Epilogue[float32]{&machine, routine, operands})
+				plan.Run(&work, c, s.n, a, b, s.m, s.n, s.k, false)
+				operands[3].Data = want
+				machine.Run(routine, operands, s.m, s.n)
+				require.True(t, slices.Equal(want, got), "%+v", s)
+			}
+		}
+	})
+}
+
 // An infinity times a zero spoils its own row of C and no other, and nothing of the old C remains.
 func TestProductPropagatesNaN(t *testing.T) {
 	eachISA(t, func(t *testing.T) {

@@ -18,8 +18,9 @@ type tileArgs struct {
 	aNext, bNext                 int // from one tile to the next
 	cWrap                        int // from the end of a row of tiles to the start of the next
 	edge                         int // the columns in a partial last unit
-	next                         lookahead
-	termsLeft                    int // the function's own
+	fetching                     bool
+	next                         [4]lookahead // the next block of B, and then what an epilogue reads
+	termsLeft                    int          // the function's own
 }
 
 // lookahead is rows of memory that the full broadcast tile fetches into cache as it goes, a

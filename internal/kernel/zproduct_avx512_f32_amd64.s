@@ -5512,38 +5512,112 @@ skip3:
 	ADDQ R11, R9
 	MOVQ CX, R10
 	MOVQ (tileArgs_k+0)(AX), DI
+	MOVQ (tileArgs_fetching+0)(AX), R12
+	ANDQ $1, R12
+	CMPQ R12, $0
+	JEQ skip4
 	CMPQ DI, $16
 	JLT done6
 loop5:
-	MOVQ (tileArgs_next+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ fetched4
 	MOVQ DI, (tileArgs_termsLeft+0)(AX)
-	MOVQ (tileArgs_next+lookahead_at+0)(AX), DI
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ skip7
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI
 	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
 	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), R12
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12
 	CMPQ DI, R12
-	JLT skip7
-	MOVQ (tileArgs_next+lookahead_rows+0)(AX), DI
+	JLT skip8
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI
 	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+lookahead_rowStart+0)(AX), DI
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI
 	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+lookahead_rowEnd+0)(AX), DI
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI
 	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+lookahead_rowEnd+0)(AX)
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX)
+skip8:
 skip7:
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ skip9
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI
+	ADDQ $64, DI
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
+	PREFETCHT0 -64(DI)
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12
+	CMPQ DI, R12
+	JLT skip10
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI
+	ADDQ $-1, DI
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX)
+skip10:
+skip9:
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ skip11
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI
+	ADDQ $64, DI
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
+	PREFETCHT0 -64(DI)
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12
+	CMPQ DI, R12
+	JLT skip12
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI
+	ADDQ $-1, DI
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX)
+skip12:
+skip11:
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12
+	CMPQ R12, $0
+	JEQ skip13
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI
+	ADDQ $64, DI
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
+	PREFETCHT0 -64(DI)
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12
+	CMPQ DI, R12
+	JLT skip14
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI
+	ADDQ $-1, DI
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX)
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX)
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI
+	ADDQ R12, DI
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX)
+skip14:
+skip13:
 	MOVQ (tileArgs_aCol+0)(AX), R12
 	SHLQ $2, R12
 	MOVQ $16, DI
 	CMPQ DI, $1
-	JLT done9
-loop8:
+	JLT done16
+loop15:
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5583,19 +5657,19 @@ loop8:
 	ADDQ R13, R10
 	SUBQ $1, DI
 	CMPQ DI, $1
-	JGE loop8
-done9:
+	JGE loop15
+done16:
 	MOVQ (tileArgs_termsLeft+0)(AX), DI
 	SUBQ $16, DI
 	CMPQ DI, $16
 	JGE loop5
 done6:
-fetched4:
+skip4:
 	MOVQ (tileArgs_aCol+0)(AX), R12
 	SHLQ $2, R12
 	CMPQ DI, $1
-	JLT done11
-loop10:
+	JLT done18
+loop17:
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5635,8 +5709,8 @@ loop10:
 	ADDQ R13, R10
 	SUBQ $1, DI
 	CMPQ DI, $1
-	JGE loop10
-done11:
+	JGE loop17
+done18:
 	MOVQ (tileArgs_cRow+0)(AX), DI
 	SHLQ $2, DI
 	MOVQ DX, R8
@@ -5645,7 +5719,7 @@ done11:
 	MOVQ (tileArgs_add+0)(AX), R10
 	ANDQ $1, R10
 	CMPQ R10, $0
-	JEQ skip12
+	JEQ skip19
 	VMOVUPS (R8), Z31
 	VADDPS Z31, Z4, Z4
 	VMOVUPS 64(R8), Z31
@@ -5694,7 +5768,7 @@ done11:
 	VADDPS Z31, Z26, Z26
 	VMOVUPS 192(R9)(DI*2), Z31
 	VADDPS Z31, Z27, Z27
-skip12:
+skip19:
 	VMOVUPS Z4, (R8)
 	VMOVUPS Z5, 64(R8)
 	VMOVUPS Z6, 128(R8)

@@ -6749,39 +6749,116 @@ skip3:
 	ADD R9, R7, R7
 	MOVD R2, R8
 	MOVD (tileArgs_k+0)(R0), R5
+	MOVD (tileArgs_fetching+0)(R0), R10
+	AND $1, R10, R10
+	CMP $0, R10
+	BEQ skip4
 	CMP $16, R5
 	BLT done6
 loop5:
-	MOVD (tileArgs_next+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ fetched4
 	MOVD R5, (tileArgs_termsLeft+0)(R0)
-	MOVD (tileArgs_next+lookahead_at+0)(R0), R5
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10
+	CMP $0, R10
+	BEQ skip7
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5
 	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+lookahead_at+0)(R0)
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
 	ADD $-64, R5, R26
 	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+lookahead_rowEnd+0)(R0), R10
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10
 	CMP R10, R5
-	BLT skip7
-	MOVD (tileArgs_next+lookahead_rows+0)(R0), R5
+	BLT skip8
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5
 	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+lookahead_rowStart+0)(R0), R5
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0)
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_stride+0)(R0), R10
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0), R5
 	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+lookahead_rowEnd+0)(R0), R5
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0)
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5
 	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+lookahead_rowEnd+0)(R0)
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0)
+skip8:
 skip7:
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10
+	CMP $0, R10
+	BEQ skip9
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5
+	ADD $64, R5, R5
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
+	ADD $-64, R5, R26
+	PRFM (R26), PLDL1KEEP
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10
+	CMP R10, R5
+	BLT skip10
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5
+	ADD $-1, R5, R5
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0)
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_stride+0)(R0), R10
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0)
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0)
+skip10:
+skip9:
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10
+	CMP $0, R10
+	BEQ skip11
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5
+	ADD $64, R5, R5
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
+	ADD $-64, R5, R26
+	PRFM (R26), PLDL1KEEP
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10
+	CMP R10, R5
+	BLT skip12
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5
+	ADD $-1, R5, R5
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0)
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_stride+0)(R0), R10
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0)
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0)
+skip12:
+skip11:
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10
+	CMP $0, R10
+	BEQ skip13
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5
+	ADD $64, R5, R5
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
+	ADD $-64, R5, R26
+	PRFM (R26), PLDL1KEEP
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10
+	CMP R10, R5
+	BLT skip14
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5
+	ADD $-1, R5, R5
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0)
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_stride+0)(R0), R10
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0)
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5
+	ADD R10, R5, R5
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0)
+skip14:
+skip13:
 	MOVD (tileArgs_aCol+0)(R0), R10
 	LSL $3, R10, R10
 	MOVD $16, R5
 	CMP $1, R5
-	BLT done9
-loop8:
+	BLT done16
+loop15:
 	FMOVQ (R8), F0
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
@@ -6825,19 +6902,19 @@ loop8:
 	ADD R11, R8, R8
 	SUB $1, R5, R5
 	CMP $1, R5
-	BGE loop8
-done9:
+	BGE loop15
+done16:
 	MOVD (tileArgs_termsLeft+0)(R0), R5
 	SUB $16, R5, R5
 	CMP $16, R5
 	BGE loop5
 done6:
-fetched4:
+skip4:
 	MOVD (tileArgs_aCol+0)(R0), R10
 	LSL $3, R10, R10
 	CMP $1, R5
-	BLT done11
-loop10:
+	BLT done18
+loop17:
 	FMOVQ (R8), F0
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
@@ -6881,8 +6958,8 @@ loop10:
 	ADD R11, R8, R8
 	SUB $1, R5, R5
 	CMP $1, R5
-	BGE loop10
-done11:
+	BGE loop17
+done18:
 	MOVD (tileArgs_cRow+0)(R0), R5
 	LSL $3, R5, R5
 	MOVD R3, R6
@@ -6892,7 +6969,7 @@ done11:
 	MOVD (tileArgs_add+0)(R0), R8
 	AND $1, R8, R8
 	CMP $0, R8
-	BEQ skip12
+	BEQ skip19
 	FMOVQ (R6), F31
 	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
 	FMOVQ 16(R6), F31
@@ -6957,7 +7034,7 @@ done11:
 	ADD R5<<1, R7, R26
 	FMOVQ 48(R26), F31
 	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
-skip12:
+skip19:
 	FMOVQ F4, (R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)

@@ -201,7 +201,12 @@ func (w *worker[T]) runPart(l *loop[T], part, parts int) {
 	for lo := start; lo < end; lo += l.slab {
 		w.firstSlab = lo == start
 		hi := lo + min(l.slab, end-lo)
-		for _, s := range l.steps {
+		for i := 0; i < len(l.steps); i++ {
+			s := l.steps[i]
+			if p, ok := s.(*productStep[T]); ok && p.wantsEpilogue(hi-lo) && i+1 < len(l.steps) && p.runThen(w, l.steps[i+1], lo, hi) {
+				i++
+				continue
+			}
 			s.run(w, lo, hi)
 		}
 	}

@@ -64,16 +64,22 @@ func (f *fusedStep[T]) run(w *worker[T], lo, hi int) {
 		f.runGrids(w, lo, first)
 		return
 	}
-	operands := w.operands[:len(f.operands)]
-	for i := range operands {
-		o := &f.operands[i]
-		operands[i] = kernel.Operand[T]{Data: w.slice(o.place, lo), RowStride: o.rowStride}
-	}
+	operands := f.gather(w, lo)
 	if rank == 1 {
 		w.machine.Run(f.routine, operands, 1, first)
 	} else {
 		w.machine.Run(f.routine, operands, first, f.sizes[1])
 	}
+}
+
+// gather returns the operands of a grid that starts at row lo.
+func (f *fusedStep[T]) gather(w *worker[T], lo int) []kernel.Operand[T] {
+	operands := w.operands[:len(f.operands)]
+	for i := range operands {
+		o := &f.operands[i]
+		operands[i] = kernel.Operand[T]{Data: w.slice(o.place, lo), RowStride: o.rowStride}
+	}
+	return operands
 }
 
 // runGrids walks the axes that come before the two that the machine takes.

@@ -1,6 +1,10 @@
 package program
 
-import "github.com/adjoint/adjoint/internal/kernel"
+import (
+	"slices"
+
+	"github.com/adjoint/adjoint/internal/kernel"
+)
 
 type productStep[T kernel.Float] struct {
 	plan    kernel.Product[T]
@@ -57,6 +61,51 @@ func (p *productStep[T]) run(w *worker[T], lo, hi int) {
 	default:
 		p.plan.Run(&w.workspace, p.partialOf(w, w.chunk), p.n, a, b, p.m, p.n, count, !w.firstSlab)
 	}
+}
+
+// wantsEpilogue reports whether so many rows of the result would overflow the cache before
+// the next step came to them.
+func (p *productStep[T]) wantsEpilogue(rows int) bool {
+	return p.way == byRows && len(p.batchA.Dims) == 0 && rows*p.unit*p.n >= largeOperand/bytesOf[T]()
+}
+
+// runThen runs the product and the next step together, block by block, if that step is
+// elementwise work on the result's grid.
+func (p *productStep[T]) runThen(w *worker[T], next step[T], lo, hi int) bool {
+	f, ok := next.(*fusedStep[T])
+	if !ok {
+		return false
+	}
+	flat := slices.Equal(f.sizes, []int{p.unit * p.n})
+	if !flat && !slices.Equal(f.sizes, []int{p.unit, p.n}) {
+		return false
+	}
+	rows, operands := (hi-lo)*p.unit, f.gather(w, lo)
+	for i, o := range f.operands {
+		colStride := o.strides[len(o.strides)-1]
+		if flat {
+			operands[i].RowStride = p.n * colStride
+		}
+		readsResult := o.buffer == p.c.buffer && o.offset >= p.c.offset && o.offset < p.c.offset+p.unit*p.n
+		if readsResult && (o.place != p.c || colStride != 1 || operands[i].RowStride != p.n) {
+			return false
+		}
+		// The product still reads its operands while the epilogue writes. Scratch memory is not
+		// reused within a phase, but a slab's is, and a variable is updated in place.
+		if o.buffer != scratchBuffer && (w.inOneBuffer(o.place, p.a) || w.inOneBuffer(o.place, p.b)) {
+			return false
+		}
+	}
+	then := kernel.Epilogue[T]{Machine: &w.machine, Routine: f.routine, Operands: operands}
+	p.plan.RunThen(&w.workspace, w.slice(p.c, lo), p.n, w.slice(p.a, lo), w.slice(p.b, lo), rows, p.n, p.k, then)
+	return true
+}
+
+// inOneBuffer compares memory, since a variable and its update have different buffer numbers.
+func (w *worker[T]) inOneBuffer(p, q place) bool {
+	x, _ := w.locate(p, 0)
+	y, _ := w.locate(q, 0)
+	return &x[0] == &y[0]
 }
 
 // partialOf returns a chunk's partial result. The first chunk's is the result itself.

@@ -141,9 +141,9 @@ func (t tile) rowsOfC() ladder {
 	return c
 }
 
-// ifAdding runs body when the tile adds to C.
-func (t tile) ifAdding(spare R, body func()) {
-	t.LoadInt(spare, tileField("add"))
+// ifSet runs body when a flag among the arguments is true.
+func (t tile) ifSet(flag string, spare R, body func()) {
+	t.LoadInt(spare, tileField(flag))
 	t.AndInt(spare, spare, Imm(1)) // A bool is one byte of the word.
 	t.If(spare, NE, Imm(0), body)
 }

@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 // prefetchFrom is the number of terms that gives C time to arrive.
 const prefetchFrom = 64
 
@@ -82,20 +84,38 @@ func (t broadcastTile) multiply() [][]V {
 // the core's miss buffers, and stall the multiply-adds.
 const termsPerFetch = 16
 
-// fetchingTerms adds terms for as long as the lookahead has lines to fetch.
+// lookaheads is the length of tileArgs.next.
+const lookaheads = 4
+
+// fetchingTerms adds terms in runs, between which each lookahead fetches a line.
 func (t broadcastTile) fetchingTerms(a ladder, sums [][]V) {
-	const spare, other = termsLeft, broadcastACol
-	field := func(name string) Mem { return Mem{Base: tileArgs, Field: "tileArgs_next+lookahead_" + name} }
+	t.ifSet("fetching", broadcastACol, func() {
+		t.While(termsLeft, GE, Imm(termsPerFetch), func() {
+			t.StoreInt(tileField("termsLeft"), termsLeft)
+			for i := range lookaheads {
+				t.fetchLine(i, termsLeft, broadcastACol)
+			}
+			t.loadStride(broadcastACol, "aCol")
+			t.Set(termsLeft, Imm(termsPerFetch))
+			t.Countdown(termsLeft, 1, func() { t.term(a, sums) })
+			t.LoadInt(termsLeft, tileField("termsLeft"))
+			t.SubInt(termsLeft, termsLeft, Imm(termsPerFetch))
+		})
+	})
+	t.loadStride(broadcastACol, "aCol")
+}
+
+func (t broadcastTile) fetchLine(lookahead int, spare, other R) {
+	field := func(name string) Mem {
+		return tileField(fmt.Sprintf("next+%d*lookahead__size+lookahead_%s", lookahead, name))
+	}
 	add := func(name string, by Int) {
 		t.LoadInt(spare, field(name))
 		t.AddInt(spare, spare, by)
 		t.StoreInt(field(name), spare)
 	}
-	done := t.NewLabel("fetched")
-	t.While(termsLeft, GE, Imm(termsPerFetch), func() {
-		t.LoadInt(other, field("rows"))
-		t.JumpIf(other, EQ, Imm(0), done)
-		t.StoreInt(tileField("termsLeft"), termsLeft)
+	t.LoadInt(other, field("rows"))
+	t.If(other, NE, Imm(0), func() {
 		add("at", Imm(64))
 		t.Prefetch(At(spare, -64))
 		t.LoadInt(other, field("rowEnd"))
@@ -106,14 +126,7 @@ func (t broadcastTile) fetchingTerms(a ladder, sums [][]V) {
 			t.StoreInt(field("at"), spare)
 			add("rowEnd", other)
 		})
-		t.loadStride(broadcastACol, "aCol")
-		t.Set(termsLeft, Imm(termsPerFetch))
-		t.Countdown(termsLeft, 1, func() { t.term(a, sums) })
-		t.LoadInt(termsLeft, tileField("termsLeft"))
-		t.SubInt(termsLeft, termsLeft, Imm(termsPerFetch))
 	})
-	t.Mark(done)
-	t.loadStride(broadcastACol, "aCol")
 }
 
 func (t broadcastTile) term(a ladder, sums [][]V) {
@@ -142,7 +155,7 @@ func (t broadcastTile) load(dst V, row Mem, unit int) {
 
 func (t broadcastTile) write(sums [][]V) {
 	c := t.rowsOfC()
-	t.ifAdding(broadcastB, func() {
+	t.ifSet("add", broadcastB, func() {
 		for i, row := range sums {
 			for j, sum := range row {
 				t.load(t.Scratch, c.row(i), j)

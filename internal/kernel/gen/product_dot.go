@@ -84,7 +84,7 @@ func (t dotTile) write(sums [][]V) {
 	c := t.rowsOfC()
 	for left := 0; left < t.units; left += t.Lanes {
 		load, store := t.movesOf(min(t.Lanes, t.units-left), spare)
-		t.ifAdding(spare, func() {
+		t.ifSet("add", spare, func() {
 			for i, row := range sums {
 				load(t.Scratch, c.row(i).Plus(left*t.Size))
 				t.Op(Add, row[left], row[left], t.Scratch)

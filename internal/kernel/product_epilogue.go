@@ -1,0 +1,76 @@
+package kernel
+
+import "slices"
+
+// Epilogue is a routine to run over the grid of a product's result. It reads the result
+// only at the element in hand, and writes to neither of the product's operands.
+type Epilogue[T Float] struct {
+	Machine  *Machine[T]
+	Routine  []Step
+	Operands []Operand[T]
+}
+
+// epilogueRun is an epilogue, while its product runs.
+type epilogueRun[T Float] struct {
+	Epilogue[T]
+	colStrides []int        // 1 for a Vector operand and 0 for a Splat
+	streams    []int        // the operands that are worth fetching ahead
+	block      []Operand[T] // the operands, moved to the block in hand
+}
+
+func (e *epilogueRun[T]) active() bool { return e.Machine != nil }
+
+// epilogueRows keeps a block of C, and of each stream, small beside the block of B.
+const epilogueRows = 48
+
+// RunThen has the effect of Run and then the epilogue. It takes each block of C through the
+// epilogue while that is in cache, and fetches the epilogue's operands while it multiplies.
+func (p *Product[T]) RunThen(w *Workspace[T], c []T, cStride int, a, b []T, m, n, k int, then Epilogue[T]) {
+	if p.swapped {
+		p.Run(w, c, cStride, a, b, m, n, k, false)
+		then.Machine.Run(then.Routine, then.Operands, m, n)
+		return
+	}
+	// The epilogue's streams take half of the cache.
+	narrower := *p
+	narrower.width = max(p.tiles.cols, p.width/2&-p.tiles.cols)
+	w.then.start(then, &c[0])
+	narrower.run(w, c, cStride, a, b, m, n, k, false)
+	w.then.Epilogue = Epilogue[T]{}
+	clear(w.then.block)
+}
+
+func (e *epilogueRun[T]) start(then Epilogue[T], c *T) {
+	e.Epilogue, e.streams = then, e.streams[:0]
+	e.block = append(e.block[:0], then.Operands...)
+	e.colStrides = append(e.colStrides[:0], make([]int, len(then.Operands))...)
+	for _, s := range then.Routine {
+		if s.source != Vector {
+			continue
+		}
+		e.colStrides[s.slot] = 1
+		o := then.Operands[s.slot]
+		same := func(slot int) bool { return &then.Operands[slot].Data[0] == &o.Data[0] }
+		if o.RowStride != 0 && &o.Data[0] != c && len(e.streams) < len(tileArgs{}.next)-1 && !slices.ContainsFunc(e.streams, same) {
+			e.streams = append(e.streams, int(s.slot))
+		}
+	}
+}
+
+// finishBlock adds the last terms to a block of C, and runs the epilogue on it.
+func (p *Product[T]) finishBlock(w *Workspace[T], c, blockA, blockB []T, top, left, rows, cols int) {
+	args, e := &w.args, &w.then
+	args.fetching = true
+	for i := 0; i < rows; i += epilogueRows {
+		count := min(epilogueRows, rows-i)
+		for slot, o := range e.Operands {
+			e.block[slot].Data = o.Data[(top+i)*o.RowStride+left*e.colStrides[slot]:]
+		}
+		for j, slot := range e.streams {
+			args.next[1+j] = lookAheadTo(&e.block[slot].Data[0], e.block[slot].RowStride, count, cols)
+		}
+		p.tiles.sweep(args, &c[(top+i)*args.cRow+left], &blockA[i*args.aRow], &blockB[0], count, cols)
+		e.Machine.Run(e.Routine, e.block, count, cols)
+	}
+	clear(args.next[1:])
+}
