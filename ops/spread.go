@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"math"
-
 	"github.com/adjoint/adjoint/graph"
 )
 
@@ -29,11 +27,25 @@ func (op variance) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 // centre subtracts the mean. It first subtracts each group's first element, so that equal elements
 // give exactly 0.
 func (a along) centre(x graph.Node) graph.Node {
+	shifted := a.lessFirst(x)
+	return Sub(shifted, a.kept().mean(shifted))
+}
+
+func (a along) lessFirst(x graph.Node) graph.Node {
 	if x.Size() == 0 {
 		return x
 	}
-	shifted := Sub(x, StopGradient(graph.View(x, 0, a.kept().reduced(x.Shape()), stridesOf(x.Shape()))))
-	return Sub(shifted, a.kept().mean(shifted))
+	return Sub(x, StopGradient(graph.View(x, 0, a.kept().reduced(x.Shape()), stridesOf(x.Shape()))))
+}
+
+// sumOfSquares returns a scale of the size of the greatest element of like, and the sum of the squares
+// of x over that scale, which can neither overflow nor vanish.
+func (a along) sumOfSquares(x, like graph.Node) (sum, scale graph.Node) {
+	if x.Size() == 0 {
+		return a.sum(x), x.Graph().Scalar("", 1)
+	}
+	scale = safeScale(Maximum(a.max(like), Neg(graph.Apply(least(a), like))))
+	return a.sum(Square(Div(x, a.align(scale, x)))), scale
 }
 
 // Std returns the square root of [Var]. Its derivative is (x - mean)/(n·std), and 0 where std is 0.
@@ -52,7 +64,9 @@ func (op deviation) Selects(c graph.Call, _ int) graph.Node {
 }
 func (op deviation) Compose(c graph.Call) graph.Node {
 	a, x := along(op), c.Arg(0)
-	return Div(graph.Apply(norm(a), a.centre(x)), math.Sqrt(float64(a.count(x))))
+	shifted := a.lessFirst(x) // which gives the scale and the mean in one reading of x
+	sum, scale := a.sumOfSquares(Sub(shifted, a.kept().mean(shifted)), shifted)
+	return Mul(Sqrt(Div(sum, a.count(x))), scale)
 }
 func (op deviation) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 	a, x := along(op), c.Arg(0)
@@ -71,12 +85,8 @@ func (norm) Name() string                                    { return "norm" }
 func (op norm) Spread(c graph.Call, y graph.Node) graph.Node { return along(op).spread(y, c.Arg(0)) }
 func (op norm) Selects(c graph.Call, _ int) graph.Node       { return along(op).align(c.Result(), c.Arg(0)) }
 func (op norm) Compose(c graph.Call) graph.Node {
-	a, x := along(op), c.Arg(0)
-	if x.Size() == 0 {
-		return a.sum(x)
-	}
-	scale := safeScale(a.max(Abs(x)))
-	return Mul(Sqrt(a.sum(Square(Div(x, a.align(scale, x))))), scale)
+	sum, scale := along(op).sumOfSquares(c.Arg(0), c.Arg(0))
+	return Mul(Sqrt(sum), scale)
 }
 func (op norm) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 	a, x := along(op), c.Arg(0)

@@ -11,14 +11,14 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import mpmath as mp
 
 mp.mp.dps = 2100
 STEP = mp.mpf(10) ** -700
 
-Real: TypeAlias = Any  # mpmath has no types
+type Real = Any  # mpmath has no types
 Point = dict[str, float | list[float]]
 
 
@@ -71,7 +71,10 @@ UNARY: dict[str, tuple[Callable[[Real], Real], list[float]]] = {
     "asinh": (mp.asinh, WIDE),
     "erf": (mp.erf, [0, *SMALL, *both_signs(3, 6, 25, 30)]),
     "erfc": (mp.erfc, [0, *SMALL, *both_signs(3, 6, 25, 30)]),
-    "lgamma": (lambda x: mp.loggamma(x).real, [*SMALL[2:], 1e-310, -1e-310, 1e-300, 1, 1 + 1e-9, 1.5, 2, 2 - 1e-9, 9.5, 171.7, 1e9, 1e150, 1e300, -0.5, -1 + 1e-9, -3 - 1e-9, -100.25, -1e9 - 0.5]),
+    "lgamma": (
+        lambda x: mp.loggamma(x).real,
+        [*SMALL[2:], 1e-310, -1e-310, 1e-300, 1, 1 + 1e-9, 1.5, 2, 2 - 1e-9, 9.5, 171.7, 1e9, 1e150, 1e300, -0.5, -1 + 1e-9, -3 - 1e-9, -100.25, -1e9 - 0.5],
+    ),
     "sigmoid": (sigmoid, TAILS),
     "softplus": (softplus, TAILS),
     "log_sigmoid": (lambda x: -softplus(-x), TAILS),
@@ -82,14 +85,39 @@ UNARY: dict[str, tuple[Callable[[Real], Real], list[float]]] = {
 
 SCALES = [(1e200, 1e200), (1e-200, 1e-200), (3e-100, -4e-100), (1e100, 1e-100), (1e-100, -1e100), (-1e150, 1), (1e-300, 1e-160), (1e308, 1e308), (1e-9, 1)]
 LOGITS = [(0, 0), (0, -40), (-40, 0), (0, -700), (1000, 1001), (-1000, -1040), (1e20, 1e20), (1e6, -1e6), (1e-9, 0)]
-POWERS = [(1e-200, 0.5), (1e200, 0.5), (1e-200, 2), (1e200, 1.5), (1e200, 2), (1e-100, -1), (1e150, -2), (1 + 1e-9, 1e9), (1 - 1e-12, 3e13), (2, 1e-300), (1e-310, 1), (1e-310, 0.3), (1e-310, 0.9), (1.7e308, 0.999), (1e-300, -1e-3), (2, 1023.5), (1 + 2**-52, 1e18), (1.0001, 5e6), (10, 300), (0.5, 1000), (1, 1e100)]
+POWERS = [
+    (1e-200, 0.5),
+    (1e200, 0.5),
+    (1e-200, 2),
+    (1e200, 1.5),
+    (1e200, 2),
+    (1e-100, -1),
+    (1e150, -2),
+    (1 + 1e-9, 1e9),
+    (1 - 1e-12, 3e13),
+    (2, 1e-300),
+    (1e-310, 1),
+    (1e-310, 0.3),
+    (1e-310, 0.9),
+    (1.7e308, 0.999),
+    (1e-300, -1e-3),
+    (2, 1023.5),
+    (1 + 2**-52, 1e18),
+    (1.0001, 5e6),
+    (10, 300),
+    (0.5, 1000),
+    (1, 1e100),
+]
 
 BINARY: dict[str, tuple[Callable[[Real, Real], Real], list[Any]]] = {
     "a/b": (lambda a, b: a / b, SCALES),
     "atan2(a, b)": (mp.atan2, [*SCALES, (1e-9, -1), (0, 1e-100)]),
     "a^b": (mp.power, POWERS),
     "logaddexp(a, b)": (lambda a, b: logsumexp([a, b]), LOGITS),
-    "bce_with_logits(a, b)": (lambda z, y: y * softplus(-z) + (1 - y) * softplus(z), [(z, y) for z in [0, *both_signs(1e-9, 20, 40, 700, 1e6)] for y in (0, 0.25, 1)]),
+    "bce_with_logits(a, b)": (
+        lambda z, y: y * softplus(-z) + (1 - y) * softplus(z),
+        [(z, y) for z in [0, *both_signs(1e-9, 20, 40, 700, 1e6)] for y in (0, 0.25, 1)],
+    ),
 }
 
 GROUPS = [[0, -40, -50], [-700, 0, -710], [1000, 1001, 999], [-1e6, -1e6 - 30, -1e6 + 2], [1e20, 1e20, 0], [40, 0, 0]]
@@ -113,7 +141,7 @@ def derivatives(f: Callable[[list[Real]], Real], point: list[float]) -> tuple[Re
 
     @cache
     def moved(steps: tuple[int, ...]) -> Real:
-        return f([mp.mpf(v) + n * STEP for v, n in zip(point, steps)])
+        return f([mp.mpf(v) + n * STEP for v, n in zip(point, steps, strict=True)])
 
     def at(i: int = 0, di: int = 0, j: int = 0, dj: int = 0) -> Real:
         return moved(tuple(di * (k == i) + dj * (k == j) for k in axes))
@@ -139,7 +167,10 @@ def case(formula: str, f: Callable[[list[Real]], Real], point: Point) -> Iterato
     if any(map(has_few_digits, [value, *grad])):
         return
     slopes = iter(map(rounded, grad))
-    result: dict[str, object] = {"value": rounded(value), "grad": {n: [next(slopes) for _ in v] if isinstance(v, list) else next(slopes) for n, v in point.items()}}
+    result: dict[str, object] = {
+        "value": rounded(value),
+        "grad": {n: [next(slopes) for _ in v] if isinstance(v, list) else next(slopes) for n, v in point.items()},
+    }
     second = [h for row in hessian for h in row]
     # Entries share their intermediate values, so one that overflows takes others with it.
     overflows = len(second) > 1 and any(abs(h) > sys.float_info.max for h in second)

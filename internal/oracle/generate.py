@@ -86,13 +86,50 @@ FUNCTIONS: Scope = {
 }
 
 # Each template keeps its argument inside the function's domain and away from kinks.
-UNARY = [f"{f}({{}})" for f in ["abs", "square", "exp", "expm1", "sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "erf", "erfc", "sigmoid", "relu", "elu", "gelu", "silu", "softplus", "log_sigmoid"]]
+UNARY = [
+    f"{f}({{}})"
+    for f in [
+        "abs",
+        "square",
+        "exp",
+        "expm1",
+        "sin",
+        "cos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "erf",
+        "erfc",
+        "sigmoid",
+        "relu",
+        "elu",
+        "gelu",
+        "silu",
+        "softplus",
+        "log_sigmoid",
+    ]
+]
 UNARY += [f"{f}(1.5 + sin({{}}))" for f in ["sqrt", "log", "log1p", "log2", "log10", "lgamma"]]
 UNARY += [f"{f}(0.9*tanh({{}}))" for f in ["asin", "acos", "tan"]]
 UNARY += ["leaky_relu({}, 0.1)", "clip({}, -0.555, 0.777)", "(-{})", "({})^3", "(-({})^2)", "2^({})", "(2 + cos({}))**-1.5", "(1 - {})", "({}/pi)"]
-BINARY = ["({} + {})", "({} - {})", "({}*{})", "({}/(2 + sin({})))", "(1.5 + cos({}))^({})", "maximum({}, 0.0123 + {})",
-          "minimum({}, 0.0123 + {})", "atan2({}, 2.5 + {})", "logaddexp({}, {})", "({}*stop_gradient({}))",
-          "({}*floor(0.1234 + {}))", "({} + ceil(0.1234 + {}))", "({}*sign(0.1234 + {}))", "where({0} > 0.1234, {0}, {1})"]
+BINARY = [
+    "({} + {})",
+    "({} - {})",
+    "({}*{})",
+    "({}/(2 + sin({})))",
+    "(1.5 + cos({}))^({})",
+    "maximum({}, 0.0123 + {})",
+    "minimum({}, 0.0123 + {})",
+    "atan2({}, 2.5 + {})",
+    "logaddexp({}, {})",
+    "({}*stop_gradient({}))",
+    "({}*floor(0.1234 + {}))",
+    "({} + ceil(0.1234 + {}))",
+    "({}*sign(0.1234 + {}))",
+    "where({0} > 0.1234, {0}, {1})",
+]
 REDUCTIONS = ["sum", "mean", "max", "min", "prod", "var", "std", "norm", "logsumexp"]
 
 
@@ -117,7 +154,9 @@ class Builder:
     def step(self, a: str) -> str:
         r, shape = self.rng, list(self.scope[a].shape)
         n = len(shape)
-        kind = r.choice(["unary"] * 3 + ["binary"] * 3 + ["broadcast", "stack"] + ["reduce", "reduce", "matmul", "matmul", "axis", "move", "index", "loss"] * (n > 0))
+        kind = r.choice(
+            ["unary"] * 3 + ["binary"] * 3 + ["broadcast", "stack"] + ["reduce", "reduce", "matmul", "matmul", "axis", "move", "index", "loss"] * (n > 0)
+        )
         axis = r.randrange(-n, n) if n else 0
         if kind == "unary":
             return r.choice(UNARY).format(a)
@@ -174,7 +213,7 @@ def derivatives(formula: str, values: dict[str, Nested], nudge: float = 0.0) -> 
     flat = flat + nudge * torch.sin(torch.arange(1.0, len(flat) + 1))
 
     def split(x: torch.Tensor) -> dict[str, torch.Tensor]:
-        return {n: p.reshape(s) for n, s, p in zip(values, shapes, x.split([s.numel() for s in shapes]))}
+        return {n: p.reshape(s) for n, s, p in zip(values, shapes, x.split([s.numel() for s in shapes]), strict=True)}
 
     def f(x: torch.Tensor) -> torch.Tensor:
         scope = {**FUNCTIONS, **split(x)}
@@ -196,7 +235,7 @@ def main(seed: int, count: int) -> None:
         if sum(T(v).numel() for v in values.values()) > 40:
             continue
         here, *near = (derivatives(formula, values, nudge) for nudge in (0, 1e-9, -1e-9))
-        if not all(torch.allclose(a, b, rtol=1e-5, atol=1e-6) for other in near for a, b in zip(here[:3], other[:3])):
+        if not all(torch.allclose(a, b, rtol=1e-5, atol=1e-6) for other in near for a, b in zip(here[:3], other[:3], strict=True)):
             continue  # on a kink or a singularity: edges.jsonl covers those
         case = {"formula": formula, "vars": values, "value": here[0].item(), "grad": {n: g.tolist() for n, g in here[3].items()}}
         if len(here[1]) <= 12:

@@ -75,7 +75,18 @@ def op_cases(m: int, n: int) -> Iterator[Case]:
         yield Case("unary", f"{f}(a)", a, differentiable=False)
     others: list[Shape] = [(m, n), (n,), (m, 1), ()]
     for shapes in [*({**a, "b": b} for b in others), {"a": (m, 1), "b": (n,)}]:
-        for formula in ["a + b", "a - b", "a * b", "a / b", "a ** b", "maximum(a, b)", "minimum(a, b)", "atan2(a, b)", "logaddexp(a, b)", "where(a > 0.5, a, b)"]:
+        for formula in [
+            "a + b",
+            "a - b",
+            "a * b",
+            "a / b",
+            "a ** b",
+            "maximum(a, b)",
+            "minimum(a, b)",
+            "atan2(a, b)",
+            "logaddexp(a, b)",
+            "where(a > 0.5, a, b)",
+        ]:
             yield Case("binary", formula, shapes)
         yield Case("binary", "a < b", shapes, differentiable=False)
     for axis in ["", ", axis=0", ", axis=1"]:
@@ -99,12 +110,29 @@ def op_cases(m: int, n: int) -> Iterator[Case]:
 
 
 def product_cases() -> Iterator[Case]:
-    sizes = [(3, 4, 5), (37, 101, 53), (255, 257, 259), (1000, 1000, 1000), (1, 1000, 1000), (1000, 1000, 1), (100000, 8, 8), (8, 100000, 8), (2000, 3, 2000), (5, 2000, 2000)]
+    sizes = [
+        (3, 4, 5),
+        (37, 101, 53),
+        (255, 257, 259),
+        (1000, 1000, 1000),
+        (1, 1000, 1000),
+        (1000, 1000, 1),
+        (100000, 8, 8),
+        (8, 100000, 8),
+        (2000, 3, 2000),
+        (5, 2000, 2000),
+    ]
     for m, k, n in sizes:
         yield Case("matmul", "a @ b", {"a": (m, k), "b": (k, n)})
         yield Case("matmul", "a @ transpose(b)", {"a": (m, k), "b": (n, k)})
         yield Case("matmul", "transpose(a) @ b", {"a": (k, m), "b": (k, n)})
-    batches: list[tuple[Shape, Shape]] = [((10000, 4, 4), (10000, 4, 4)), ((64, 33, 65), (64, 65, 17)), ((8, 256, 256), (8, 256, 256)), ((50, 20, 64), (64, 48)), ((100000,), (100000,))]
+    batches: list[tuple[Shape, Shape]] = [
+        ((10000, 4, 4), (10000, 4, 4)),
+        ((64, 33, 65), (64, 65, 17)),
+        ((8, 256, 256), (8, 256, 256)),
+        ((50, 20, 64), (64, 48)),
+        ((100000,), (100000,)),
+    ]
     for a, b in batches:
         yield Case("matmul", "a @ b", {"a": a, "b": b})
 
@@ -125,17 +153,25 @@ def best_ns(run: Callable[[], object]) -> float:
     return min(samples)
 
 
-def time_torch(case: Case, precision: int, backward: bool) -> float:
+def time_torch(case: Case, precision: int, backward: bool) -> dict[str, float]:
     dtype = torch.float32 if precision == 32 else torch.float64
     values = {
-        name: torch.randint(case.bound, shape) if name == "i" else torch.empty(shape, dtype=dtype).uniform_(case.low, 0.9).requires_grad_(backward and name != "y")
+        name: torch.randint(case.bound, shape)
+        if name == "i"
+        else torch.empty(shape, dtype=dtype).uniform_(case.low, 0.9).requires_grad_(backward and name != "y")
         for name, shape in case.shapes.items()
     }
     f, args = eval(f"lambda {', '.join(values)}: {case.formula}", dict(FUNCTIONS)), list(values.values())
-    if not backward:
-        return best_ns(lambda: f(*args))
     wrt, cotangent = [x for x in args if x.requires_grad], torch.empty_like(f(*args)).uniform_(0.1, 0.9)
-    return best_ns(lambda: torch.autograd.grad(f(*args), wrt, cotangent))
+
+    def gradients() -> Any:
+        return torch.autograd.grad(f(*args), wrt, cotangent)
+
+    ns = best_ns(gradients if backward else lambda: f(*args))
+    # A gradient may be a mere view in either eager engine, but a compiled program writes out all of its results.
+    if backward and not all(g.is_contiguous() for g in gradients()):
+        return {"eager": ns, "compiled": best_ns(lambda: [g.contiguous() for g in gradients()])}
+    return {"eager": ns, "compiled": ns}
 
 
 def measure(adjoint: subprocess.Popen[str], pattern: str) -> Iterator[tuple[float, str, str, str]]:
@@ -155,7 +191,7 @@ def measure(adjoint: subprocess.Popen[str], pattern: str) -> Iterator[tuple[floa
             request = {"Formula": case.formula, "Shapes": case.shapes, "Low": case.low, "Bound": case.bound, "Single": precision == 32, "Backward": backward}
             print(json.dumps(request), file=adjoint.stdin, flush=True)
             for mode, ours in json.loads(adjoint.stdout.readline()).items():
-                yield theirs / ours, size, mode, f"{name}, {mode}: {ours / 1e3:.1f} us against {theirs / 1e3:.1f}"
+                yield theirs[mode] / ours, size, mode, f"{name}, {mode}: {ours / 1e3:.1f} us against {theirs[mode] / 1e3:.1f}"
 
 
 def main(pattern: str = "") -> None:
