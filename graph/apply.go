@@ -115,9 +115,10 @@ func (g *Graph) tensorsOf(op string, nodes []Node) []program.Ref {
 
 // checkElementwise checks that the arguments are numbers that broadcast together.
 func (g *Graph) checkElementwise(op string, args []Node) {
-	shape, fits := make([]int, 0, program.UsualRank), true
+	shape := make([]int, 0, program.UsualRank)
 	for _, arg := range args {
 		g.requireFloat(op, arg)
+		var fits bool
 		if shape, fits = program.BroadcastShape(shape, g.layoutOf(arg.at).Dims); !fits {
 			fail(op, "shapes %s do not broadcast together", listShapes(args))
 		}

@@ -8,15 +8,15 @@ import (
 
 // step is an instruction, or a fused group of them, ready to run on the rows from lo up to hi.
 type step[T kernel.Float] interface {
-	run(w *worker[T], lo, hi int)
+	Run(w *worker[T], lo, hi int)
 }
 
 // partialStep is a step that is cut by depth, and leaves a partial result for each chunk.
 type partialStep[T kernel.Float] interface {
 	step[T]
-	// merge folds one chunk's partial result into another's, and finish makes chunk 0's the result.
-	merge(w *worker[T], into, from int)
-	finish(w *worker[T])
+	// Merge folds one chunk's partial result into another's, and Finish makes chunk 0's the result.
+	Merge(w *worker[T], into, from int)
+	Finish(w *worker[T])
 }
 
 // loop takes a slab of rows through all of its steps before it starts on the next slab.
@@ -182,14 +182,14 @@ func (w *worker[T]) finishChunks(l *loop[T], parts int) {
 		}
 	}
 	for _, s := range l.partials {
-		s.finish(w)
+		s.Finish(w)
 	}
 }
 
 // merge joins the two halves of a subtree.
 func (w *worker[T]) merge(l *loop[T], first, width int) {
 	for _, s := range l.partials {
-		s.merge(w, first, first+width/2)
+		s.Merge(w, first, first+width/2)
 	}
 }
 
@@ -207,7 +207,7 @@ func (w *worker[T]) runPart(l *loop[T], part, parts int) {
 				i++
 				continue
 			}
-			s.run(w, lo, hi)
+			s.Run(w, lo, hi)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (m *stepMaker[T]) fuse(group []member, s split) *fusedStep[T] {
 	return f
 }
 
-func (f *fusedStep[T]) run(w *worker[T], lo, hi int) {
+func (f *fusedStep[T]) Run(w *worker[T], lo, hi int) {
 	first, rank := (hi-lo)*f.sizes[0], len(f.sizes)
 	if rank > 2 {
 		f.runGrids(w, lo, first)

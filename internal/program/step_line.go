@@ -23,7 +23,7 @@ func (m *stepMaker[T]) line(at id, s split) *lineStep[T] {
 	return line
 }
 
-func (s *lineStep[T]) run(w *worker[T], lo, hi int) {
+func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
 	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
 	switch s.in.kind {
 	case gather:

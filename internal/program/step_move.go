@@ -70,7 +70,7 @@ func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {
 	return axes
 }
 
-func (s *moveStep[T]) run(w *worker[T], lo, hi int) {
+func (s *moveStep[T]) Run(w *worker[T], lo, hi int) {
 	dst, block := w.slice(s.dst, lo), hi-lo
 	if s.clips && s.adds {
 		block = max(1, 4096/s.width) // so that the zeros are still in cache when they are added to

@@ -46,7 +46,7 @@ func (m *stepMaker[T]) product(at id, s split, chunks int) *productStep[T] {
 // padded rounds a size up to whole cache lines, so that threads do not share one.
 func padded(size int) int { return (size + 15) &^ 15 }
 
-func (p *productStep[T]) run(w *worker[T], lo, hi int) {
+func (p *productStep[T]) Run(w *worker[T], lo, hi int) {
 	a, b, c := w.slice(p.a, lo), w.slice(p.b, lo), w.slice(p.c, lo)
 	count := (hi - lo) * p.unit
 	switch {
@@ -117,8 +117,8 @@ func (p *productStep[T]) partialOf(w *worker[T], chunk int) []T {
 	return w.partials[p.partial+(chunk-1)*padded(size):][:size]
 }
 
-func (p *productStep[T]) merge(w *worker[T], into, from int) {
+func (p *productStep[T]) Merge(w *worker[T], into, from int) {
 	w.addVector(p.partialOf(w, into), p.partialOf(w, from))
 }
 
-func (*productStep[T]) finish(*worker[T]) {}
+func (*productStep[T]) Finish(*worker[T]) {}

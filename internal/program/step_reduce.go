@@ -24,7 +24,7 @@ func (m *stepMaker[T]) reduce(at id, s split, chunks int) *reduceStep[T] {
 	return r
 }
 
-func (r *reduceStep[T]) run(w *worker[T], lo, hi int) {
+func (r *reduceStep[T]) Run(w *worker[T], lo, hi int) {
 	src, count := w.slice(r.src, lo), (hi-lo)*r.unit
 	switch r.way {
 	case byRows:
@@ -67,8 +67,8 @@ func (r *reduceStep[T]) fold(dst, src []T, outer, n int) {
 	}
 }
 
-func (r *reduceStep[T]) merge(w *worker[T], into, from int) {
+func (r *reduceStep[T]) Merge(w *worker[T], into, from int) {
 	foldInto(r.op, r.sumsOf(w, into), r.sumsOf(w, from))
 }
 
-func (r *reduceStep[T]) finish(w *worker[T]) { convert(w.slice(r.dst, 0), r.sumsOf(w, 0)) }
+func (r *reduceStep[T]) Finish(w *worker[T]) { convert(w.slice(r.dst, 0), r.sumsOf(w, 0)) }

@@ -66,7 +66,7 @@ func (m *stepMaker[T]) scalars(group []member) *scalarStep[T] {
 	return s
 }
 
-func (s *scalarStep[T]) run(w *worker[T], _, _ int) {
+func (s *scalarStep[T]) Run(w *worker[T], _, _ int) {
 	first := len(s.constants) + len(s.loads)
 	w.spare = Lengthen(w.spare, first+len(s.code))
 	registers := w.spare
