@@ -34,7 +34,7 @@ func (t *training) likelyCause(b *batch) string {
 			return fmt.Sprintf("%s for %ss as large as %.3g; standardise them, or lower it", cause, kind, largest)
 		}
 	}
-	return cause + "; lower it, or clip the gradients"
+	return cause + "; lower it"
 }
 
 var batchParts = [...]string{"input", "target"}

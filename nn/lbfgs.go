@@ -17,7 +17,8 @@ import (
 type LBFGS struct {
 	// Tolerance is how small every element of the gradient must become, in proportion to
 	// the first gradient if that is below 1. The default, 1e-9, is in practice until
-	// rounding hides any further fall of the loss.
+	// rounding hides any further fall of the loss. With the default and no Epochs, a search
+	// past 400 iterations also ends once 20 of them lower the loss by under a millionth.
 	Tolerance float64
 }
 
@@ -34,7 +35,7 @@ const (
 )
 
 func (t *training) runLBFGS(method LBFGS) error {
-	s := &search{surface: newSurface(t), tolerance: cmp.Or(method.Tolerance, 1e-9)}
+	s := &search{surface: newSurface(t), tolerance: cmp.Or(method.Tolerance, 1e-9), mayStall: method.Tolerance == 0 && t.config.Epochs == 0}
 	at := &optimize.Location{X: make([]float64, len(s.origin)), Gradient: make([]float64, len(s.origin))}
 	if err := s.moveTo(at); err != nil {
 		return err
@@ -55,6 +56,8 @@ func (t *training) runLBFGS(method LBFGS) error {
 type search struct {
 	*surface
 	tolerance float64
+	mayStall  bool
+	totals    []float64 // the objective at each accepted point
 	// The last accepted point, its data loss and the largest element of its gradient.
 	best            []float64
 	loss, steepness float64
@@ -63,7 +66,7 @@ type search struct {
 }
 
 func (s *search) accept(at *optimize.Location) {
-	s.best = append(s.best[:0], at.X...)
+	s.best, s.totals = append(s.best[:0], at.X...), append(s.totals, at.F)
 	s.loss, s.steepness = s.dataLoss, floats.Norm(at.Gradient, math.Inf(1))
 	if s.settled == nil && s.steepness <= flat {
 		s.settled = slices.Clone(at.X)
@@ -104,7 +107,7 @@ func (s *search) run(at *optimize.Location) error {
 		s.history.Epochs = append(s.history.Epochs, epoch)
 		s.report(epoch)
 		switch {
-		case s.steepness <= s.tolerance*min(start, 1):
+		case s.steepness <= s.tolerance*min(start, 1) || s.stalled():
 		case epoch.Number == s.config.Epochs:
 			s.history.Stop = Completed
 		case epoch.Number == lbfgsMaxIterations && s.config.Epochs == 0:
@@ -122,6 +125,13 @@ func (s *search) run(at *optimize.Location) error {
 		s.history.Stop = NotConverged
 	}
 	return nil
+}
+
+// stalled reports whether a long search is only polishing digits that no data could fix.
+func (s *search) stalled() bool {
+	const patience, window, fall = 400, 20, 1e-6
+	last := len(s.totals) - 1
+	return s.mayStall && last > patience && s.totals[last-window]-s.totals[last] < fall*math.Abs(s.totals[last])
 }
 
 // separates reports whether an unpenalised linear classifier has no best weights. That is

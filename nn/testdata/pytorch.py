@@ -29,7 +29,7 @@ def main() -> None:
     for _ in range(10):
         optimizer.zero_grad()
         loss = nn.functional.cross_entropy(model(x), labels)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimizer.step()
         losses.append(loss.item())
 
