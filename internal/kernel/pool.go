@@ -58,7 +58,7 @@ func threadsAt(now time.Duration) int {
 		threads.count.Store(int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU())))
 		threads.expires.Store(int64(now + threadsLifetime))
 	}
-	return int(threads.count.Load())
+	return max(1, int(threads.count.Load())) // A test's fake clock may precede the epoch.
 }
 
 // Parallel runs every share of job once and returns when all are done. Share 0 runs on

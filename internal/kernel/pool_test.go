@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 	"weak"
 
@@ -116,6 +117,11 @@ func TestThreadsFollowsGOMAXPROCS(t *testing.T) {
 		Parallel(make(tally, 2), 2)
 		assert.Equal(t, min(procs, runtime.NumCPU()), Threads())
 	}
+}
+
+func TestThreadsIsPositiveUnderAFakeClock(t *testing.T) {
+	threads.count.Store(0)
+	synctest.Test(t, func(t *testing.T) { assert.Equal(t, 1, Threads()) })
 }
 
 func TestParallelAllocatesNothing(t *testing.T) {

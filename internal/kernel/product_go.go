@@ -49,8 +49,8 @@ func plainTile[T Float](rows, cols int) tile[T] {
 	}
 }
 
-// ahead returns the address n elements on. Run has checked the bounds; checks in the
-// loops below would push their sums out of the registers.
+// ahead returns the address n elements on. Run has checked the bounds once; checks in
+// the loops would push their sums out of the registers.
 func ahead[T Float](p *T, n int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(p), n*int(unsafe.Sizeof(*p))))
 }

@@ -60,6 +60,7 @@ func PlanProduct[T Float](m, n, k int, a, b Strides) (p Product[T]) {
 	return p
 }
 
+// set chooses the tiles and the blocks for a shape that is already swapped if it is to be.
 func (p *Product[T]) set(s *productShape, swapped, dots bool) {
 	cache, depth := blocking[active].cache/sizeOf[T](), blocking[active].depth/sizeOf[T]()
 	kind := broadcast

@@ -20,7 +20,7 @@ type tileArgs struct {
 	edge                         int // the columns in a partial last unit
 	fetching                     bool
 	next                         [4]lookahead // the next block of B, and then what an epilogue reads
-	termsLeft                    int          // the function's own
+	termsLeft                    int          //nolint:unused // by assembly
 }
 
 // lookahead is rows of memory that the full broadcast tile fetches into cache as it goes, a

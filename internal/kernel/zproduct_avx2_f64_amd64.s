@@ -13,7 +13,6 @@ TEXT ·broadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -82,7 +81,6 @@ TEXT ·broadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -142,7 +140,6 @@ TEXT ·broadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -217,7 +214,6 @@ TEXT ·broadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -283,7 +279,6 @@ TEXT ·broadcast2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -358,7 +353,6 @@ TEXT ·broadcast2x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -424,7 +418,6 @@ TEXT ·broadcast2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -519,7 +512,6 @@ TEXT ·broadcast2x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -605,7 +597,6 @@ TEXT ·broadcast3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -686,7 +677,6 @@ TEXT ·broadcast3x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -758,7 +748,6 @@ TEXT ·broadcast3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -865,7 +854,6 @@ TEXT ·broadcast3x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -963,7 +951,6 @@ TEXT ·broadcast4x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1055,7 +1042,6 @@ TEXT ·broadcast4x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -1138,7 +1124,6 @@ TEXT ·broadcast4x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1264,7 +1249,6 @@ TEXT ·broadcast4x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -1381,7 +1365,6 @@ TEXT ·broadcast5x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1479,7 +1462,6 @@ TEXT ·broadcast5x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -1568,7 +1550,6 @@ TEXT ·broadcast5x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1706,7 +1687,6 @@ TEXT ·broadcast5x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -1835,7 +1815,6 @@ TEXT ·broadcast6x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1939,7 +1918,6 @@ TEXT ·broadcast6x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -2034,7 +2012,6 @@ TEXT ·broadcast6x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2325,7 +2302,6 @@ TEXT ·broadcast6x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -2466,7 +2442,6 @@ TEXT ·rowBroadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2554,7 +2529,6 @@ TEXT ·rowBroadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -2633,7 +2607,6 @@ TEXT ·rowBroadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2733,7 +2706,6 @@ TEXT ·rowBroadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -2824,7 +2796,6 @@ TEXT ·rowBroadcast1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2936,7 +2907,6 @@ TEXT ·rowBroadcast1x3MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -3039,7 +3009,6 @@ TEXT ·rowBroadcast1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3163,7 +3132,6 @@ TEXT ·rowBroadcast1x4MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	NEGQ DI
 skip1:
 	VMOVUPS (R15), Y14
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row2:
@@ -3276,7 +3244,6 @@ TEXT ·dot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3354,7 +3321,6 @@ TEXT ·dot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3437,7 +3403,6 @@ TEXT ·dot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3537,7 +3502,6 @@ TEXT ·dot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3636,7 +3600,6 @@ TEXT ·dot2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3728,7 +3691,6 @@ TEXT ·dot2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3828,7 +3790,6 @@ TEXT ·dot2x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3951,7 +3912,6 @@ TEXT ·dot2x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4076,7 +4036,6 @@ TEXT ·dot3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4182,7 +4141,6 @@ TEXT ·dot3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4299,7 +4257,6 @@ TEXT ·dot3x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4445,7 +4402,6 @@ TEXT ·dot3x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4618,7 +4574,6 @@ TEXT ·rowDot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4696,7 +4651,6 @@ TEXT ·rowDot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4779,7 +4733,6 @@ TEXT ·rowDot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4879,7 +4832,6 @@ TEXT ·rowDot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4978,7 +4930,6 @@ TEXT ·rowDot1x5AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5096,7 +5047,6 @@ TEXT ·rowDot1x6AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5219,7 +5169,6 @@ TEXT ·rowDot1x7AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5362,7 +5311,6 @@ TEXT ·rowDot1x8AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $3, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $3, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:

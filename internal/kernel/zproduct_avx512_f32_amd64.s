@@ -13,7 +13,6 @@ TEXT ·broadcast1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -77,7 +76,6 @@ TEXT ·broadcast1x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -137,7 +135,6 @@ TEXT ·broadcast1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -207,7 +204,6 @@ TEXT ·broadcast1x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -273,7 +269,6 @@ TEXT ·broadcast1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -349,7 +344,6 @@ TEXT ·broadcast1x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -421,7 +415,6 @@ TEXT ·broadcast1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -503,7 +496,6 @@ TEXT ·broadcast1x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -581,7 +573,6 @@ TEXT ·broadcast2x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -660,7 +651,6 @@ TEXT ·broadcast2x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -735,7 +725,6 @@ TEXT ·broadcast2x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -827,7 +816,6 @@ TEXT ·broadcast2x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -915,7 +903,6 @@ TEXT ·broadcast2x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1020,7 +1007,6 @@ TEXT ·broadcast2x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1121,7 +1107,6 @@ TEXT ·broadcast2x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1239,7 +1224,6 @@ TEXT ·broadcast2x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1353,7 +1337,6 @@ TEXT ·broadcast3x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1439,7 +1422,6 @@ TEXT ·broadcast3x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1521,7 +1503,6 @@ TEXT ·broadcast3x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1626,7 +1607,6 @@ TEXT ·broadcast3x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1727,7 +1707,6 @@ TEXT ·broadcast3x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1851,7 +1830,6 @@ TEXT ·broadcast3x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -1971,7 +1949,6 @@ TEXT ·broadcast3x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2114,7 +2091,6 @@ TEXT ·broadcast3x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2253,7 +2229,6 @@ TEXT ·broadcast4x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2353,7 +2328,6 @@ TEXT ·broadcast4x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2449,7 +2423,6 @@ TEXT ·broadcast4x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2574,7 +2547,6 @@ TEXT ·broadcast4x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2695,7 +2667,6 @@ TEXT ·broadcast4x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2845,7 +2816,6 @@ TEXT ·broadcast4x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -2991,7 +2961,6 @@ TEXT ·broadcast4x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3166,7 +3135,6 @@ TEXT ·broadcast4x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3337,7 +3305,6 @@ TEXT ·broadcast5x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3444,7 +3411,6 @@ TEXT ·broadcast5x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3547,7 +3513,6 @@ TEXT ·broadcast5x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3685,7 +3650,6 @@ TEXT ·broadcast5x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3819,7 +3783,6 @@ TEXT ·broadcast5x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -3988,7 +3951,6 @@ TEXT ·broadcast5x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4153,7 +4115,6 @@ TEXT ·broadcast5x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4353,7 +4314,6 @@ TEXT ·broadcast5x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4549,7 +4509,6 @@ TEXT ·broadcast6x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4663,7 +4622,6 @@ TEXT ·broadcast6x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4773,7 +4731,6 @@ TEXT ·broadcast6x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -4924,7 +4881,6 @@ TEXT ·broadcast6x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5071,7 +5027,6 @@ TEXT ·broadcast6x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5259,7 +5214,6 @@ TEXT ·broadcast6x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5443,7 +5397,6 @@ TEXT ·broadcast6x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -5823,7 +5776,6 @@ TEXT ·broadcast6x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6044,7 +5996,6 @@ TEXT ·rowBroadcast1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6127,7 +6078,6 @@ TEXT ·rowBroadcast1x1MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6206,7 +6156,6 @@ TEXT ·rowBroadcast1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6301,7 +6250,6 @@ TEXT ·rowBroadcast1x2MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6392,7 +6340,6 @@ TEXT ·rowBroadcast1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6499,7 +6446,6 @@ TEXT ·rowBroadcast1x3MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6602,7 +6548,6 @@ TEXT ·rowBroadcast1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bRow+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6721,7 +6666,6 @@ TEXT ·rowBroadcast1x4MaskedAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	MOVL $-1, R15
 	BZHIL DI, R15, R15
 	KMOVW R15, K7
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6834,7 +6778,6 @@ TEXT ·dot1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6913,7 +6856,6 @@ TEXT ·dot1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -6997,7 +6939,6 @@ TEXT ·dot1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7093,7 +7034,6 @@ TEXT ·dot1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7193,7 +7133,6 @@ TEXT ·dot2x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7292,7 +7231,6 @@ TEXT ·dot2x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7399,7 +7337,6 @@ TEXT ·dot2x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7524,7 +7461,6 @@ TEXT ·dot2x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7656,7 +7592,6 @@ TEXT ·dot3x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7775,7 +7710,6 @@ TEXT ·dot3x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -7905,7 +7839,6 @@ TEXT ·dot3x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8059,7 +7992,6 @@ TEXT ·dot3x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8223,7 +8155,6 @@ TEXT ·dot4x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8367,7 +8298,6 @@ TEXT ·dot4x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8525,7 +8455,6 @@ TEXT ·dot4x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8713,7 +8642,6 @@ TEXT ·dot4x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -8914,7 +8842,6 @@ TEXT ·dot5x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -9078,7 +9005,6 @@ TEXT ·dot5x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -9259,7 +9185,6 @@ TEXT ·dot5x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -9476,7 +9401,6 @@ TEXT ·dot5x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -9709,7 +9633,6 @@ TEXT ·dot6x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -9893,7 +9816,6 @@ TEXT ·dot6x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10097,7 +10019,6 @@ TEXT ·dot6x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10343,7 +10264,6 @@ TEXT ·dot6x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10634,7 +10554,6 @@ TEXT ·rowDot1x1AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10713,7 +10632,6 @@ TEXT ·rowDot1x2AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10797,7 +10715,6 @@ TEXT ·rowDot1x3AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10893,7 +10810,6 @@ TEXT ·rowDot1x4AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -10993,7 +10909,6 @@ TEXT ·rowDot1x5AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -11108,7 +11023,6 @@ TEXT ·rowDot1x6AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -11228,7 +11142,6 @@ TEXT ·rowDot1x7AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:
@@ -11359,7 +11272,6 @@ TEXT ·rowDot1x8AVX512F32(SB), NOSPLIT|NOFRAME, $0-32
 	SHLQ $2, R12
 	MOVQ (tileArgs_bCol+0)(AX), R13
 	SHLQ $2, R13
-	MOVQ args+24(FP), AX
 	MOVQ a+8(FP), BX
 	MOVQ c+0(FP), DX
 row1:

@@ -13,7 +13,6 @@ TEXT ·broadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -77,7 +76,6 @@ TEXT ·broadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -178,7 +176,6 @@ TEXT ·broadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -248,7 +245,6 @@ TEXT ·broadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -358,7 +354,6 @@ TEXT ·broadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -434,7 +429,6 @@ TEXT ·broadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -550,7 +544,6 @@ TEXT ·broadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -632,7 +625,6 @@ TEXT ·broadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -754,7 +746,6 @@ TEXT ·broadcast2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -827,7 +818,6 @@ TEXT ·broadcast2x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -963,7 +953,6 @@ TEXT ·broadcast2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1049,7 +1038,6 @@ TEXT ·broadcast2x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1203,7 +1191,6 @@ TEXT ·broadcast2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1302,7 +1289,6 @@ TEXT ·broadcast2x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1469,7 +1455,6 @@ TEXT ·broadcast2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1591,7 +1576,6 @@ TEXT ·broadcast2x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1781,7 +1765,6 @@ TEXT ·broadcast3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1863,7 +1846,6 @@ TEXT ·broadcast3x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2034,7 +2016,6 @@ TEXT ·broadcast3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2136,7 +2117,6 @@ TEXT ·broadcast3x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2334,7 +2314,6 @@ TEXT ·broadcast3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2456,7 +2435,6 @@ TEXT ·broadcast3x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2674,7 +2652,6 @@ TEXT ·broadcast3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2828,7 +2805,6 @@ TEXT ·broadcast3x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3078,7 +3054,6 @@ TEXT ·broadcast4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3173,7 +3148,6 @@ TEXT ·broadcast4x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3383,7 +3357,6 @@ TEXT ·broadcast4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3503,7 +3476,6 @@ TEXT ·broadcast4x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3747,7 +3719,6 @@ TEXT ·broadcast4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3892,7 +3863,6 @@ TEXT ·broadcast4x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4161,7 +4131,6 @@ TEXT ·broadcast4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4347,7 +4316,6 @@ TEXT ·broadcast4x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4657,7 +4625,6 @@ TEXT ·broadcast5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4761,7 +4728,6 @@ TEXT ·broadcast5x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5006,7 +4972,6 @@ TEXT ·broadcast5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5142,7 +5107,6 @@ TEXT ·broadcast5x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5430,7 +5394,6 @@ TEXT ·broadcast5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5598,7 +5561,6 @@ TEXT ·broadcast5x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5918,7 +5880,6 @@ TEXT ·broadcast5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6136,7 +6097,6 @@ TEXT ·broadcast5x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6506,7 +6466,6 @@ TEXT ·broadcast6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6619,7 +6578,6 @@ TEXT ·broadcast6x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6899,7 +6857,6 @@ TEXT ·broadcast6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7051,7 +7008,6 @@ TEXT ·broadcast6x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7383,7 +7339,6 @@ TEXT ·broadcast6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7574,7 +7529,6 @@ TEXT ·broadcast6x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7945,7 +7899,6 @@ TEXT ·broadcast6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8358,7 +8311,6 @@ TEXT ·broadcast6x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8788,7 +8740,6 @@ TEXT ·rowBroadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8871,7 +8822,6 @@ TEXT ·rowBroadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9017,7 +8967,6 @@ TEXT ·rowBroadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9112,7 +9061,6 @@ TEXT ·rowBroadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9275,7 +9223,6 @@ TEXT ·rowBroadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9382,7 +9329,6 @@ TEXT ·rowBroadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9557,7 +9503,6 @@ TEXT ·rowBroadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9676,7 +9621,6 @@ TEXT ·rowBroadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9861,7 +9805,6 @@ TEXT ·dot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9988,7 +9931,6 @@ TEXT ·dot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10135,7 +10077,6 @@ TEXT ·dot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10305,7 +10246,6 @@ TEXT ·dot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10497,7 +10437,6 @@ TEXT ·dot2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10681,7 +10620,6 @@ TEXT ·dot2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10888,7 +10826,6 @@ TEXT ·dot2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11124,7 +11061,6 @@ TEXT ·dot2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11385,7 +11321,6 @@ TEXT ·dot3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11626,7 +11561,6 @@ TEXT ·dot3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11893,7 +11827,6 @@ TEXT ·dot3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12195,7 +12128,6 @@ TEXT ·dot3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12525,7 +12457,6 @@ TEXT ·dot4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12826,7 +12757,6 @@ TEXT ·dot4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13156,7 +13086,6 @@ TEXT ·dot4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13527,7 +13456,6 @@ TEXT ·dot4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13929,7 +13857,6 @@ TEXT ·dot5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14287,7 +14214,6 @@ TEXT ·dot5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14677,7 +14603,6 @@ TEXT ·dot5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -15114,7 +15039,6 @@ TEXT ·dot5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -15585,7 +15509,6 @@ TEXT ·dot6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -16000,7 +15923,6 @@ TEXT ·dot6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -16450,7 +16372,6 @@ TEXT ·dot6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -16953,7 +16874,6 @@ TEXT ·dot6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -17535,7 +17455,6 @@ TEXT ·rowDot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -17662,7 +17581,6 @@ TEXT ·rowDot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -17809,7 +17727,6 @@ TEXT ·rowDot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -17979,7 +17896,6 @@ TEXT ·rowDot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -18171,7 +18087,6 @@ TEXT ·rowDot1x5NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -18427,7 +18342,6 @@ TEXT ·rowDot1x6NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -18703,7 +18617,6 @@ TEXT ·rowDot1x7NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -19004,7 +18917,6 @@ TEXT ·rowDot1x8NEONF32(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $2, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $2, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:

@@ -13,7 +13,6 @@ TEXT ·broadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -77,7 +76,6 @@ TEXT ·broadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -157,7 +155,6 @@ TEXT ·broadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -227,7 +224,6 @@ TEXT ·broadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -316,7 +312,6 @@ TEXT ·broadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -392,7 +387,6 @@ TEXT ·broadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -487,7 +481,6 @@ TEXT ·broadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -569,7 +562,6 @@ TEXT ·broadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -670,7 +662,6 @@ TEXT ·broadcast2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -743,7 +734,6 @@ TEXT ·broadcast2x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -844,7 +834,6 @@ TEXT ·broadcast2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -930,7 +919,6 @@ TEXT ·broadcast2x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1049,7 +1037,6 @@ TEXT ·broadcast2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1148,7 +1135,6 @@ TEXT ·broadcast2x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1280,7 +1266,6 @@ TEXT ·broadcast2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1402,7 +1387,6 @@ TEXT ·broadcast2x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1557,7 +1541,6 @@ TEXT ·broadcast3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1639,7 +1622,6 @@ TEXT ·broadcast3x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1761,7 +1743,6 @@ TEXT ·broadcast3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -1863,7 +1844,6 @@ TEXT ·broadcast3x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2012,7 +1992,6 @@ TEXT ·broadcast3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2134,7 +2113,6 @@ TEXT ·broadcast3x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2303,7 +2281,6 @@ TEXT ·broadcast3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2457,7 +2434,6 @@ TEXT ·broadcast3x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2658,7 +2634,6 @@ TEXT ·broadcast4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2753,7 +2728,6 @@ TEXT ·broadcast4x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -2900,7 +2874,6 @@ TEXT ·broadcast4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3020,7 +2993,6 @@ TEXT ·broadcast4x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3201,7 +3173,6 @@ TEXT ·broadcast4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3346,7 +3317,6 @@ TEXT ·broadcast4x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3552,7 +3522,6 @@ TEXT ·broadcast4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3738,7 +3707,6 @@ TEXT ·broadcast4x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -3985,7 +3953,6 @@ TEXT ·broadcast5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4089,7 +4056,6 @@ TEXT ·broadcast5x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4257,7 +4223,6 @@ TEXT ·broadcast5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4393,7 +4358,6 @@ TEXT ·broadcast5x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4604,7 +4568,6 @@ TEXT ·broadcast5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -4772,7 +4735,6 @@ TEXT ·broadcast5x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5015,7 +4977,6 @@ TEXT ·broadcast5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5233,7 +5194,6 @@ TEXT ·broadcast5x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5526,7 +5486,6 @@ TEXT ·broadcast6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5639,7 +5598,6 @@ TEXT ·broadcast6x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5828,7 +5786,6 @@ TEXT ·broadcast6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -5980,7 +5937,6 @@ TEXT ·broadcast6x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6221,7 +6177,6 @@ TEXT ·broadcast6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6412,7 +6367,6 @@ TEXT ·broadcast6x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -6692,7 +6646,6 @@ TEXT ·broadcast6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7105,7 +7058,6 @@ TEXT ·broadcast6x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7444,7 +7396,6 @@ TEXT ·rowBroadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7527,7 +7478,6 @@ TEXT ·rowBroadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7638,7 +7588,6 @@ TEXT ·rowBroadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7733,7 +7682,6 @@ TEXT ·rowBroadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7861,7 +7809,6 @@ TEXT ·rowBroadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -7968,7 +7915,6 @@ TEXT ·rowBroadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8108,7 +8054,6 @@ TEXT ·rowBroadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bRow+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8227,7 +8172,6 @@ TEXT ·rowBroadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R11, R11
 	MOVD (tileArgs_edge+0)(R0), R5
 	MOVD R5, R25
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8377,7 +8321,6 @@ TEXT ·dot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8473,7 +8416,6 @@ TEXT ·dot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8582,7 +8524,6 @@ TEXT ·dot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8731,7 +8672,6 @@ TEXT ·dot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -8895,7 +8835,6 @@ TEXT ·dot2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9024,7 +8963,6 @@ TEXT ·dot2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9169,7 +9107,6 @@ TEXT ·dot2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9379,7 +9316,6 @@ TEXT ·dot2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9607,7 +9543,6 @@ TEXT ·dot3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9769,7 +9704,6 @@ TEXT ·dot3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -9950,7 +9884,6 @@ TEXT ·dot3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10221,7 +10154,6 @@ TEXT ·dot3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10513,7 +10445,6 @@ TEXT ·dot4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10711,7 +10642,6 @@ TEXT ·dot4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -10931,7 +10861,6 @@ TEXT ·dot4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11264,7 +11193,6 @@ TEXT ·dot4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11621,7 +11549,6 @@ TEXT ·dot5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -11852,7 +11779,6 @@ TEXT ·dot5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12108,7 +12034,6 @@ TEXT ·dot5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12502,7 +12427,6 @@ TEXT ·dot5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -12923,7 +12847,6 @@ TEXT ·dot6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13187,7 +13110,6 @@ TEXT ·dot6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13479,7 +13401,6 @@ TEXT ·dot6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -13934,7 +13855,6 @@ TEXT ·dot6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14461,7 +14381,6 @@ TEXT ·rowDot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14557,7 +14476,6 @@ TEXT ·rowDot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14666,7 +14584,6 @@ TEXT ·rowDot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14815,7 +14732,6 @@ TEXT ·rowDot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -14979,7 +14895,6 @@ TEXT ·rowDot1x5NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -15183,7 +15098,6 @@ TEXT ·rowDot1x6NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -15400,7 +15314,6 @@ TEXT ·rowDot1x7NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:
@@ -15659,7 +15572,6 @@ TEXT ·rowDot1x8NEONF64(SB), NOSPLIT|NOFRAME, $0-32
 	LSL $3, R10, R10
 	MOVD (tileArgs_bCol+0)(R0), R11
 	LSL $3, R11, R11
-	MOVD args+24(FP), R0
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R3
 row1:

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	slabBytes      = 224 << 10 // what the second-level cache keeps of data that streams through it
+	slabBytes      = 256 << 10 // what the second-level cache keeps of data that streams through it
 	matrixSlabRows = 64        // a product needs this many rows to pay for reading its other operand
 	largeOperand   = 512 << 10 // and many more, if that operand has more bytes than this
 	mostChunks     = 64

@@ -33,6 +33,7 @@ func emitFamily(a *Asm, name string, rows, units, unitCols int, emit func(tile))
 			for masked, suffix := range []string{"", "Masked"}[:min(unitCols, 2)] {
 				symbol := a.Func(fmt.Sprintf("%s%dx%d%s", name, r, u, suffix), "c, a, b *T, args *tileArgs")
 				a.Init("%s.tiles[%d][%d][%d] = %s", family, r-1, u-1, masked, symbol)
+				a.Param(tileArgs, "args")
 				emit(tile{a, r, u, unitCols, masked == 1, r == rows && u == units && masked == 0})
 			}
 		}
@@ -68,7 +69,6 @@ func (t tile) advance(pointer R, name string) {
 
 // sweep repeats body over a grid of tiles, along each row in turn, and returns.
 func (t tile) sweep(body func()) {
-	t.Param(tileArgs, "args")
 	t.Param(tileA, "a")
 	t.Param(tileC, "c")
 	nextRow, nextTile := t.NewLabel("row"), t.NewLabel("tile")

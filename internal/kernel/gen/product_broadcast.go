@@ -22,7 +22,6 @@ const (
 
 func (t broadcastTile) emit(shape tile) {
 	t.tile = shape
-	t.Param(tileArgs, "args")
 	t.loadStride(broadcastARow, "aRow")
 	t.loadStride(broadcastACol, "aCol")
 	t.loadStride(broadcastBRow, "bRow")

@@ -13,7 +13,6 @@ func emitDotTile(shape tile) {
 	const aRow, bCol = firstFree + 4, firstFree + 5
 	t := dotTile{tile: shape, a: ladder{shape.Asm, shape.rows, aRow, firstFree}}
 	t.b = ladder{t.Asm, t.units, bCol, firstFree + t.a.pointers()}
-	t.Param(tileArgs, "args")
 	t.loadStride(aRow, "aRow")
 	t.loadStride(bCol, "bCol")
 	t.sweep(func() {
