@@ -11,14 +11,14 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import mpmath as mp
 
 mp.mp.dps = 2100
 STEP = mp.mpf(10) ** -700
 
-type Real = Any  # mpmath has no types
+Real: TypeAlias = Any  # mpmath has no types
 Point = dict[str, float | list[float]]
 
 

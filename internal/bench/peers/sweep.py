@@ -162,14 +162,16 @@ def time_torch(case: Case, precision: int, backward: bool) -> dict[str, float]:
         for name, shape in case.shapes.items()
     }
     f, args = eval(f"lambda {', '.join(values)}: {case.formula}", dict(FUNCTIONS)), list(values.values())
+    if not backward:
+        return dict.fromkeys(("eager", "compiled"), best_ns(lambda: f(*args)))
     wrt, cotangent = [x for x in args if x.requires_grad], torch.empty_like(f(*args)).uniform_(0.1, 0.9)
 
     def gradients() -> Any:
         return torch.autograd.grad(f(*args), wrt, cotangent)
 
-    ns = best_ns(gradients if backward else lambda: f(*args))
+    ns = best_ns(gradients)
     # A gradient may be a mere view in either eager engine, but a compiled program writes out all of its results.
-    if backward and not all(g.is_contiguous() for g in gradients()):
+    if not all(g.is_contiguous() for g in gradients()):
         return {"eager": ns, "compiled": best_ns(lambda: [g.contiguous() for g in gradients()])}
     return {"eager": ns, "compiled": ns}
 
