@@ -62,7 +62,7 @@ func applyAny(op Op, args []Node) Node {
 	case kernelOp:
 		g.checkElementwise(name, args)
 		g.records[n.at].traits |= isElementwise
-		return g.finish(n, g.list.Elementwise(op.Kernel(), g.tensorsOf(name, args)...))
+		return g.finishChecked(name, n, g.list.Elementwise(op.Kernel(), g.tensorsOf(name, args)...))
 	case loweredOp:
 		return g.finish(n, op.Lower(g.list, g.tensorsOf(name, args)))
 	case Composite:
@@ -97,6 +97,10 @@ func (g *Graph) pushCall(op Op, args []Node) Node {
 func (g *Graph) finish(n Node, x program.Ref) Node {
 	name := g.records[n.at].op.Name()
 	checkedSize(name, x.Shape())
+	return g.finishChecked(name, n, x)
+}
+
+func (g *Graph) finishChecked(name string, n Node, x program.Ref) Node {
 	g.hold(n.at, x)
 	if g.deferring == 0 {
 		g.evaluate(name, n)
@@ -115,9 +119,19 @@ func (g *Graph) tensorsOf(op string, nodes []Node) []program.Ref {
 
 // checkElementwise checks that the arguments are numbers that broadcast together.
 func (g *Graph) checkElementwise(op string, args []Node) {
-	shape := make([]int, 0, program.UsualRank)
+	var widest []program.Dim
+	alike := true
 	for _, arg := range args {
 		g.requireFloat(op, arg)
+		if dims := g.layoutOf(arg.at).Dims; len(dims) > 0 {
+			alike, widest = alike && (widest == nil || program.SameShape(widest, dims)), dims
+		}
+	}
+	if alike {
+		return
+	}
+	shape := make([]int, 0, program.UsualRank)
+	for _, arg := range args {
 		var fits bool
 		if shape, fits = program.BroadcastShape(shape, g.layoutOf(arg.at).Dims); !fits {
 			fail(op, "shapes %s do not broadcast together", listShapes(args))
@@ -140,9 +154,9 @@ func (g *Graph) compose(op Composite, n Node) Node {
 	if result.at == n.at {
 		fail(op.Name(), "Compose returned Call.Result, which it is meant to compute")
 	}
-	elementwise, inner := isElementwise, g.records[result.at]
-	for _, r := range g.records[n.at+1:] {
-		if r.op != nil {
+	elementwise, inner := isElementwise, &g.records[result.at]
+	for at := int(n.at) + 1; at < len(g.records); at++ {
+		if r := &g.records[at]; r.op != nil {
 			elementwise &= r.traits
 		}
 	}
@@ -151,7 +165,7 @@ func (g *Graph) compose(op Composite, n Node) Node {
 		g.records[n.at].value = inner.value
 		return n
 	}
-	return g.finish(n, g.tensors[inner.tensor])
+	return g.finishChecked(op.Name(), n, g.tensors[inner.tensor])
 }
 
 func (g *Graph) composeDeferred(op Composite, n Node) Node {

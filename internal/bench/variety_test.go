@@ -33,3 +33,25 @@ func springs(x []graph.Node) graph.Node {
 	}
 	return energy
 }
+
+// BenchmarkSmallOp is the cost of one eager call, where the arithmetic is next to nothing.
+func BenchmarkSmallOp(b *testing.B) {
+	for _, op := range []struct {
+		name string
+		call func(x graph.Node) graph.Node
+	}{
+		{"add", func(x graph.Node) graph.Node { return ops.Add(x, x) }},
+		{"sum", func(x graph.Node) graph.Node { return ops.Sum(x, 1) }},
+		{"matmul", func(x graph.Node) graph.Node { return ops.MatMul(x, ops.Transpose(x)) }},
+		{"softplus", ops.Softplus},
+		{"log-softmax", func(x graph.Node) graph.Node { return ops.LogSoftmax(x, 1) }},
+	} {
+		b.Run(op.name, func(b *testing.B) {
+			g, x := graph.New(), graph.NewParam("x", normal(seeded(), graph.Float64, 2, 5))
+			repeat(b, func() {
+				g.Reset()
+				op.call(g.Param(x))
+			})
+		})
+	}
+}

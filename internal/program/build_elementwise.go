@@ -27,6 +27,9 @@ func BroadcastShape(shape []int, dims []Dim) ([]int, bool) {
 
 // Elementwise applies op to one or two arguments, which it broadcasts together.
 func (l *List) Elementwise(op kernel.Op, args ...Ref) Ref {
+	if result, ok := l.plainElementwise(op, args); ok {
+		return result
+	}
 	shape := args[0].Shape()
 	if len(args) == 2 {
 		shape, _ = BroadcastShape(shape, args[1].Dims)
@@ -51,6 +54,43 @@ func (l *List) Elementwise(op kernel.Op, args ...Ref) Ref {
 		return l.Constant(op.At(a, b))
 	}
 	return l.addElementwise(op, shape, operands[:len(args)])
+}
+
+// plainElementwise is the short way for the usual arguments: contiguous ones of one shape, and scalars.
+func (l *List) plainElementwise(op kernel.Op, args []Ref) (Ref, bool) {
+	a, b := args[0], args[len(args)-1]
+	dims := a.Dims
+	if len(dims) == 0 {
+		dims = b.Dims
+	} else if len(b.Dims) > 0 && !slices.Equal(dims, b.Dims) {
+		return Ref{}, false
+	}
+	stride := 1
+	for i := len(dims) - 1; i >= 0; i-- {
+		if dims[i].Size < 2 || dims[i].Stride != stride {
+			return Ref{}, false
+		}
+		stride *= dims[i].Size
+	}
+	if stride == 1 {
+		return Ref{}, false
+	}
+	if len(args) == 2 {
+		if simpler, ok := l.simplify(op, a, b); ok {
+			return l.stretch(simpler, Ref{Dims: dims}.Shape()), true
+		}
+	}
+	in, result := l.add(elementwise, dims, args...)
+	in.op = op
+	for i := range in.args {
+		if x := &in.args[i]; len(x.Dims) == 0 {
+			x.Dims = l.dims.take(len(dims))
+			for axis, d := range dims {
+				x.Dims[axis] = Dim{Size: d.Size}
+			}
+		}
+	}
+	return result, true
 }
 
 // addElementwise appends the instruction as it is asked for. It overwrites args.

@@ -1,7 +1,7 @@
 """Time every op in adjoint and in eager PyTorch, and summarise the ratios.
 
 Usage, from the repository's root: python sweep.py [PATTERN]
-Each case is one formula, which both sides run. PATTERN picks cases by their printed names.
+Each case is a formula, which sweep/cases.go has in Go. PATTERN picks cases by their printed names.
 With $SWEEP_LOG set, every ratio is also written to that file.
 """
 
@@ -104,7 +104,7 @@ def op_cases(m: int, n: int) -> Iterator[Case]:
     for formula in ["reshape(a, [-1]) * 2", "a[1:] * 2", "a[:, ::2] * 2"]:
         yield Case("move", formula, a)
     yield Case("move", "transpose(a) + b", {**a, "b": (n, m)})
-    yield Case("move", f"broadcast_to(a, [{m}, {n}]) * 2", {"a": (n,)})
+    yield Case("move", "broadcast_to(a, y.shape) * y", {"a": (n,), "y": (m, n)})
     yield Case("loss", "bce_with_logits(a, y)", {**a, "y": (m, n)})
     yield Case("loss", "cross_entropy(a, i)", {**a, "i": (m,)}, n)
 

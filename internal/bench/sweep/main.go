@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"github.com/adjoint/adjoint/graph"
-	"github.com/adjoint/adjoint/ops"
-	"github.com/adjoint/adjoint/ops/expr"
 )
 
 // request is a case. Variables a and b get gradients, y is data, and i holds indices below Bound.
@@ -32,6 +30,7 @@ type request struct {
 
 func main() {
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	all := functions()
 	for {
 		var r request
 		err := in.Decode(&r)
@@ -39,7 +38,7 @@ func main() {
 			return
 		}
 		check(err)
-		check(out.Encode(r.measure()))
+		check(out.Encode(r.measure(all[r.Formula])))
 		runtime.GC()
 	}
 }
@@ -50,38 +49,16 @@ func check(err error) {
 	}
 }
 
-// outsideFormulas holds the ops that the formula language lacks.
-var outsideFormulas = map[string]func(a graph.Node) graph.Node{
-	"argmax(a, axis=0)": func(a graph.Node) graph.Node { return ops.ArgMax(a, 0) },
-	"argmax(a, axis=1)": func(a graph.Node) graph.Node { return ops.ArgMax(a, 1) },
-	"dropout(a, 0.2)":   func(a graph.Node) graph.Node { return ops.Dropout(a, 0.2) },
-}
-
-// function takes the variables in the order of their names.
-func (r request) function(names []string) func(in []graph.Node) graph.Node {
-	if f, ok := outsideFormulas[r.Formula]; ok {
-		return func(in []graph.Node) graph.Node { return f(in[0]) }
+func (r request) measure(call function) map[string]float64 {
+	if call == nil {
+		log.Fatalf("no function for %s", r.Formula)
 	}
-	formula, err := expr.Parse(r.Formula)
-	check(err)
-	values := map[string]graph.Node{}
-	return func(in []graph.Node) graph.Node {
-		for i, name := range names {
-			values[name] = in[i]
-		}
-		y, err := formula.Apply(in[0].Graph(), values)
-		check(err)
-		return y
-	}
-}
-
-func (r request) measure() map[string]float64 {
 	precision := graph.Float64
 	if r.Single {
 		precision = graph.Float32
 	}
 	names := slices.Sorted(maps.Keys(r.Shapes))
-	f, variables := r.function(names), 0
+	f, variables := func(in []node) node { return call(in[0], in[len(names)-1]) }, 0
 	var inputs []*graph.Tensor
 	for _, name := range names {
 		inputs = append(inputs, r.random(precision, name == "i", r.Shapes[name]))
@@ -110,12 +87,14 @@ func (r request) measure() map[string]float64 {
 	if r.Backward {
 		inputs = append(inputs, r.random(precision, false, f(enter()).Shape()))
 	}
+	var results []node
 	step := func(in []graph.Node) []graph.Node {
 		y := f(in)
 		if r.Backward {
 			return append(graph.VJP(y, in[len(in)-1], in[:variables]...), y)
 		}
-		return []graph.Node{y}
+		results = append(results[:0], y)
+		return results
 	}
 	program := graph.Compile(step, precision, graph.Training)
 	out, err := program.Run(inputs...)
