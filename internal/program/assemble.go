@@ -37,16 +37,18 @@ type groupValue struct {
 func (a *assembler) assemble(l *List, group []member) {
 	a.list, a.values, a.operands, a.code, a.inUse, a.held = l, a.values[:0], a.operands[:0], a.code[:0], 0, -1
 	for _, m := range group {
-		v := groupValue{member: m, in: &l.instrs[m.id], args: [2]int{-1, -1}}
+		a.values = Extend(a.values)
+		v := &a.values[len(a.values)-1]
+		*v = groupValue{}
+		v.member, v.in, v.args[0], v.args[1] = m, &l.instrs[m.id], -1, -1
 		for i, x := range v.in.args {
-			for j := range a.values {
+			for j := range len(a.values) - 1 {
 				if a.values[j].id == x.base {
 					v.args[i] = j
 					a.values[j].uses++
 				}
 			}
 		}
-		a.values = append(a.values, v)
 	}
 	for i := range a.values {
 		if a.values[i].stored {

@@ -254,14 +254,13 @@ func (e *evaluator[T]) run(owner id) error {
 	l.pace(work, s.rows, 1)
 	e.phase.shares = l.shares
 
-	before := e.Mark()
 	e.allocate(owner)
 	e.maker.rewind()
 	e.maker.add(l, e.group, s)
 	e.frame.reserve(0, e.maker.partials, e.maker.sums)
 	err := e.frame.run(&e.phase)
 	if err != nil {
-		e.Rewind(before)
+		e.frame.buffers[owner] = nil // it has not been evaluated after all
 	}
 	return err
 }

@@ -95,4 +95,9 @@ func (l *loop[T]) pace(w workload, rows, steps int) {
 	l.slab = min(rows, slab)
 }
 
-func sharesFor(cost float64) int { return max(1, int(min(cost/shareCost, mostShares))) }
+func sharesFor(cost float64) int {
+	if cost < 2*shareCost {
+		return 1
+	}
+	return int(min(cost/shareCost, mostShares))
+}

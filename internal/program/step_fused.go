@@ -41,10 +41,10 @@ func (m *stepMaker[T]) fuse(group []member, s split) *fusedStep[T] {
 	sizes[0] /= s.rows
 
 	f := &m.fused.take(1)[0]
-	*f = fusedStep[T]{m.code.clone(a.code), m.operands.take(len(a.operands)), sizes}
+	f.routine, f.operands, f.sizes = m.code.clone(a.code), m.operands.take(len(a.operands)), sizes
 	for i, x := range a.operands {
 		o := &f.operands[i]
-		*o = fusedOperand{place: m.place(x.base, x.Offset, 0), strides: m.ints.take(len(axes))}
+		o.place, o.strides, o.rowStride = m.place(x.base, x.Offset, 0), m.ints.take(len(axes)), 0
 		for j, axis := range axes {
 			o.strides[j] = x.Dims[axis].Stride
 		}
