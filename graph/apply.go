@@ -149,6 +149,7 @@ func (g *Graph) requireFloat(op string, n Node) {
 // compose records the ops that make up a composite one. They follow its record on the tape, but
 // are nobody's arguments, so no backward pass visits them.
 func (g *Graph) compose(op Composite, n Node) Node {
+	reads := g.tensorReads
 	result := g.composeDeferred(op, n)
 	graphOf(op.Name(), n, result)
 	if result.at == n.at {
@@ -160,7 +161,9 @@ func (g *Graph) compose(op Composite, n Node) Node {
 			elementwise &= r.traits
 		}
 	}
-	g.records[n.at].traits |= elementwise
+	if g.tensorReads == reads { // or Go code may have mixed the elements
+		g.records[n.at].traits |= elementwise
+	}
 	if inner.tensor == scalar {
 		g.records[n.at].value = inner.value
 		return n
@@ -189,12 +192,12 @@ func (g *Graph) pointwise(op Pointwise, n Node, args []Node) Node {
 }
 
 func (g *Graph) opaque(op Opaque, n Node, args []Node) Node {
-	shapes := make([][]int, len(args))
+	shapes, copies := make([][]int, len(args)), make([][]int, len(args))
 	for i, arg := range args {
 		g.requireFloat(op.Name(), arg)
-		shapes[i] = arg.Shape()
+		shapes[i], copies[i] = arg.Shape(), arg.Shape()
 	}
-	shape, err := op.Shape(shapes)
+	shape, err := op.Shape(copies)
 	if err != nil {
 		fail(op.Name(), "arguments of shapes %s: %w", listShapes(args), err)
 	}

@@ -111,6 +111,7 @@ func (n Node) copyTo(op string, dst *Tensor) {
 		dst.data.CopyFrom(&program.Array{F64: []float64{r.value}})
 		return
 	}
+	g.tensorReads++
 	check(op, g.values.Read(&dst.data, g.readable(op, n)))
 }
 

@@ -93,3 +93,59 @@ func TestAnOpsPanicReachesTheCaller(t *testing.T) {
 	assert.PanicsWithValue(t, "broken op", func() { graph.Apply(panicky{}, x) })
 	assert.Equal(t, 0.0, ops.Sum(x).Float())
 }
+
+// scale multiplies a tensor by a scalar, and sums the scalar's cotangent itself.
+type scale struct{}
+
+func (scale) Name() string                    { return "scale" }
+func (scale) Compose(c graph.Call) graph.Node { return ops.Mul(c.Arg(0), c.Arg(1)) }
+func (scale) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
+	if i == 0 {
+		return ops.Mul(d, c.Arg(1))
+	}
+	return ops.Sum(ops.Mul(d, c.Arg(0)))
+}
+
+// penalised is its first argument, and gives its second the gradient of a weight penalty.
+type penalised struct{}
+
+func (penalised) Name() string                    { return "penalised" }
+func (penalised) Compose(c graph.Call) graph.Node { return c.Arg(0) }
+func (penalised) Derivative(c graph.Call, i int, d graph.Node) graph.Node {
+	return []graph.Node{d, c.Arg(1)}[i]
+}
+
+// reversedInGo is a Composite op that reads its argument and applies no op.
+type reversedInGo struct{}
+
+func (reversedInGo) Name() string { return "reversed" }
+func (reversedInGo) Compose(c graph.Call) graph.Node {
+	values := floats(c.Arg(0))
+	slices.Reverse(values)
+	return c.Arg(0).Graph().Tensor("", vector(values...))
+}
+
+func (op reversedInGo) Derivative(_ graph.Call, _ int, d graph.Node) graph.Node {
+	return graph.Apply(op, d)
+}
+
+func TestAMaskDoesNotChangeWhatAUsersRuleAnswers(t *testing.T) {
+	g := graph.New()
+	x, s, w := g.Tensor("x", vector(1, 2, -3)), g.Scalar("s", 2), g.Tensor("w", vector(5, 6))
+	assert.Equal(t, "3", graph.Grad(ops.Sum(ops.ReLU(graph.Apply(scale{}, x, s))), s)[0].String())
+	assert.Equal(t, "[5 6]", graph.Grad(ops.Sum(ops.ReLU(graph.Apply(penalised{}, x, w))), w)[0].String())
+	assert.Equal(t, "[0 0 1]", graph.Grad(ops.Index(graph.Apply(reversedInGo{}, x), 0), x)[0].String())
+}
+
+// head is an Opaque op whose shape rule works in the slice that it is handed.
+type head struct{ reverse }
+
+func (head) Shape(args [][]int) ([]int, error) {
+	args[0][0] = 1
+	return args[0], nil
+}
+func (head) Eval(result *graph.Tensor, args []*graph.Tensor) { result.CopyFrom(args[0].Rows(0, 1)) }
+
+func TestAShapeRuleMayChangeItsArguments(t *testing.T) {
+	assert.Equal(t, "[7]", graph.Apply(head{}, graph.New().Tensor("x", vector(7, 8))).String())
+}

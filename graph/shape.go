@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 const (
@@ -28,6 +30,14 @@ func checkedSize(op string, shape []int) int {
 		size, extent = size*n, extent*max(n, 1)
 	}
 	return size
+}
+
+// broadcastsTo reports whether repeating x can give it the shape of y.
+func broadcastsTo(x, y Node) bool {
+	from, to := x.layout().Dims, y.layout().Dims
+	return len(from) <= len(to) && slices.EqualFunc(from, to[len(to)-len(from):], func(a, b program.Dim) bool {
+		return a.Size == 1 || a.Size == b.Size
+	})
 }
 
 // listShapes formats the nodes' shapes for a message.

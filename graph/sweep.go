@@ -118,7 +118,7 @@ func (s *sweep) passMasked(c Call, i int, cotangent Node) {
 		return // nothing was used, and a sum of 0 could still meet an infinite slope
 	}
 	g, x, op, own := s.Graph, c.Arg(i), s.records[c.n.at].op, &s.adjoints[c.n.at]
-	mask := s.carryMask(c, i, own.mask)
+	mask := s.carryMask(c, i, own.mask, cotangent)
 	if selects, ok := op.(selector); ok {
 		mask = s.intersect(mask, selects.Selects(c, i))
 	}
@@ -153,10 +153,17 @@ func (s *sweep) accumulate(at, cotangent, mask index) {
 }
 
 // carryMask turns the mask of an op's result into one for the cotangent of argument i.
-func (s *sweep) carryMask(c Call, i int, mask index) Node {
+func (s *sweep) carryMask(c Call, i int, mask index, cotangent Node) Node {
 	r := &s.records[c.n.at]
 	if r.traits&isElementwise != 0 {
-		return s.node(mask)
+		switch {
+		case mask == none || broadcastsTo(s.node(mask), cotangent):
+			return s.node(mask)
+		case broadcastsTo(cotangent, s.node(mask)):
+			return s.unbroadcast(s.node(mask), cotangent) // the rule has summed its answer itself
+		default:
+			return Node{}
+		}
 	}
 	op := r.op
 	switch m, isMover := op.(mover); {
@@ -196,8 +203,7 @@ func (s *sweep) usesMask(at index) bool {
 func (s *sweep) checkAnswer(c Call, i int, cotangent Node) {
 	name := s.records[c.n.at].op.Name()
 	graphOf(name, c.n, cotangent).requireFloat(name, cotangent)
-	shape := cotangent.Shape()
-	if wider, ok := program.BroadcastShape(cotangent.Shape(), c.Arg(i).layout().Dims); !ok || !slices.Equal(wider, shape) {
+	if !broadcastsTo(c.Arg(i), cotangent) {
 		fail(name, "argument %d and what Derivative returned for it have shapes %s", i, listShapes([]Node{c.Arg(i), cotangent}))
 	}
 }

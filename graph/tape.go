@@ -31,6 +31,8 @@ type Graph struct {
 	// within a composite op or a backward pass fuse, and lets unused ones cost nothing.
 	deferring int
 	draws     int
+	// tensorReads counts the tensors whose values have been copied out.
+	tensorReads int
 	// recording is set while a function is recorded for Compile.
 	recording *recording
 
