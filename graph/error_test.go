@@ -76,3 +76,11 @@ func TestRecordedValuesNeverChange(t *testing.T) {
 	x.Shape()[0] = 7
 	assert.Equal(t, "[1 2]", x.String())
 }
+
+func TestParametersMadeFromOneTensorAreApart(t *testing.T) {
+	start := vector(1, 2)
+	a, b := graph.NewParam("a", start), graph.NewParam("b", start)
+	a.Set(vector(3, 4))
+	assert.Equal(t, "[1 2]", b.Tensor().String())
+	assert.Equal(t, "[1 2]", start.String())
+}

@@ -13,13 +13,14 @@ type Param struct {
 	variable program.Variable
 }
 
-// NewParam makes a parameter of a float32 or float64 tensor. It takes over the tensor's
-// elements, which the caller must no longer change.
+// NewParam makes a parameter that starts as a copy of a float32 or float64 tensor.
 func NewParam(name string, value *Tensor) *Param {
 	if value == nil || value.data.F32 == nil && value.data.F64 == nil {
 		fail("NewParam", "parameter %q needs a tensor of float32 or float64", name)
 	}
-	return &Param{value.shape, program.Variable{Name: name, Data: value.data}}
+	p := &Param{value.shape, program.Variable{Name: name, Data: value.data}}
+	p.variable.Data = p.Tensor().data
+	return p
 }
 
 // Name returns the parameter's name.
