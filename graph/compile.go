@@ -17,9 +17,9 @@ type Program struct {
 	f Func
 	settings
 	// variants is replaced and never changed, so that a run finds its own without a lock.
-	variants  atomic.Pointer[[]*variant]
-	compiling sync.Mutex
-	updating  sync.Mutex
+	variants atomic.Pointer[[]*variant]
+	// exclusive is held while f is recorded, which reads the parameters' versions, and during a run that updates them.
+	exclusive sync.Mutex
 	stream    struct {
 		sync.Mutex
 		program.Draws
@@ -122,7 +122,7 @@ func (p *Program) RunOn(in ...Node) {
 	}
 	g := graphOf("RunOn", in[0], in[1:]...)
 	if g.recording != nil {
-		p.f(slices.Clone(in))
+		refuseOutputs(len(p.f(slices.Clone(in))))
 		return
 	}
 	g.borrowed = program.Lengthen(g.borrowed, len(in))
@@ -135,16 +135,20 @@ func (p *Program) RunOn(in ...Node) {
 		*g.borrowed[i] = Tensor{n.appendShape(g.borrowed[i].shape[:0]), data}
 	}
 	v := p.variantFor(g.borrowed[:len(in)])
-	if len(v.outputs) > 0 {
-		fail("RunOn", "the function returns %d outputs, which would be lost; use Run", len(v.outputs))
-	}
+	refuseOutputs(len(v.outputs))
 	p.run(v, nil, g.borrowed[:len(in)])
+}
+
+func refuseOutputs(n int) {
+	if n > 0 {
+		fail("RunOn", "the function returns %d outputs, which would be lost; use Run", n)
+	}
 }
 
 func (p *Program) run(v *variant, out, in []*Tensor) {
 	if len(v.updated) > 0 {
-		p.updating.Lock()
-		defer p.updating.Unlock()
+		p.exclusive.Lock()
+		defer p.exclusive.Unlock()
 	}
 	var draws program.Draws
 	if v.draws > 0 {
@@ -182,8 +186,8 @@ func (p *Program) variantFor(in []*Tensor) *variant {
 	if v := p.cached(in); v != nil {
 		return v
 	}
-	p.compiling.Lock()
-	defer p.compiling.Unlock()
+	p.exclusive.Lock()
+	defer p.exclusive.Unlock()
 	if v := p.cached(in); v != nil {
 		return v
 	}

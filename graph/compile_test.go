@@ -154,3 +154,69 @@ func TestObjective(t *testing.T) {
 		require.ErrorContains(t, err, "broken")
 	}
 }
+
+func TestOutputsMayShareATensor(t *testing.T) {
+	p := graph.Compile(func(in []graph.Node) []graph.Node {
+		a, b := ops.CumSum(in[0], 0), ops.CumSum(ops.Neg(in[0]), 0)
+		return []graph.Node{a, b, ops.MatMul(a, b)}
+	})
+	unwanted, product := vector(0, 0), graph.Zeros(graph.Float64)
+	require.NoError(t, p.RunInto([]*graph.Tensor{unwanted, unwanted, product}, vector(1, 2)))
+	assert.Equal(t, "-10", product.String())
+}
+
+func TestRecordingWaitsForAnUpdate(t *testing.T) {
+	count := graph.NewParam("count", graph.Zeros(graph.Float64))
+	p := compileOne(func(x graph.Node) graph.Node {
+		before := x.Graph().Param(count)
+		runtime.Gosched()
+		x.Graph().Update(count, ops.Add(before, 1))
+		return x
+	})
+	var callers sync.WaitGroup
+	for caller := range 4 {
+		callers.Go(func() {
+			for size := range 200 {
+				_, err := p.Run(graph.Zeros(graph.Float64, caller%2*size))
+				assert.NoError(t, err)
+			}
+		})
+	}
+	callers.Wait()
+	assert.Equal(t, "800", count.Tensor().String())
+}
+
+func TestEveryIntegerSurvivesFloat32(t *testing.T) {
+	p := compileOne(func(x graph.Node) graph.Node { return x }, graph.Float32)
+	for _, i := range []int32{math.MinInt32, -0x7f800001, 0x7f800001, math.MaxInt32} {
+		assert.Equal(t, []int32{i}, graph.Data[int32](runOne(t, p, graph.NewTensor([]int32{i}))))
+	}
+}
+
+func TestRunOnRefusesOutputsWhileRecordingToo(t *testing.T) {
+	inner := compileOne(ops.Exp)
+	_, err := compileOne(func(x graph.Node) graph.Node { inner.RunOn(x); return x }).Run(vector(1))
+	require.ErrorContains(t, err, "would be lost")
+}
+
+// Each link of a chain waits in a temporary of the fused routine, and each later op takes two.
+func TestManyValuesWaitInOneFusedRoutine(t *testing.T) {
+	for links := 20; links <= 50; links += 2 {
+		f := func(in []graph.Node) []graph.Node {
+			chain := []graph.Node{in[0]}
+			for i := range links {
+				chain = append(chain, ops.Add(chain[i], 1))
+			}
+			out := []graph.Node{chain[links]}
+			for i := 1; i < links; i += 2 {
+				out = append(out, ops.Mul(chain[i], chain[i+1]))
+			}
+			return out
+		}
+		got, err := graph.Compile(f).Run(vector(0, 100))
+		require.NoError(t, err)
+		for i, want := range f([]graph.Node{graph.New().Tensor("x", vector(0, 100))}) {
+			require.Equal(t, floats(want), got[i].Floats())
+		}
+	}
+}

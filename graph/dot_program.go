@@ -27,8 +27,8 @@ func (p *Program) WriteDOT(w io.Writer, in ...*Tensor) (err error) {
 		d.inputs, d.outputs = portNames(inputs, "input"), portNames(out, "output")
 		return out
 	}}
-	p.compiling.Lock() // the function never runs twice at once
-	defer p.compiling.Unlock()
+	p.exclusive.Lock() // the function never runs twice at once
+	defer p.exclusive.Unlock()
 	_, g, signature := naming.record(in)
 	d.Description, err = g.values.Describe(signature)
 	check(drawOp, err)

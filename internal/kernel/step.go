@@ -18,7 +18,7 @@ const (
 // These bound the length of a routine, and the slots that it may name.
 const (
 	MaxSteps    = 256
-	MaxTemps    = 24
+	MaxTemps    = 32
 	MaxOperands = 144
 )
 

@@ -59,6 +59,8 @@ func convert[To, From Element](dst []To, src []From) {
 	}
 }
 
+const signBit = 1 << 31
+
 // encode stores an integer in a T, so that the executor has one kind of buffer. A float32
 // cannot count past 2²⁴, so there the integer becomes the bits.
 func encode[T kernel.Float](i int) T {
@@ -66,7 +68,7 @@ func encode[T kernel.Float](i int) T {
 		return T(i)
 	}
 	if i < 0 {
-		return -T(math.Float32frombits(uint32(-i)))
+		return T(math.Float32frombits(signBit | uint32(^i)))
 	}
 	return T(math.Float32frombits(uint32(i)))
 }
@@ -75,10 +77,9 @@ func decode[T kernel.Float](v T) int {
 	if bytesOf[T]() == 8 {
 		return int(v)
 	}
-	const sign = 1 << 31
 	bits := math.Float32bits(float32(v))
-	if bits&sign != 0 {
-		return -int(bits &^ sign)
+	if bits&signBit != 0 {
+		return ^int(bits &^ signBit)
 	}
 	return int(bits)
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/adjoint/adjoint/internal/kernel"
 )
 
-// mostFused bounds a fused group, so that its routine fits the machine's slots: each waiting
-// temporary needs one instruction to make it and one to use it.
-const mostFused = min(2*kernel.MaxTemps-2, kernel.MaxOperands/3)
+// mostFused bounds a fused group, so that its routine fits the machine's slots: two waiting
+// temporaries need two instructions to make them and one to use them.
+const mostFused = min(3*kernel.MaxTemps/2, kernel.MaxOperands/3)
 
 // assembler orders a group of elementwise instructions for the kernel's machine, so that each
 // result is, where possible, still in the accumulator when it is needed.

@@ -82,10 +82,11 @@ func (r *cpuRun[T]) SetInput(i int, a *Array) {
 	r.buffers[firstPort+i] = buffer
 }
 
-// SetOutput follows SetInput, since an output may be the memory of an input.
+// SetOutput follows SetInput and goes in order, since an output may be the memory of an input or of
+// an earlier output.
 func (r *cpuRun[T]) SetOutput(i int, a *Array) {
 	buffer := *Field[T](a)
-	if buffer == nil || r.integer[i] || overlapsAny(buffer, r.buffers[firstPort:][:r.inputs]) {
+	if buffer == nil || r.integer[i] || overlapsAny(buffer, r.buffers[firstPort:][:r.inputs+i]) {
 		buffer, r.results[i] = r.stage(r.inputs+i, a.Len()), a
 	}
 	r.buffers[firstPort+r.inputs+i] = buffer

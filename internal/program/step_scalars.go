@@ -83,6 +83,8 @@ func (s *scalarStep[T]) Run(w *worker[T], _, _ int) {
 			results[i] = a * b
 		case kernel.Sub:
 			results[i] = a - b
+		case kernel.Identity:
+			results[i] = a // with no conversion, since it may be the bits of an integer
 		default:
 			results[i] = T(in.op.At(float64(a), float64(b)))
 		}
