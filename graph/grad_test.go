@@ -3,6 +3,7 @@ package graph_test
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -169,4 +170,60 @@ func TestFindNonFinite(t *testing.T) {
 func exponentSlope(g *graph.Graph) graph.Node {
 	exponent := g.Scalar("p", 2)
 	return graph.Grad(ops.Pow(-1, exponent), exponent)[0]
+}
+
+func allocatedBy(f func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func TestReadingElementsThroughViewsIsLinear(t *testing.T) {
+	const n = 2000
+	g := graph.New()
+	x := g.Tensor("x", graph.NewTensor(slices.Concat(make([]float64, n), slices.Repeat([]float64{4}, n)), 2, n))
+	roots, sum := ops.Sqrt(x), g.Scalar("", 0)
+	var row graph.Node
+	for i := range n {
+		row = ops.Index(roots, 1)
+		sum = ops.Add(sum, ops.Add(ops.Index(row, i), ops.Mul(ops.Index(ops.Transpose(roots), i, 1), i)))
+	}
+	var d []graph.Node
+	assert.Less(t, allocatedBy(func() { d = graph.Grad(sum, x, row) }), 4*n*n, "half a row of zeros for each read")
+	want := make([]float64, 2*n)
+	for i := range n {
+		want[n+i] = float64(1+i) / 4
+	}
+	assert.Equal(t, want, floats(d[0]))
+	assert.Equal(t, append(make([]float64, n-1), 1), floats(d[1]))
+}
+
+func TestGradCrossesGapsOfAnyLength(t *testing.T) {
+	g := graph.New()
+	x := g.Scalar("x", 1)
+	y := x
+	for i, gap := range []int{5000, 0, 1, 127, 128, 129, 20000, 256, 3000} {
+		early := ops.Neg(x)
+		for range gap {
+			ops.Neg(x)
+		}
+		y = ops.Sub(y, ops.Sum(ops.Stack(0, early, early, early)))
+		assert.Equal(t, float64(4+3*i), graph.Grad(y, x)[0].Float())
+	}
+}
+
+func BenchmarkManyGradientsOnOneTape(b *testing.B) {
+	for _, n := range []int{1e3, 1e5} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				x := graph.New().Scalar("x", 1)
+				for i := range n {
+					graph.Grad(ops.Sin(ops.Mul(x, i)), x)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/gradient")
+		})
+	}
 }

@@ -26,14 +26,8 @@ type adjoint struct {
 	cotangent index
 	mask      index // none if every element counts
 	pieces    int32 // the last of the node's pieces, counting from 1
-	active    bool  // whether the node depends on one that a gradient is wanted for
-}
-
-// piece is the cotangent of a region of a node. Holding pieces back and scattering them all at
-// once keeps n reads of single elements linear in n.
-type piece struct {
-	view     index
-	previous int32
+	wanted    bool  // whether a gradient is wanted for the node
+	active    bool  // whether it is or depends on one that is wanted
 }
 
 // backward appends to dst the cotangent of each of wrt, given that of y. The zero Node stands for 1.
@@ -79,7 +73,7 @@ func (s *sweep) visitAll() {
 	g, adjoints := s.Graph, s.adjoints
 	for _, at := range s.order {
 		own := &adjoints[at]
-		if g.origin = at; own.pieces != 0 {
+		if g.origin = at; own.pieces != 0 && !s.forwardPieces(at) {
 			s.gatherPieces(at)
 		}
 		r := &g.records[at]
@@ -87,7 +81,7 @@ func (s *sweep) visitAll() {
 			continue
 		}
 		if r.traits&isSubregion != 0 {
-			s.addPiece(r.a, at)
+			s.addPiece(r.a, at, g.regions[r.region])
 			continue
 		}
 		op, plain := r.op, r.traits&isArithmetic != 0 && own.mask == none
@@ -208,38 +202,6 @@ func (s *sweep) checkAnswer(c Call, i int, cotangent Node) {
 	}
 }
 
-func (s *sweep) addPiece(at, view index) {
-	if a := &s.adjoints[at]; a.active {
-		s.pieces = append(s.pieces, piece{view, a.pieces})
-		a.pieces = int32(len(s.pieces))
-	}
-}
-
-// gatherPieces scatters the cotangents of a node's regions into one of its own shape.
-func (s *sweep) gatherPieces(at index) {
-	x, first := s.node(at), len(s.regions)
-	for p := s.adjoints[at].pieces; p != 0; p = s.pieces[p-1].previous {
-		s.regions = append(s.regions, s.regions[s.records[s.pieces[p-1].view].region])
-	}
-	scatter := func(partOf func(view index) Node) index {
-		s.parts = s.parts[:0]
-		for p := s.adjoints[at].pieces; p != 0; p = s.pieces[p-1].previous {
-			s.parts = append(s.parts, partOf(s.pieces[p-1].view))
-		}
-		return s.scatter(x.Shape(), s.parts, first).at
-	}
-	cotangent, mask := scatter(func(view index) Node { return s.node(s.adjoints[view].cotangent) }), none
-	if s.usesMask(at) {
-		mask = scatter(func(view index) Node {
-			if mask := s.adjoints[view].mask; mask != none {
-				return s.node(mask)
-			}
-			return s.fill(1, s.node(view))
-		})
-	}
-	s.accumulate(at, cotangent, mask)
-}
-
 // startSweep finds the nodes between wrt and y. Sweeps nest, since a derivative may take a gradient.
 func (g *Graph) startSweep(y Node, wrt []Node) *sweep {
 	if len(g.sweeps) == 0 {
@@ -255,7 +217,7 @@ func (g *Graph) startSweep(y Node, wrt []Node) *sweep {
 	}
 	s.findAncestors(y.at, lowest)
 	for _, x := range wrt {
-		s.adjoints[x.at].active = s.reached[x.at]
+		s.adjoints[x.at].wanted, s.adjoints[x.at].active = s.reached[x.at], s.reached[x.at]
 	}
 	adjoints, reached, records := s.adjoints, s.reached, s.records
 	for i := len(s.order) - 1; i >= 0; i-- {
@@ -285,10 +247,7 @@ func (s *sweep) findAncestors(top, lowest index) {
 	reach(top)
 	for at := top; at >= lowest; at-- {
 		if !reached[at] {
-			// Other work on the tape is skipped in long strides.
-			for at-lowest >= stride && [stride]bool(reached[at-stride:at]) == [stride]bool{} {
-				at -= stride
-			}
+			at = s.skipGap(at, lowest, order)
 			continue
 		}
 		order = append(order, at)
@@ -304,7 +263,33 @@ func (s *sweep) findAncestors(top, lowest index) {
 	s.order = order
 }
 
-const stride = 128
+// skipGap passes over other work on the tape, from a node that has not been reached down to the
+// last one that has not. It takes long strides until asking the nodes found so far is quicker.
+func (s *sweep) skipGap(at, lowest index, found []index) index {
+	const stride = 128
+	for strides := 0; at-lowest >= stride && [stride]bool(s.reached[at-stride:at]) == [stride]bool{}; strides++ {
+		if strides > len(found) {
+			return max(lowest, s.lastArgBelow(at, found)+1)
+		}
+		at -= stride
+	}
+	for at > lowest && !s.reached[at-1] {
+		at--
+	}
+	return at
+}
+
+func (g *Graph) lastArgBelow(end index, nodes []index) (last index) {
+	var pair [2]index
+	for _, at := range nodes {
+		for _, arg := range g.argsOf(&g.records[at], &pair) {
+			if arg < end {
+				last = max(last, arg)
+			}
+		}
+	}
+	return last
+}
 
 func (s *sweep) end() {
 	for _, at := range s.order {
