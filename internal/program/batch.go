@@ -44,8 +44,8 @@ func (e *evaluator[T]) isWorthBatching() bool {
 	return steps > 1 && cost >= batchCost*float64(len(e.pending))
 }
 
-func (e *evaluator[T]) runBatch(tensors []Ref) error {
-	x, err := e.findBatch(tensors)
+func (e *evaluator[T]) runBatch() error {
+	x, err := e.findBatch()
 	if err != nil {
 		return err
 	}
@@ -71,9 +71,9 @@ func (e *evaluator[T]) runBatch(tensors []Ref) error {
 }
 
 // findBatch returns the program for the pending instructions, and lists its inputs and outputs.
-func (e *evaluator[T]) findBatch(tensors []Ref) (*executable[T], error) {
+func (e *evaluator[T]) findBatch() (*executable[T], error) {
 	b := &e.batcher
-	e.describePending(tensors)
+	e.describePending()
 	defer func() {
 		for _, at := range b.inputs {
 			b.numbers[at] = 0
@@ -98,7 +98,7 @@ func (e *evaluator[T]) findBatch(tensors []Ref) (*executable[T], error) {
 }
 
 // describePending numbers the inputs and then the pending instructions, and writes the key.
-func (e *evaluator[T]) describePending(tensors []Ref) {
+func (e *evaluator[T]) describePending() {
 	b, instrs := &e.batcher, e.list.instrs
 	b.key, b.inputs, b.outputs, b.numbers = b.key[:0], b.inputs[:0], b.outputs[:0], Lengthen(b.numbers, len(instrs))
 	for _, at := range e.pending {
@@ -131,9 +131,9 @@ func (e *evaluator[T]) describePending(tensors []Ref) {
 		}
 	}
 	b.key = append(b.key, -1)
-	for _, x := range tensors {
-		if e.fusion[x.base].pending && !slices.Contains(b.outputs, x.base) {
-			b.outputs, b.key = append(b.outputs, x.base), append(b.key, int(b.numbers[x.base]))
+	for _, at := range e.pending {
+		if e.fusion[at].wanted {
+			b.outputs, b.key = append(b.outputs, at), append(b.key, int(b.numbers[at]))
 		}
 	}
 }

@@ -65,12 +65,17 @@ type evaluator[T kernel.Float] struct {
 // fusion says which fused group a pending instruction belongs to.
 type fusion struct {
 	pending bool
-	owner   id // the instruction whose step computes this one, or undecided
-	next    id // the owner's next member, in order, up to the owner itself
+	wanted  bool // whether the result must outlast this Eval
+	owner   id   // the instruction whose step computes this one, or undecided
+	next    id   // the owner's next member, in order, up to the owner itself
 	members int
 }
 
 const undecided id = -1
+
+// mostRuns bounds how often an instruction is computed without being stored. Asking for each link
+// of a long chain in turn would otherwise compute the chain again each time.
+const mostRuns = 3
 
 func newEvaluator[T kernel.Float](list *List) *evaluator[T] {
 	e := &evaluator[T]{list: list, phase: phase[T]{loops: make([]loop[T], 1)}}
@@ -148,7 +153,7 @@ func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
 	e.frame.draws = draws
 	err := e.findPending(tensors)
 	if err == nil {
-		err = e.runPending(tensors)
+		err = e.runPending()
 	}
 	for _, at := range e.pending {
 		e.fusion[at].pending = false
@@ -156,9 +161,9 @@ func (e *evaluator[T]) Eval(draws Draws, tensors ...Ref) error {
 	return err
 }
 
-func (e *evaluator[T]) runPending(tensors []Ref) error {
+func (e *evaluator[T]) runPending() error {
 	if e.fusePending(); len(e.pending) > 1 && e.isWorthBatching() {
-		return e.runBatch(tensors)
+		return e.runBatch()
 	}
 	for _, at := range e.pending {
 		if e.fusion[at].owner == at {
@@ -188,7 +193,11 @@ func (e *evaluator[T]) findPending(tensors []Ref) (err error) {
 		case in.kind == variable:
 			e.bind(x.base, *Field[T](&in.variable.Data))
 		default:
-			e.pending, e.fusion[x.base] = append(e.pending, x.base), fusion{pending: true, owner: owner, next: x.base}
+			if in.runs = min(in.runs+1, mostRuns); in.runs == mostRuns {
+				owner = x.base
+			}
+			e.pending = append(e.pending, x.base)
+			e.fusion[x.base] = fusion{pending: true, wanted: owner == x.base, owner: owner, next: x.base}
 		}
 	}
 	for _, x := range tensors {

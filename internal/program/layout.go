@@ -134,7 +134,7 @@ func (l *List) View(x Ref, region Ref) Ref {
 		return l.typedAs(l.Fill(0, region.Shape()), x)
 	}
 	if !x.IsContiguous() {
-		if composed, ok := l.compose(x, region); ok {
+		if composed, ok := l.Compose(x, region); ok {
 			return composed
 		}
 		x = l.contiguous(x)
@@ -142,9 +142,9 @@ func (l *List) View(x Ref, region Ref) Ref {
 	return Ref{region.Dims, x.Offset + region.Offset, x.base}
 }
 
-// compose expresses a region of x in x's own strides. That works when walking each axis of
+// Compose expresses a region of x in x's own strides. That works when walking each axis of
 // the region stays within one axis of x, with no carry into the next.
-func (l *List) compose(x, region Ref) (Ref, bool) {
+func (l *List) Compose(x, region Ref) (Ref, bool) {
 	type axis struct {
 		Dim
 		step, lo, hi int // the row-major stride, and the least and greatest position reached

@@ -54,8 +54,9 @@ type instr struct {
 	op   kernel.Op
 	// live says that the result depends on an input, a variable or a random draw.
 	live    bool
-	weight  bool // whether a leaf is a variable, or stands for one
-	integer bool // whether the elements are encoded indices or labels
+	weight  bool  // whether a leaf is a variable, or stands for one
+	integer bool  // whether the elements are encoded indices or labels
+	runs    uint8 // how often an evaluator has computed it, up to mostRuns
 	size    int
 	shape   []Dim
 	args    []Ref

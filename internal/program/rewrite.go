@@ -71,6 +71,9 @@ func (in *instr) hash() uint64 {
 	h := mix(uint64(in.kind)<<8 | uint64(in.op) | uint64(in.n)<<16 ^ math.Float64bits(in.value))
 	for _, x := range in.args {
 		h = mix(h + uint64(x.base)<<32 + uint64(x.Offset))
+		for _, d := range x.Dims {
+			h = mix(h + uint64(d.Size)<<32 + uint64(d.Stride))
+		}
 	}
 	return h
 }

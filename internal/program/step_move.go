@@ -73,7 +73,8 @@ func mergeMoveAxes(axes []moveAxis, from, to []Dim) []moveAxis {
 func (s *moveStep[T]) Run(w *worker[T], lo, hi int) {
 	dst, block := w.slice(s.dst, lo), hi-lo
 	if s.clips && s.adds {
-		block = max(1, 4096/s.width) // so that the zeros are still in cache when they are added to
+		// The zeros should still be in cache when they are added to, but each block looks at every part.
+		block = max(1, max(4096, 256*len(s.parts))/s.width)
 	}
 	for row := lo; row < hi; row += block {
 		s.runRows(w, dst[(row-lo)*s.width:], row, min(row+block, hi))
