@@ -14,6 +14,7 @@ func CheckGrad(f func(in []Node) Node, at ...*Tensor) (err error) {
 	defer catch(&err)
 	point := make([]*Tensor, len(at))
 	for i, t := range at {
+		requireTensor("CheckGrad", t)
 		point[i] = zerosOf(Float64, t.shape, t.data.Ints != nil)
 		point[i].CopyFrom(t)
 	}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,8 +44,17 @@ type port struct {
 	integer bool
 }
 
+func portOf(t *Tensor) port { return port{slices.Clone(t.shape), t.data.Ints != nil} }
+
+func (p port) String() string {
+	if p.integer {
+		return fmt.Sprint("integers of shape ", p.shape)
+	}
+	return fmt.Sprint("floats of shape ", p.shape)
+}
+
 func (p port) fits(t *Tensor) bool {
-	return t != nil && slices.Equal(p.shape, t.shape) && p.integer == (t.data.Ints != nil)
+	return t.isMade() && slices.Equal(p.shape, t.shape) && p.integer == (t.data.Ints != nil)
 }
 
 // recording collects the updates of a function that is being recorded.
@@ -106,7 +116,8 @@ func (p *Program) RunInto(out []*Tensor, in ...*Tensor) (err error) {
 	}
 	for i, output := range v.outputs {
 		if !output.fits(out[i]) {
-			fail("RunInto", "output %d needs a tensor of shape %v, of int32 only if it is an integer node", i, output.shape)
+			requireTensor("RunInto", out[i])
+			fail("RunInto", "output %d holds %v, but its tensor holds %v", i, output, portOf(out[i]))
 		}
 	}
 	p.run(v, out, in)
@@ -211,10 +222,10 @@ func (p *Program) record(in []*Tensor) (*variant, *Graph, program.Signature) {
 	g, v, nodes := newGraph(p.settings), &variant{}, make([]Node, len(in))
 	g.recording, g.deferring = &recording{seen: map[*Param]bool{}}, 1
 	for i, t := range in {
-		if t == nil {
-			fail("Run", "input %d is nil", i)
+		if !t.isMade() {
+			fail("Run", "input %d is nil or the zero Tensor", i)
 		}
-		v.inputs = append(v.inputs, port{slices.Clone(t.shape), t.data.Ints != nil})
+		v.inputs = append(v.inputs, portOf(t))
 		nodes[i] = g.leaf("input", g.list.Input(i, t.shape, t.data.Ints != nil))
 	}
 	signature := program.Signature{Inputs: len(in)}

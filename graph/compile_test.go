@@ -152,6 +152,8 @@ func TestObjective(t *testing.T) {
 		require.ErrorContains(t, err, "position 1 is out of range")
 		_, err = optimize.Minimize(objective(func(graph.Node) graph.Node { panic("broken") }), []float64{0}, nil, nil)
 		require.ErrorContains(t, err, "broken")
+		_, err = optimize.Minimize(objective(ops.Exp), []float64{0}, nil, nil)
+		require.ErrorContains(t, err, "returns shape [1], not a scalar")
 	}
 }
 
@@ -219,4 +221,16 @@ func TestManyValuesWaitInOneFusedRoutine(t *testing.T) {
 			require.Equal(t, floats(want), got[i].Floats())
 		}
 	}
+}
+
+func TestMistakesAroundACompiledFunction(t *testing.T) {
+	outside := graph.New().Scalar("outside", 1)
+	_, err := compileOne(func(x graph.Node) graph.Node { return ops.Add(outside, x) }).Run(vector(1))
+	require.ErrorContains(t, err, "pass the value as an input")
+
+	var kept graph.Node
+	p := compileOne(func(x graph.Node) graph.Node { kept = x; return x })
+	err = p.RunInto([]*graph.Tensor{graph.NewTensor([]int32{0})}, vector(1))
+	require.ErrorContains(t, err, "output 0 holds floats of shape [1], but its tensor holds integers of shape []")
+	require.ErrorContains(t, graph.Try(func() { kept.Float() }), "return it as an output")
 }

@@ -61,6 +61,12 @@ func TestMistakes(t *testing.T) {
 		"only a vector can be reversed":  func() { graph.Apply(reverse{}, ops.Sum(x)) },
 		"is too large":                   func() { ops.BroadcastTo(x, 1<<20, 1<<20, 2) },
 		"reach outside":                  func() { graph.View(x, 0, []int{3}, []int{math.MaxInt}) },
+		"pass len(data) as the shape":    func() { graph.NewTensor([]float32{1, 2}) },
+		"the zero Graph":                 func() { new(graph.Graph).Scalar("x", 1) },
+		"the zero Tensor":                func() { ops.Sum(x).CopyTo(new(graph.Tensor)) },
+		"a tensor is nil":                func() { p.Set(nil) },
+		"the parameter is nil":           func() { g.Param(nil) },
+		"Hessian: the output has shape":  func() { graph.Hessian(x, x) },
 		"holds 4 elements, but the data": func() { graph.NewTensor([]float32{1}, 2, 2) },
 	} {
 		require.ErrorContains(t, graph.Try(mistake), want)
@@ -81,6 +87,6 @@ func TestParametersMadeFromOneTensorAreApart(t *testing.T) {
 	start := vector(1, 2)
 	a, b := graph.NewParam("a", start), graph.NewParam("b", start)
 	a.Set(vector(3, 4))
-	assert.Equal(t, "[1 2]", b.Tensor().String())
+	assert.Equal(t, "[1 2]", b.String())
 	assert.Equal(t, "[1 2]", start.String())
 }

@@ -16,10 +16,14 @@ func Grad(y Node, wrt ...Node) []Node { return AppendGrad(make([]Node, 0, len(wr
 // AppendGrad is [Grad] for loops that must not allocate: it appends the gradients to dst.
 func AppendGrad(dst []Node, y Node, wrt ...Node) []Node {
 	g := graphOf("Grad", y, wrt...)
-	if y.Rank() != 0 {
-		fail("Grad", "the output has shape %v and is not a scalar; reduce it with ops.Sum or ops.Mean, or use VJP or Jacobian", slices.Clone(y.Shape()))
-	}
+	requireScalar("Grad", y)
 	return g.backward("Grad", dst, y, Node{}, wrt)
+}
+
+func requireScalar(op string, y Node) {
+	if y.Rank() != 0 {
+		fail(op, "the output has shape %v and is not a scalar; reduce it with ops.Sum or ops.Mean, or use VJP or Jacobian", slices.Clone(y.Shape()))
+	}
 }
 
 // VJP returns the vector-Jacobian product: the gradient of sum(y * cotangent) with respect to each
@@ -37,6 +41,7 @@ func VJP(y, cotangent Node, wrt ...Node) []Node {
 // of wrt. It costs a few gradients, and never forms the Hessian.
 func HVP(y Node, wrt, v []Node) []Node {
 	g := graphOf("HVP", y, slices.Concat(wrt, v)...)
+	requireScalar("HVP", y)
 	if len(v) != len(wrt) {
 		fail("HVP", "there are %d variables, but the vector has %d parts", len(wrt), len(v))
 	}
@@ -90,6 +95,7 @@ func Jacobian(y Node, wrt ...Node) []*Tensor {
 // of wrt, flattened and in the order given. It leaves the graph as it was.
 func Hessian(y Node, wrt ...Node) *Tensor {
 	g := graphOf("Hessian", y, wrt...)
+	requireScalar("Hessian", y)
 	defer g.rewind(g.mark())
 	size := 0
 	for _, x := range wrt {

@@ -16,9 +16,10 @@ func (g *Graph) Scalar(name string, value float64) Node {
 // gives an integer node, for indices and labels. To use large data again and again without the
 // copy, make it a [Param].
 func (g *Graph) Tensor(name string, t *Tensor) Node {
-	if t == nil {
-		fail("Tensor", "the tensor %q is nil", name)
+	if !t.isMade() {
+		fail("Tensor", "the tensor %q is nil or the zero Tensor; make it with NewTensor or Zeros", name)
 	}
+	g.requireMade()
 	if len(t.shape) == 0 && t.data.Ints == nil {
 		var value [1]float64
 		(&program.Array{F64: value[:]}).CopyFrom(&t.data)
@@ -36,6 +37,7 @@ func (g *Graph) leaf(name string, x program.Ref) Node {
 // Uniform draws a tensor of random numbers in [0, 1) from the graph's stream. A compiled program
 // draws afresh on each run.
 func (g *Graph) Uniform(shape ...int) Node {
+	g.requireMade()
 	checkedSize("uniform", shape)
 	n := g.leaf("uniform", g.list.Uniform(g.draws, shape))
 	g.draws++

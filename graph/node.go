@@ -36,8 +36,12 @@ func (g *Graph) reject(op string, n Node) {
 	switch {
 	case n.g == nil:
 		fail(op, "a node is the zero Node, which holds no value")
+	case n.g != g && (g.recording != nil || n.g.recording != nil):
+		fail(op, "a node from outside a compiled function is mixed with one from inside; pass the value as an input, or make it a Param")
 	case n.g != g:
 		fail(op, "the nodes are on different graphs; copy a value across with Graph.Tensor, or share a Param")
+	case g.recording != nil:
+		fail(op, "a node was kept from a function that Compile has finished recording; return it as an output instead")
 	default:
 		fail(op, "a node is from before its graph's last Reset")
 	}
@@ -104,6 +108,7 @@ func (n Node) CopyTo(dst *Tensor) { n.copyTo("CopyTo", dst) }
 
 func (n Node) copyTo(op string, dst *Tensor) {
 	g := graphOf(op, n)
+	requireTensor(op, dst)
 	if !slices.Equal(n.Shape(), dst.shape) {
 		fail(op, "a node of shape %v does not fit a tensor of shape %v", slices.Clone(n.Shape()), dst.shape)
 	}

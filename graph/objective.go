@@ -27,16 +27,27 @@ type SymmetricMatrix interface{ SetSym(i, j int, v float64) }
 // f runs eagerly in float64, so it may branch on values. The problem's functions are safe for
 // concurrent use and never panic: after a failure they give NaN, and Status returns the error.
 func Objective[P Problem[M, S], M SymmetricMatrix, S ~int](f func(x Node) Node) P {
-	return problemOf[P](&objective{f: f})
+	return problemOf[P](&objective{f: scalarOnly(f)})
 }
 
 // CompiledObjective is [Objective] with the value and the gradient compiled, under the rules of [Compile].
 func CompiledObjective[P Problem[M, S], M SymmetricMatrix, S ~int](f func(x Node) Node) P {
+	f = scalarOnly(f)
 	return problemOf[P](&objective{
 		f:        f,
 		value:    Compile(func(in []Node) []Node { return []Node{f(in[0])} }),
 		gradient: Compile(func(in []Node) []Node { return Grad(f(in[0]), in[0]) }),
 	})
+}
+
+func scalarOnly(f func(x Node) Node) func(x Node) Node {
+	return func(x Node) Node {
+		y := f(x)
+		if y.Rank() != 0 {
+			fail("Objective", "the function returns shape %v, not a scalar", y.Shape())
+		}
+		return y
+	}
 }
 
 type objective struct {
@@ -105,9 +116,5 @@ func (o *objective) evaluate(result []float64, shape []int, x []float64, p *Prog
 	defer o.graphs.Put(g)
 	g.Reset()
 	variable := g.Tensor("x", in)
-	y := o.f(variable)
-	if y.Rank() != 0 {
-		fail("Objective", "the function returns shape %v, not a scalar", y.Shape())
-	}
-	out.CopyFrom(eager(y, variable))
+	out.CopyFrom(eager(o.f(variable), variable))
 }

@@ -44,14 +44,19 @@ func (p *Param) Tensor() *Tensor {
 	return t
 }
 
+// String formats the present value.
+func (p *Param) String() string { return (&Tensor{p.shape, p.variable.Data}).String() }
+
 // CopyTo copies the present value into dst, which has the same shape, converting it if need be.
 func (p *Param) CopyTo(dst *Tensor) {
+	requireTensor("CopyTo", dst)
 	p.requireShape("CopyTo", dst.shape)
 	dst.data.CopyFrom(&p.variable.Data)
 }
 
 // Set overwrites the value with src, which has the same shape, converting it if need be.
 func (p *Param) Set(src *Tensor) {
+	requireTensor("Set", src)
 	p.requireShape("Set", src.shape)
 	p.variable.Data.CopyFrom(&src.data)
 	p.variable.Version++
@@ -64,6 +69,10 @@ func (p *Param) requireShape(op string, shape []int) {
 }
 
 func (g *Graph) requirePrecision(op string, p *Param) {
+	g.requireMade()
+	if p == nil {
+		fail(op, "the parameter is nil")
+	}
 	if p.Precision() != g.precision {
 		fail(op, "parameter %q is %v, but the graph is %v; pass the parameter's Precision to New or Compile", p.Name(), p.Precision(), g.precision)
 	}

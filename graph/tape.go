@@ -99,6 +99,7 @@ func (g *Graph) Mode() Mode { return g.mode }
 // Reset empties the graph and keeps its memory, so a loop that resets allocates nothing after its
 // first round. Nodes from before are no longer valid. The random stream goes on.
 func (g *Graph) Reset() {
+	g.requireMade()
 	if g.recording != nil || g.deferring > 0 {
 		fail("Reset", "the graph is in use: it cannot be reset from within Compile, Grad or an op")
 	}
@@ -142,7 +143,14 @@ func (g *Graph) pushInRoom(op Op, value float64, a, b index, t traits) Node {
 	return Node{g, index(at), g.generation}
 }
 
+func (g *Graph) requireMade() {
+	if g.list == nil {
+		fail("graph", "the zero Graph cannot be used; make one with graph.New")
+	}
+}
+
 func (g *Graph) grow() {
+	g.requireMade()
 	if len(g.records) > maxElements/2 {
 		fail("graph", "a graph holds at most %d nodes; call Reset between steps", maxElements/2)
 	}

@@ -21,7 +21,11 @@ type Tensor struct {
 // scalar. It panics with an [*Error] if the shape does not fit the data.
 func NewTensor[T Element](data []T, shape ...int) *Tensor {
 	t := &Tensor{shape: slices.Clone(shape)}
-	if size := checkedSize("tensor", t.shape); size != len(data) {
+	switch size := checkedSize("tensor", t.shape); {
+	case size == len(data):
+	case len(shape) == 0:
+		fail("tensor", "no shape means a scalar, but the data has %d elements; for a vector, pass len(data) as the shape", len(data))
+	default:
 		fail("tensor", "shape %v holds %d elements, but the data has %d", t.shape, size, len(data))
 	}
 	if data == nil {
@@ -29,6 +33,17 @@ func NewTensor[T Element](data []T, shape ...int) *Tensor {
 	}
 	*program.Field[T](&t.data) = data
 	return t
+}
+
+// isMade reports whether t came from a constructor.
+func (t *Tensor) isMade() bool {
+	return t != nil && (t.data.F32 != nil || t.data.F64 != nil || t.data.Ints != nil)
+}
+
+func requireTensor(op string, t *Tensor) {
+	if !t.isMade() {
+		fail(op, "a tensor is nil or the zero Tensor; make it with NewTensor or Zeros")
+	}
 }
 
 // Zeros returns a tensor of zeros, aligned in memory as the kernels like it.
@@ -78,6 +93,8 @@ func (t *Tensor) Rows(lo, hi int) *Tensor {
 // CopyFrom overwrites the elements with those of src, which has the same shape, and
 // converts them if the types differ.
 func (t *Tensor) CopyFrom(src *Tensor) {
+	requireTensor("copy", t)
+	requireTensor("copy", src)
 	if !slices.Equal(t.shape, src.shape) {
 		fail("copy", "shapes %v and %v differ", t.shape, src.shape)
 	}
