@@ -46,13 +46,22 @@ func (relu) Derivative(_ graph.Call, _ int, d graph.Node) graph.Node {
 }
 
 // LeakyReLU returns x above 0 and slope·x elsewhere. Its derivative is 1 above 0 and slope elsewhere.
-func LeakyReLU[S Operand](x graph.Node, slope S) graph.Node { return binary(leakyReLU{}, x, slope) }
+func LeakyReLU[S Operand](x graph.Node, slope S) graph.Node {
+	number, _ := any(slope).(float64)
+	return binary(leakyReLU{gentle: number > 1e-30 && number <= 1}, x, slope)
+}
 
-type leakyReLU struct{ elementwise }
+type leakyReLU struct {
+	elementwise
+	gentle bool // the slope is a number in (0, 1], so the greater of x and slope·x is the answer
+}
 
 func (leakyReLU) Name() string { return "leaky_relu" }
-func (leakyReLU) Compose(c graph.Call) graph.Node {
+func (op leakyReLU) Compose(c graph.Call) graph.Node {
 	x := c.Arg(0)
+	if op.gentle {
+		return Maximum(Mul(x, c.Arg(1)), x)
+	}
 	return Where(Less(0, x), x, Mul(x, c.Arg(1)))
 }
 func (leakyReLU) Derivative(c graph.Call, i int, d graph.Node) graph.Node {

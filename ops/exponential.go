@@ -85,7 +85,7 @@ type logAddExp struct{ elementwise }
 func (logAddExp) Name() string { return "logaddexp" }
 func (logAddExp) Compose(c graph.Call) graph.Node {
 	a, b := c.Arg(0), c.Arg(1)
-	return Add(Maximum(a, b), Log1p(decay(gap(a, b))))
+	return Add(Maximum(a, b), Log1p(decay(binary(flat(kernel.Drop), Equal(a, b), Sub(a, b)))))
 }
 func (logAddExp) Selects(c graph.Call, _ int) graph.Node { return NotEqual(c.Result(), math.Inf(-1)) }
 func (logAddExp) Derivative(c graph.Call, i int, d graph.Node) graph.Node {

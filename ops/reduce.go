@@ -137,17 +137,21 @@ func (op prod) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 // any order where there are zeros.
 func productsOfOthers(x graph.Node) graph.Node {
 	rows, n := x.Shape()[0], x.Shape()[1]
-	ones := BroadcastTo(x.Graph().Scalar("", 1), rows, 1)
+	ones := func() graph.Node { return BroadcastTo(x.Graph().Scalar("", 1), rows, 1) }
 	if n == 1 {
-		return ones
+		return ones()
 	}
 	half := (n + 1) / 2
 	left, right := Slice(x, 1, 0, half, 1), Slice(x, 1, half, n, 1)
 	if n%2 == 1 {
-		right = Concat(1, right, ones)
+		right = Concat(1, right, ones())
 	}
 	outside := productsOfOthers(Mul(left, right))
-	return Concat(1, Mul(outside, right), Slice(Mul(outside, left), 1, 0, n-half, 1))
+	others := Concat(1, Mul(outside, right), Mul(outside, left))
+	if n%2 == 1 {
+		return Slice(others, 1, 0, n, 1)
+	}
+	return others
 }
 
 // CumSum returns the running sums along an axis. Its derivative is the running sums from the other end.

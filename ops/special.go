@@ -77,21 +77,31 @@ func (n polygamma) At(args []float64) float64 {
 	if x < 0 {
 		return -sign*n.At([]float64{1 - x}) - math.Pow(math.Pi, order+1)*cotangentDerivative(int(n), math.Pi*(x-math.Round(x)))
 	}
-	// The recurrence carries x up to where the asymptotic series has converged.
+	// The recurrence carries x up to where the asymptotic series has converged. Its terms after the
+	// first, which may be huge, are summed as one fraction.
 	sum := 0.0
-	for ; x < 12+order; x++ {
-		sum += n.power(1/x) / x
+	if x < 12+order {
+		first, numerator, denominator := 1/(n.power(x)*x), 0.0, 1.0
+		for x++; x < 12+order; x++ {
+			term := n.power(x) * x
+			numerator, denominator = numerator*term+denominator, denominator*term
+			if denominator > 1e100 {
+				numerator, denominator = numerator/denominator, 1
+			}
+		}
+		sum = first + numerator/denominator
 	}
-	series, term := 0.5/x, (order+1)/(2*x*x)
+	inverse := 1 / x
+	series, term := inverse/2, (order+1)*inverse*inverse/2
 	for i, bernoulli := range [...]float64{1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6, -3617.0 / 510} {
 		k := float64(2*i + 2)
 		series += bernoulli * term
-		term *= (order + k) * (order + k + 1) / ((k + 1) * (k + 2) * x * x)
+		term *= (order + k) * (order + k + 1) / ((k + 1) * (k + 2)) * (inverse * inverse)
 	}
 	if n == 0 {
 		return math.Log(x) - series - sum
 	}
-	return sign * math.Gamma(order+1) * (sum + n.power(1/x)*(1/order+series))
+	return sign * math.Gamma(order+1) * (sum + n.power(inverse)*(1/order+series))
 }
 
 func (n polygamma) power(x float64) float64 {

@@ -2,6 +2,8 @@ package ops
 
 import (
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/kernel"
+	"github.com/adjoint/adjoint/internal/program"
 )
 
 // Var returns the mean squared distance from the mean, along the axes or along all. Its
@@ -38,16 +40,6 @@ func (a along) lessFirst(x graph.Node) graph.Node {
 	return Sub(x, StopGradient(graph.View(x, 0, a.kept().reduced(x.Shape()), stridesOf(x.Shape()))))
 }
 
-// sumOfSquares returns a scale of the size of the greatest element of like, and the sum of the squares
-// of x over that scale, which can neither overflow nor vanish.
-func (a along) sumOfSquares(x, like graph.Node) (sum, scale graph.Node) {
-	if x.Size() == 0 {
-		return a.sum(x), x.Graph().Scalar("", 1)
-	}
-	scale = safeScale(Maximum(a.max(like), Neg(graph.Apply(least(a), like))))
-	return a.sum(Square(Div(x, a.align(scale, x)))), scale
-}
-
 // Std returns the square root of [Var]. Its derivative is (x - mean)/(n·std), and 0 where std is 0.
 func Std(x graph.Node, axes ...int) graph.Node {
 	return graph.Apply(deviation(alongAxes("std", x, axes)), x)
@@ -64,9 +56,14 @@ func (op deviation) Selects(c graph.Call, _ int) graph.Node {
 }
 func (op deviation) Compose(c graph.Call) graph.Node {
 	a, x := along(op), c.Arg(0)
-	shifted := a.lessFirst(x) // which gives the scale and the mean in one reading of x
-	sum, scale := a.sumOfSquares(Sub(shifted, a.kept().mean(shifted)), shifted)
-	return Mul(Sqrt(Div(sum, a.count(x))), scale)
+	if x.Size() == 0 {
+		return a.mean(x)
+	}
+	// Scaling keeps the squares in range. One reading of x gives both the scale and the mean.
+	shifted := a.lessFirst(x)
+	scale := safeScale(a.max(Abs(shifted)))
+	scaled := Div(Sub(shifted, a.kept().mean(shifted)), a.align(scale, x))
+	return Mul(Sqrt(a.mean(Square(scaled))), scale)
 }
 func (op deviation) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 	a, x := along(op), c.Arg(0)
@@ -84,9 +81,11 @@ type norm along
 func (norm) Name() string                                    { return "norm" }
 func (op norm) Spread(c graph.Call, y graph.Node) graph.Node { return along(op).spread(y, c.Arg(0)) }
 func (op norm) Selects(c graph.Call, _ int) graph.Node       { return along(op).align(c.Result(), c.Arg(0)) }
-func (op norm) Compose(c graph.Call) graph.Node {
-	sum, scale := along(op).sumOfSquares(c.Arg(0), c.Arg(0))
-	return Mul(Sqrt(sum), scale)
+func (op norm) Lower(l *program.List, args []program.Ref) program.Ref {
+	if along(op).axes() == 0 {
+		return l.Elementwise(kernel.Abs, args[0]) // a scalar
+	}
+	return along(op).lower(l, kernel.Square, args[0])
 }
 func (op norm) Derivative(c graph.Call, _ int, d graph.Node) graph.Node {
 	a, x := along(op), c.Arg(0)

@@ -29,7 +29,8 @@ func Around(shape []int, lo, hi int) (outer, n, inner int) {
 	return outer, n, inner
 }
 
-// Reduce folds x along axes with Add, Mul, Max or Min, and leaves them with size 1.
+// Reduce folds x along axes with Add, Mul, Max or Min, or takes the Euclidean length for Square.
+// It leaves the axes with size 1.
 func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 	shape := x.Shape()
 	for axes != 0 {
@@ -47,6 +48,8 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 			x = l.Fill(1, shape)
 		case outer*n*inner == 0:
 			x = l.Fill(0, shape)
+		case op == kernel.Square:
+			x = l.length(l.Reshape(l.contiguous(x), outer, n, inner), l.Elementwise(op, x))
 		case n > 1:
 			var in *instr
 			in, x = l.add(reduce, l.RowMajor(outer, 1, inner), l.Reshape(l.contiguous(x), outer, n, inner))
@@ -57,6 +60,12 @@ func (l *List) Reduce(op kernel.Op, x Ref, axes Axes) Ref {
 		x = l.Elementwise(kernel.Identity, x)
 	}
 	return l.Reshape(x, shape...)
+}
+
+func (l *List) length(x, squares Ref) Ref {
+	sums := l.Reduce(kernel.Add, l.Reshape(squares, x.Shape()...), 1<<1)
+	_, result := l.add(root, l.RowMajor(sums.Shape()...), x, l.contiguous(sums))
+	return result
 }
 
 // CumSum returns the running sums of x along an axis.

@@ -31,6 +31,7 @@ const (
 	gather     // (outer, n, inner) read at the indices (outer, j, inner)
 	scatterAdd // the transpose of gather
 	cumSum     // running sums along the middle axis
+	root       // the square roots of (outer, 1, inner), the sums of the squares of the first argument
 	argMax     // the first greatest position along the middle axis
 	toFloat    // integers to numbers; if n > 0, each must be in [0, n)
 	toInt      // whole numbers to integers
@@ -41,7 +42,7 @@ const (
 
 var kindNames = [...]string{
 	"constant", "data", "input", "parameter", "elementwise", "copy", "reduce", "matmul", "join", "scatter",
-	"call", "gather", "scatter_add", "cumsum", "argmax", "to_float", "to_int", "positions", "uniform", "call",
+	"call", "gather", "scatter_add", "cumsum", "norm", "argmax", "to_float", "to_int", "positions", "uniform", "call",
 }
 
 func (k kind) String() string { return kindNames[k] }

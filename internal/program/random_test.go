@@ -107,6 +107,8 @@ func (s *randomStep) next(x graph.Node) graph.Node {
 	n, width := x.Shape()[axis], s.sizes[1+s.IntN(2)]
 	last := x.Shape()[x.Rank()-1]
 	switch choice := s.IntN(13); {
+	case choice == 0 && n%2 == 1:
+		return ops.Div(ops.Norm(x, axis), math.Sqrt(float64(n)))
 	case choice == 0:
 		return ops.Mean(x, axis, ops.KeepDims)
 	case choice == 1:

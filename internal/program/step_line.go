@@ -33,6 +33,8 @@ func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
 		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, count)
 	case cumSum:
 		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
+	case root:
+		s.root(dst[:count*s.in.shape[0].Stride], w.slice(s.args[0], lo), w.slice(s.args[1], lo))
 	case argMax:
 		s.argMax(w, dst, w.slice(s.args[0], lo), count)
 	case toFloat:
@@ -75,6 +77,39 @@ func (s *lineStep[T]) cumSum(w *worker[T], dst, src []T, count int) {
 			dst, src = dst[inner:], src[inner:]
 		}
 	}
+}
+
+// root goes back to the elements only for a sum that overflowed, or that is small enough for
+// underflow to have cost it digits.
+func (s *lineStep[T]) root(dst, elements, sums []T) {
+	least, n, inner := 0x1p-960, s.in.args[0].Dims[1].Size, s.in.shape[2].Size
+	if bytesOf[T]() == 4 {
+		least = 0x1p-90
+	}
+	for i := range dst {
+		if sum := float64(sums[i]); sum >= least && sum <= math.MaxFloat64 {
+			dst[i] = T(math.Sqrt(sum))
+		} else {
+			dst[i] = T(scaledLength(elements[i/inner*n*inner+i%inner:][:(n-1)*inner+1], inner))
+		}
+	}
+}
+
+func scaledLength[T kernel.Float](line []T, stride int) float64 {
+	scale, sum := 0.0, 0.0
+	for i := 0; i < len(line); i += stride {
+		if v := math.Abs(float64(line[i])); v > scale || math.IsNaN(v) {
+			scale = v
+		}
+	}
+	if !(scale > 0 && scale <= math.MaxFloat64) {
+		return scale
+	}
+	for i := 0; i < len(line); i += stride {
+		v := float64(line[i]) / scale
+		sum += v * v
+	}
+	return scale * math.Sqrt(sum)
 }
 
 func (s *lineStep[T]) argMax(w *worker[T], dst, src []T, count int) {
