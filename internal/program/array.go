@@ -54,6 +54,9 @@ func convertArray[T Element](dst []T, src *Array) {
 }
 
 func convert[To, From Element](dst []To, src []From) {
+	for ; len(src) >= 4 && len(dst) >= 4; dst, src = dst[4:], src[4:] {
+		dst[0], dst[1], dst[2], dst[3] = To(src[0]), To(src[1]), To(src[2]), To(src[3])
+	}
 	for i, v := range src {
 		dst[i] = To(v)
 	}
@@ -84,16 +87,39 @@ func decode[T kernel.Float](v T) int {
 	return int(bits)
 }
 
+// decodeUnsigned is a quicker decode, which gives a huge number for a negative one.
+func decodeUnsigned[T kernel.Float](v T) uint {
+	if unsafe.Sizeof(v) == 8 {
+		return uint(int(v))
+	}
+	return uint(math.Float32bits(float32(v)))
+}
+
 func bytesOf[T kernel.Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // load fills a buffer from an array.
 func load[T kernel.Float](dst []T, src *Array) {
-	if src.Ints == nil {
+	switch {
+	case src.Ints == nil || bytesOf[T]() == 8:
 		convertArray(dst, src)
+	case !anyNegative(src.Ints):
+		copy(dst, unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(src.Ints))), len(src.Ints)))
+	default:
+		for i, v := range src.Ints {
+			dst[i] = encode[T](int(v))
+		}
 	}
-	for i, v := range src.Ints {
-		dst[i] = encode[T](int(v))
+}
+
+func anyNegative(ints []int32) bool {
+	var union int32
+	for ; len(ints) >= 8; ints = ints[8:] {
+		union |= ints[0] | ints[1] | ints[2] | ints[3] | ints[4] | ints[5] | ints[6] | ints[7]
 	}
+	for _, v := range ints {
+		union |= v
+	}
+	return union < 0
 }
 
 // unload fills an array from a buffer, which holds encoded integers or numbers.

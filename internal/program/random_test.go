@@ -125,6 +125,12 @@ func (s *randomStep) next(x graph.Node) graph.Node {
 		return ops.Stack(axis, x, ops.Cos(x))
 	case choice == 6 && x.Size() < 1<<15:
 		return ops.Concat(axis, ops.Slice(x, axis, 1, n, 1), ops.Cos(x))
+	case choice == 7 && s.IntN(2) == 0:
+		at := make([]int32, x.Size())
+		for i := range at {
+			at[i] = int32(s.IntN(n) - s.IntN(9)/8*n)
+		}
+		return ops.TakeAlongAxis(x, s.g.Tensor("", graph.NewTensor(at, x.Shape()...)), axis)
 	case choice == 7:
 		at := []int32{int32(s.IntN(n)), -1, int32(s.IntN(n))}
 		return ops.Take(x, s.g.Tensor("", graph.NewTensor(at, 3)), axis)

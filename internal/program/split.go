@@ -17,7 +17,7 @@ type way uint8
 
 const (
 	byRows    way = iota // along the first axes of the result
-	byColumns            // along the last axis of a product or a reduction
+	byColumns            // along the last axis of a product, a reduction or a scatterAdd
 	byDepth              // along the summed axis, with a partial result for each chunk of rows
 )
 
@@ -82,6 +82,10 @@ func (l *List) way(in *instr) way {
 		case dims[1].Size >= longSum:
 			return byDepth
 		case dims[2].Size >= 32:
+			return byColumns
+		}
+	case scatterAdd:
+		if in.shape[0].Size == 1 && in.shape[2].Size >= 32 {
 			return byColumns
 		}
 	case product:
@@ -182,7 +186,7 @@ func (in *instr) argStride(s split, i int) int {
 	switch {
 	case in.kind == elementwise || in.kind == compact:
 		axis = leadingAxis(dims)
-	case in.kind == reduce && s.way == byColumns:
+	case in.kind != product && s.way == byColumns:
 		axis = dims[2]
 	case in.kind == reduce && s.way == byDepth:
 		axis = dims[1]

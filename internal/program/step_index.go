@@ -4,26 +4,45 @@ import (
 	"github.com/adjoint/adjoint/internal/kernel"
 )
 
-// indexAxis is an axis of a gather's result, with its strides in the indices and in the table.
-type indexAxis struct{ size, index, table int }
+// indexAxis is an axis of a gather's result, with its strides there, in the indices and in the table.
+type indexAxis struct{ size, dense, index, table int }
 
 // walkIndices pairs each element of dense with the element of table that its index names. A gather
 // copies one way, and a scatterAdd adds the other way.
-func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo, count int) {
+func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo, outer, columns int) {
 	indices, first := w.locate(s.args[1], lo)
 	at := s.in.args[1].Dims
-	axes := [3]indexAxis{{count, at[0].Stride, tableDims[0].Stride}, {at[1].Size, at[1].Stride, 0}, {at[2].Size, at[2].Stride, 1}}
+	axes := [3]indexAxis{
+		{outer, at[1].Size * at[2].Size, at[0].Stride, tableDims[0].Stride},
+		{at[1].Size, at[2].Size, at[1].Stride, 0},
+		{columns, 1, at[2].Stride, 1},
+	}
 	for range 2 {
-		if axes[2].size == 1 {
+		if axes[2].size == 1 && axes[1].dense == 1 {
 			axes = [3]indexAxis{{size: 1}, axes[0], axes[1]}
 		}
 	}
 	line := indexLine[T]{axes[2], indices, table, tableDims[1].Size, tableDims[2].Size, s.in.kind == scatterAdd}
 	for i := range axes[0].size {
 		for j := range axes[1].size {
-			line.run(w, dense[:line.size], first+i*axes[0].index+j*axes[1].index, i*axes[0].table+j*axes[1].table)
-			dense = dense[line.size:]
+			line.run(w, dense[i*axes[0].dense+j*axes[1].dense:][:line.size], first+i*axes[0].index+j*axes[1].index, i*axes[0].table+j*axes[1].table)
 		}
+	}
+}
+
+// scatterColumns is a scatterAdd that is cut by columns, since its first axis has one position.
+func (s *lineStep[T]) scatterColumns(w *worker[T], lo, hi int) {
+	rows, width := s.in.shape[1].Size, s.in.shape[2].Size
+	block := hi - lo
+	if s.in.args[1].Dims[2].Stride != 0 {
+		block = max(1, 64/s.unit) // each column has its own indices, so only a narrow strip stays in cache
+	}
+	for ; lo < hi; lo += block {
+		dst, columns := w.slice(s.dst, lo), min(block, hi-lo)*s.unit
+		for row := range rows {
+			clear(dst[row*width:][:columns])
+		}
+		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, 1, columns)
 	}
 }
 
@@ -66,17 +85,35 @@ func (l *indexLine[T]) run(w *worker[T], dense []T, index, table int) {
 // runInRange stops at an index that is negative or too large. With no call in it, it stays in registers.
 func (l *indexLine[T]) runInRange(dense []T, index, table int) (done int) {
 	indices, elements := l.indices, l.elements
+	if l.index == 1 && l.table == 0 && l.inner == 1 {
+		return runAlongLine(dense, indices[index:], elements[table:][:l.n], l.adds)
+	}
 	for k := range dense {
-		i := decode(indices[index])
-		if uint(i) >= uint(l.n) {
+		i := decodeUnsigned(indices[index])
+		if i >= uint(l.n) {
 			return k
 		}
-		if at := table + i*l.inner; l.adds {
+		if at := table + int(i)*l.inner; l.adds {
 			elements[at] += dense[k]
 		} else {
 			dense[k] = elements[at]
 		}
 		index, table = index+l.index, table+l.table
+	}
+	return len(dense)
+}
+
+// runAlongLine is runInRange along the last axis, where everything is contiguous.
+func runAlongLine[T kernel.Float](dense, indices, line []T, adds bool) (done int) {
+	for k, v := range indices[:len(dense)] {
+		switch i := decodeUnsigned(v); {
+		case i >= uint(len(line)):
+			return k
+		case adds:
+			line[i] += dense[k]
+		default:
+			dense[k] = line[i]
+		}
 	}
 	return len(dense)
 }

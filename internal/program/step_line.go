@@ -11,12 +11,16 @@ type lineStep[T kernel.Float] struct {
 	in   instr
 	dst  place
 	args []place
-	unit int // positions of the first axis in one row
+	way  way
+	unit int // positions of the cut axis in one row
 }
 
 func (m *stepMaker[T]) line(at id, s split) *lineStep[T] {
 	in, line := &m.list.instrs[at], &m.lines.take(1)[0]
-	*line = lineStep[T]{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), in.extent(byRows) / s.rows}
+	*line = lineStep[T]{*in, m.place(at, 0, in.size/s.rows), m.places.take(len(in.args)), s.way, in.extent(s.way) / s.rows}
+	if s.way == byColumns {
+		line.dst.stride = line.unit
+	}
 	for i := range in.args {
 		line.args[i] = m.argPlace(in, s, i)
 	}
@@ -24,13 +28,17 @@ func (m *stepMaker[T]) line(at id, s split) *lineStep[T] {
 }
 
 func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
+	if s.way == byColumns {
+		s.scatterColumns(w, lo, hi)
+		return
+	}
 	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
 	switch s.in.kind {
 	case gather:
-		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, count)
+		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, count, s.in.shape[2].Size)
 	case scatterAdd:
 		clear(dst[:count*s.in.shape[0].Stride])
-		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, count)
+		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, count, s.in.shape[2].Size)
 	case cumSum:
 		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
 	case root:
