@@ -227,3 +227,24 @@ func BenchmarkManyGradientsOnOneTape(b *testing.B) {
 		})
 	}
 }
+
+func TestAStrideThatIsNeverTakenMayBeAnything(t *testing.T) {
+	x := graph.New().Tensor("x", graph.Zeros(graph.Float64, 1<<17))
+	d := graph.Grad(ops.Sum(graph.View(x, 7, []int{1}, []int{math.MaxInt})), x)[0]
+	assert.Equal(t, 1.0, floats(d)[7])
+}
+
+func TestMuchRepeatedIndicesAddUpAccuratelyInFloat32(t *testing.T) {
+	const n = 300_000
+	g := graph.New(graph.Float32)
+	x, groups := g.Tensor("x", graph.Zeros(graph.Float32, 2, 2, 2)), slices.Repeat([]int32{0, 1, 1}, n)
+	picked := ops.Take(x, g.Tensor("groups", graph.NewTensor(groups, 3*n)), 1)
+	d := graph.Grad(ops.Sum(ops.Mul(picked, g.Tensor("", graph.NewTensor([]float64{0.1, 0.2, 0.3, 0.4}, 2, 1, 2)))), x)[0]
+	assert.InEpsilonSlice(t, []float64{0.1 * n, 0.2 * n, 0.2 * n, 0.4 * n, 0.3 * n, 0.4 * n, 0.6 * n, 0.8 * n}, floats(d), 2e-5)
+
+	const rows, width = 20_000, 40 // wide enough to be cut by columns
+	table := g.Tensor("table", graph.Zeros(graph.Float32, 2, width))
+	picked = ops.Take(table, g.Tensor("groups", graph.NewTensor(groups[:3*rows], 3*rows)), 0)
+	want := slices.Concat(slices.Repeat([]float64{0.1 * rows}, width), slices.Repeat([]float64{0.2 * rows}, width))
+	assert.InEpsilonSlice(t, want, floats(graph.Grad(ops.Sum(ops.Mul(picked, 0.1)), table)[0]), 2e-5)
+}

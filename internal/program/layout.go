@@ -102,7 +102,10 @@ func (l *List) RowMajor(shape ...int) []Dim {
 func (l *List) Strided(shape, strides []int) []Dim {
 	dims := l.dims.take(len(shape))
 	for i, size := range shape {
-		dims[i] = Dim{size, strides[i]}
+		dims[i] = Dim{Size: size}
+		if size > 1 { // any other stride is never taken, and may be large enough to overflow
+			dims[i].Stride = strides[i]
+		}
 	}
 	return dims
 }

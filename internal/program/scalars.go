@@ -198,7 +198,7 @@ func (p *plan) pack(elements []Ref) Ref {
 		regions[i].Offset = int32(i)
 	}
 	shape := p.RowMajor(len(elements))
-	if run(elements, regions) == len(elements) {
+	if runLength(elements, regions) == len(elements) {
 		x := elements[0]
 		x.Dims = p.Strided([]int{len(elements)}, []int{int(elements[1].Offset - x.Offset)})
 		return x
@@ -207,8 +207,8 @@ func (p *plan) pack(elements []Ref) Ref {
 	return p.assemble(join, shape, elements, regions)
 }
 
-// run returns how many of the first parts are scalars, evenly spaced in one tensor and in the result.
-func run(parts []Ref, regions []Ref) int {
+// runLength returns how many of the first parts are scalars, evenly spaced in one tensor and in the result.
+func runLength(parts []Ref, regions []Ref) int {
 	n := 0
 	for ; n < len(parts) && parts[n].Size() == 1 && parts[n].base == parts[0].base; n++ {
 		if n > 1 && (parts[n].Offset-parts[n-1].Offset != parts[1].Offset-parts[0].Offset ||
@@ -233,7 +233,7 @@ func (p *plan) mergeRuns(parts []Ref, regions []Ref) (mergedParts []Ref, mergedR
 	})
 	parts, regions = permute(parts, order), permute(regions, order)
 	for len(parts) > 0 {
-		part, region, n := parts[0], regions[0], run(parts, regions)
+		part, region, n := parts[0], regions[0], runLength(parts, regions)
 		if n >= leastLanes {
 			part.Dims = p.Strided([]int{n}, []int{int(parts[1].Offset - part.Offset)})
 			region.Dims = p.Strided([]int{n}, []int{int(regions[1].Offset - region.Offset)})

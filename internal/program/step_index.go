@@ -7,15 +7,19 @@ import (
 // indexAxis is an axis of a gather's result, with its strides there, in the indices and in the table.
 type indexAxis struct{ size, dense, index, table int }
 
+// indexBox is a part of the indices: how far into a row of the loop it starts, and its three sizes.
+type indexBox struct{ offset, outer, length, columns int }
+
 // walkIndices pairs each element of dense with the element of table that its index names. A gather
 // copies one way, and a scatterAdd adds the other way.
-func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo, outer, columns int) {
+func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Dim, lo int, box indexBox) {
 	indices, first := w.locate(s.args[1], lo)
 	at := s.in.args[1].Dims
+	first += box.offset
 	axes := [3]indexAxis{
-		{outer, at[1].Size * at[2].Size, at[0].Stride, tableDims[0].Stride},
-		{at[1].Size, at[2].Size, at[1].Stride, 0},
-		{columns, 1, at[2].Stride, 1},
+		{box.outer, at[1].Size * at[2].Size, at[0].Stride, tableDims[0].Stride},
+		{box.length, at[2].Size, at[1].Stride, 0},
+		{box.columns, 1, at[2].Stride, 1},
 	}
 	for range 2 {
 		if axes[2].size == 1 && axes[1].dense == 1 {
@@ -32,17 +36,50 @@ func (s *lineStep[T]) walkIndices(w *worker[T], dense, table []T, tableDims []Di
 
 // scatterColumns is a scatterAdd that is cut by columns, since its first axis has one position.
 func (s *lineStep[T]) scatterColumns(w *worker[T], lo, hi int) {
-	rows, width := s.in.shape[1].Size, s.in.shape[2].Size
 	block := hi - lo
 	if s.in.args[1].Dims[2].Stride != 0 {
 		block = max(1, 64/s.unit) // each column has its own indices, so only a narrow strip stays in cache
 	}
 	for ; lo < hi; lo += block {
-		dst, columns := w.slice(s.dst, lo), min(block, hi-lo)*s.unit
-		for row := range rows {
-			clear(dst[row*width:][:columns])
+		s.scatterAdd(w, lo, 1, min(block, hi-lo)*s.unit)
+	}
+}
+
+// scatterAdd takes many float32 terms a block at a time and adds the blocks up in float64, so that
+// the sum at a much repeated index stays accurate.
+func (s *lineStep[T]) scatterAdd(w *worker[T], lo, outer, columns int) {
+	dst, src, at := w.slice(s.dst, lo), w.slice(s.args[0], lo), s.in.args[1].Dims
+	length, n, inner := at[1].Size, s.in.shape[1].Size, s.in.shape[2].Size
+	// The part of the table in hand is so many runs of one width, inner apart.
+	runs, width := n, columns
+	if columns == inner {
+		runs, width = 1, n*inner
+	}
+	sumInto := func(table, terms []T, box indexBox) {
+		for i := range runs {
+			clear(table[i*inner:][:box.outer*width])
 		}
-		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, 1, columns)
+		s.walkIndices(w, terms, table, s.in.shape, lo, box)
+	}
+	const termsPerSum = 16 // in a block, on average
+	if bytesOf[T]() == 8 || length <= longSum || length/termsPerSum <= n {
+		sumInto(dst, src, indexBox{0, outer, length, columns})
+		return
+	}
+	w.wide = Lengthen(w.wide, runs*width)
+	for line := range outer {
+		table, block := dst[line*n*inner:], max(longSum, termsPerSum*n)
+		clear(w.wide[:runs*width])
+		for from := 0; from < length; from += block {
+			box := indexBox{line*at[0].Stride + from*at[1].Stride, 1, min(block, length-from), columns}
+			sumInto(table, src[(line*length+from)*inner:], box)
+			for i := range runs {
+				foldInto(kernel.Add, w.wide[i*width:][:width], table[i*inner:])
+			}
+		}
+		for i := range runs {
+			convert(table[i*inner:], w.wide[i*width:][:width])
+		}
 	}
 }
 

@@ -35,10 +35,9 @@ func (s *lineStep[T]) Run(w *worker[T], lo, hi int) {
 	dst, count := w.slice(s.dst, lo), (hi-lo)*s.unit
 	switch s.in.kind {
 	case gather:
-		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, count, s.in.shape[2].Size)
+		s.walkIndices(w, dst, w.slice(s.args[0], lo), s.in.args[0].Dims, lo, indexBox{0, count, s.in.shape[1].Size, s.in.shape[2].Size})
 	case scatterAdd:
-		clear(dst[:count*s.in.shape[0].Stride])
-		s.walkIndices(w, w.slice(s.args[0], lo), dst, s.in.shape, lo, count, s.in.shape[2].Size)
+		s.scatterAdd(w, lo, count, s.in.shape[2].Size)
 	case cumSum:
 		s.cumSum(w, dst, w.slice(s.args[0], lo), count)
 	case root:
