@@ -44,15 +44,20 @@ func TestMistakes(t *testing.T) {
 	g.Update(p, x)
 	misshapen := rule(func(_ graph.Call, d graph.Node) graph.Node { return ops.Sum(d) })
 	for want, mistake := range map[string]func(){
-		"before its graph's last Reset":  func() { ops.Neg(old) },
-		"different graphs":               func() { ops.Add(x, stale.Scalar("", 1)) },
-		"the zero Node":                  func() { ops.Mul(graph.Node{}, 2) },
-		"is not a scalar":                func() { graph.Grad(x, x) },
-		"is not one number":              func() { x.Float() },
-		"an integer node has no":         func() { graph.Grad(ops.Sum(x), labels) },
-		"convert it with ops.ToFloat":    func() { ops.Add(labels, 1) },
-		"index 2 is out of range":        func() { ops.Take(x, labels, 0) },
-		`parameter "w" was updated`:      func() { column.Tensor() },
+		"before its graph's last Reset": func() { ops.Neg(old) },
+		"different graphs":              func() { ops.Add(x, stale.Scalar("", 1)) },
+		"the zero Node":                 func() { ops.Mul(graph.Node{}, 2) },
+		"is not a scalar":               func() { graph.Grad(x, x) },
+		"is not one number":             func() { x.Float() },
+		"an integer node has no":        func() { graph.Grad(ops.Sum(x), labels) },
+		"convert it with ops.ToFloat":   func() { ops.Add(labels, 1) },
+		"index 2 is out of range":       func() { ops.Take(x, labels, 0) },
+		`parameter "w" was updated`:     func() { column.Tensor() },
+		`parameter "unread" was updated`: func() {
+			unread := graph.NewParam("unread", vector(1, 2))
+			g.Update(unread, x)
+			ops.Sum(g.Param(unread))
+		},
 		"call Reset before the next":     func() { graph.Grad(doubled, g.Param(p)) },
 		"is float64, but the graph is":   func() { graph.New(graph.Float32).Param(p) },
 		"has shape [2], not [2 1]":       func() { p.Set(graph.Zeros(graph.Float64, 2, 1)) },

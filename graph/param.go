@@ -107,6 +107,7 @@ func (g *Graph) Update(p *Param, value Node) {
 		g.recording.update(p, g.tensorOf("Update", value.at))
 		return
 	}
+	g.Param(p) // so that a later read is an error, and not a value that a compiled program would not see
 	check("Update", g.values.Read(&p.variable.Data, g.tensorOf("Update", value.at)))
 	p.variable.Version++
 }

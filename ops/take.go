@@ -9,7 +9,8 @@ import (
 
 // Take picks positions along an axis, which the axes of the integer node indices replace. A negative
 // position counts from the end, and one out of range is an error. Its derivative adds the cotangent
-// into the positions picked, so repeats add up.
+// into the positions picked, so repeats add up. That gradient has the size of x, so take all the
+// indices in one call and not in a loop.
 func Take(x, indices graph.Node, axis int) graph.Node {
 	requireInteger("take", indices)
 	axis = axisOf("take", x, axis)

@@ -3,7 +3,9 @@ package bench
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -264,4 +266,18 @@ func (w scalars) eager(testing.TB) func() {
 			gradient[i] = n.Float()
 		}
 	}
+}
+
+// BenchmarkPredictAfterAPause is a call that finds the worker asleep and the caches cooling.
+func BenchmarkPredictAfterAPause(b *testing.B) {
+	predict := prediction{mnist}.compiled(b)
+	var latencies []time.Duration
+	for b.Loop() {
+		time.Sleep(2 * time.Millisecond)
+		start := time.Now()
+		predict()
+		latencies = append(latencies, time.Since(start))
+	}
+	slices.Sort(latencies)
+	b.ReportMetric(float64(latencies[len(latencies)/2]), "ns/op")
 }
