@@ -14,9 +14,23 @@ type columnFormat struct {
 	text bool
 	mark cell.Mark
 	unit string
-	// dotted counts the numbers like 1.234 if nothing in the column proves a mark, and small
-	// the whole numbers below 1000.
-	dotted, small int
+	// Where nothing in the column proves a mark, these count its numbers like 1.234, like 1,234,
+	// the whole ones below 1000, and of those the ones from 100 up.
+	dotted, commaed, small, hundreds int
+}
+
+// mayHoldThousands reports whether a column that proves no mark is not to be read with the
+// other columns' mark. 950 beside 1.200 and never 1.25 is how thousands look, above all between
+// semicolons.
+func (f columnFormat) mayHoldThousands(others cell.Mark, separator byte) bool {
+	marked := f.dotted
+	if others == cell.Comma {
+		marked = f.commaed
+	}
+	if marked == 0 || others != cell.Unknown && f.hundreds == 0 {
+		return false
+	}
+	return separator == ';' && f.small > 0 || min(marked, f.small) >= 10
 }
 
 // mostlyNumbers is the rule for a numeric column.
@@ -61,11 +75,10 @@ func (l *layout) findFormats(name string, body []record, o TableOptions) {
 	var unproven []string
 	for i := range formats {
 		f := &formats[i]
-		f.mark = cmp.Or(o.Decimal, f.mark, file.winner())
-		// 950 beside 1.200 and never 1.25 is how thousands look, above all between semicolons.
-		if f.mark == cell.Unknown && f.dotted > 0 && (l.separator == ';' && f.small > 0 || min(f.dotted, f.small) >= 10) {
+		if f.mark = cmp.Or(o.Decimal, f.mark); f.mark == cell.Unknown && f.mayHoldThousands(file.winner(), l.separator) {
 			f.mark = cell.InDoubt
-		} else if f.mark == cell.Unknown && f.dotted > 0 && l.separator == ';' && !f.text {
+		}
+		if f.mark = cmp.Or(f.mark, file.winner()); f.mark == cell.Unknown && f.dotted > 0 && l.separator == ';' && !f.text {
 			unproven = append(unproven, l.names[i])
 		}
 	}
@@ -93,9 +106,13 @@ func findFormat(cells []string) columnFormat {
 			mark := cell.MarkOf(text)
 			if votes.add(mark); mark == cell.Unknown && strings.IndexByte(text, '.') >= 0 {
 				format.dotted++
+			} else if mark == cell.Unknown {
+				format.commaed++
 			}
 		} else if len(strings.TrimPrefix(text, "-")) <= 3 {
-			format.small++
+			if format.small++; len(text) == 3 && text[0] != '-' {
+				format.hundreds++
+			}
 		}
 	}
 	format.mark = votes.winner()

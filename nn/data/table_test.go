@@ -198,6 +198,11 @@ func TestNumbersThatMayBeThousandsAreNotGuessedAt(t *testing.T) {
 		require.NoError(t, err)
 		return fmt.Sprint(table.Numbers(0))
 	}
+	assert.Contains(t, read("a;b\n950;1.5\n1.200;2\n", 0), `"1.200" may have decimals or thousands`, "whatever the other columns have")
+	assert.Contains(t, read("a;b\n950;1,5\n1,200;2\n", 0), `"1,200" may have decimals or thousands`)
+	assert.Contains(t, read("a,b\n"+strings.Repeat("950,1.5\n1.200,2\n", 10), 0), `"1.200" may have decimals or thousands`)
+	assert.Equal(t, read("a;b\n950;1.5\n1200;2\n", 0), read("a;b\n950;1,5\n1.200;2\n", 0))
+	assert.Equal(t, read("a;b\n0;1.5\n1.2;2\n", 0), read("a;b\n0;1.5\n1.200;2\n", 0))
 	assert.Contains(t, read("a;b\n950;1\n1.200;2\n", 0), `line 3, column "a": "1.200" may have decimals or thousands after its mark; name the decimal mark with --decimal`)
 	assert.Equal(t, "[950 1200] <nil>", read("a;b\n950;1\n1.200;2\n", ','))
 	assert.Equal(t, "[950 1.2] <nil>", read("a;b\n950;1\n1.200;2.5\n", 0))
