@@ -56,10 +56,7 @@ func (c *trainCall) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	progress := newProgress(cmd.ErrOrStderr(), c.options)
-	c.options.Progress = progress.show
-	report, err := workflow.Train(cmd.Context(), dataset, c.options)
-	progress.clear()
+	report, err := c.train(cmd, dataset)
 	if report == nil {
 		return err
 	} else if err != nil {
@@ -72,7 +69,7 @@ func (c *trainCall) run(cmd *cobra.Command) error {
 	if c.plot != "" {
 		title := filepath.Base(dataset.Name)
 		if report.CV != nil {
-			title += ", all folds' rows together"
+			title += ": the last training, on all rows, after the folds"
 		}
 		saveErr = errors.Join(saveErr, plotLearning(c.plot, title, learningCurves(report.History)))
 	}
@@ -80,6 +77,14 @@ func (c *trainCall) run(cmd *cobra.Command) error {
 		return errors.Join(printJSON(cmd.OutOrStdout(), trainJSON(report, saved)), saveErr)
 	}
 	return errors.Join(printTraining(cmd.OutOrStdout(), dataset, report, saved), saveErr)
+}
+
+func (c *trainCall) train(cmd *cobra.Command, dataset *data.Dataset) (*workflow.Report, error) {
+	if isTerminal(cmd.ErrOrStderr()) {
+		erase := showProgress(cmd.ErrOrStderr(), &c.options)
+		defer erase()
+	}
+	return workflow.Train(cmd.Context(), dataset, c.options)
 }
 
 func printNotices(cmd *cobra.Command, notices []string) {
@@ -91,7 +96,7 @@ func printNotices(cmd *cobra.Command, notices []string) {
 func (c *trainCall) open(cmd *cobra.Command) (dataset *data.Dataset, err error) {
 	if c.path == "" {
 		noticef(cmd, "no DATA was given, so this trains on %s", data.DigitsCredit)
-		dataset, err = data.FromArrays(digitsName, data.Digits(), c.data)
+		dataset, err = data.Digits(c.data)
 	} else {
 		dataset, err = data.Open(cmd.Context(), c.path, c.data)
 	}

@@ -4,16 +4,20 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/nn/data"
 )
 
 func ExampleDigits() {
-	digits := data.Digits()
-	batch := graph.Zeros(graph.Float32, 3, digits.Width())
-	digits.Fill(batch, []int{5, 900, 42}) // pixels from 0 to 1
-	fmt.Println(digits.Len(), digits.Shape, digits.Classes[int(digits.Targets[900])])
-	// Output: 1797 [8 8] 4
+	digits, err := data.Digits(data.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	examples, err := digits.Examples(digits.Schema()) // for nn.Train: pixels from 0 to 1
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(examples.Len(), digits.Schema().Shape, digits.Classes())
+	// Output: 1797 [8 8] [0 1 2 3 4 5 6 7 8 9]
 }
 
 func ExampleReadNPY() {

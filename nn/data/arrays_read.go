@@ -114,7 +114,7 @@ func isArrays(path string) bool { return path != "-" && formatOf(path) != otherF
 //   - a folder of images with a sub-folder for each class, or "train" and "test" folders of that kind;
 //   - a .npz file with arrays x and y, or x_train, y_train, x_test and y_test;
 //   - an IDX images file with its labels file beside it, or a folder of the four MNIST-style files.
-func readArrays(ctx context.Context, path string, config arraysConfig) (*Arrays, error) {
+func readArrays(ctx context.Context, path string, config arraysConfig) (*arraySet, error) {
 	var parts []labelledArray
 	format, files, err := resolve(path)
 	switch {
@@ -124,7 +124,7 @@ func readArrays(ctx context.Context, path string, config arraysConfig) (*Arrays,
 	case format == idxFormat:
 		parts, err = readIDX(files...)
 	case format == npzFormat:
-		return readArchive(path, func(members npz) (*Arrays, error) { return members.examples(config) })
+		return readArchive(path, func(members npz) (*arraySet, error) { return members.examples(config) })
 	case format == npyFormat:
 		err = fmt.Errorf("%s is one array, with no targets: save both with numpy.savez(file, x=..., y=...)", path)
 	default:
@@ -154,7 +154,7 @@ func resolve(path string) (arrayFormat, []string, error) {
 }
 
 // assemble takes a training set, and perhaps a test set.
-func assemble(parts []labelledArray, config arraysConfig) (*Arrays, error) {
+func assemble(parts []labelledArray, config arraysConfig) (*arraySet, error) {
 	train, err := parts[0].arrays(config)
 	if err != nil || len(parts) == 1 {
 		return train, err
@@ -167,10 +167,10 @@ func assemble(parts []labelledArray, config arraysConfig) (*Arrays, error) {
 
 // streamArrays reads examples to make predictions for, in order and some at a time, and
 // ignores any targets. It reads one image, every image in and below a folder, a .npy file,
-// the array x of a .npz file, or an IDX images file. Only image files are read in flat memory.
-func streamArrays(ctx context.Context, path string, config arraysConfig) iter.Seq2[*Arrays, error] {
-	return func(yield func(*Arrays, error) bool) {
-		emit := func(a *Arrays) bool { return yield(a, nil) }
+// the array x of a .npz file, or an IDX images file.
+func streamArrays(ctx context.Context, path string, config arraysConfig) iter.Seq2[*arraySet, error] {
+	return func(yield func(*arraySet, error) bool) {
+		emit := func(a *arraySet) bool { return yield(a, nil) }
 		format, files, err := resolve(path)
 		switch {
 		case err != nil:
@@ -190,7 +190,7 @@ func streamArrays(ctx context.Context, path string, config arraysConfig) iter.Se
 // streamedElements is about the size of each part of a stream.
 const streamedElements = 1 << 20
 
-func streamImages(ctx context.Context, path string, config arraysConfig, emit func(*Arrays) bool) error {
+func streamImages(ctx context.Context, path string, config arraysConfig, emit func(*arraySet) bool) error {
 	_, shape, err := config.imageShape()
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -202,7 +202,7 @@ func streamImages(ctx context.Context, path string, config arraysConfig, emit fu
 	notices := list.notices()
 	for paths := range slices.Chunk(list.images, max(streamedElements/shape.size(), 4*runtime.GOMAXPROCS(0))) {
 		x, err := readImages(ctx, paths, config)
-		if err != nil || !emit(&Arrays{Shape: x.shape[1:], Pixels: true, Names: paths, Notices: notices, x: x}) {
+		if err != nil || !emit(&arraySet{Shape: x.shape[1:], Pixels: true, Names: paths, Notices: notices, x: x}) {
 			return err
 		}
 		notices = nil
@@ -210,28 +210,51 @@ func streamImages(ctx context.Context, path string, config arraysConfig, emit fu
 	return nil
 }
 
-func streamArray(path string, format arrayFormat, config arraysConfig, emit func(*Arrays) bool) error {
-	var x *ndarray
-	var err error
-	switch format {
-	case npzFormat:
-		x, err = readArchive(path, npz.unlabelled)
-	case npyFormat:
-		x, err = readSource(path, decodeNPY)
-	default:
-		x, err = readSource(path, decodeIDX)
+func streamArray(path string, format arrayFormat, config arraysConfig, emit func(*arraySet) bool) (err error) {
+	readHeader := npyHeader
+	if format == idxFormat {
+		readHeader = idxHeader
 	}
+	stream := func(src source) error {
+		h, err := readHeader(src)
+		if err != nil {
+			return err
+		}
+		return h.stream(src, config, emit)
+	}
+	if format == npzFormat {
+		_, err = readArchive(path, func(members npz) (struct{}, error) { return struct{}{}, members.readUnlabelled(stream) })
+	} else {
+		_, err = readSource(path, func(src source) (struct{}, error) { return struct{}{}, stream(src) })
+	}
+	return err
+}
+
+// stream reads some rows at a time, unless the file's order scatters each row through all of it.
+func (h arrayHeader) stream(src source, config arraysConfig, emit func(*arraySet) bool) error {
+	all, err := describeArrays(h.shape, h.dtype.isText(), h.dtype.isByte(), config)
 	if err != nil {
 		return err
 	}
-	all, err := newArrays(x, config)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	var whole *ndarray
+	if h.columnMajor {
+		if whole, err = h.read(src, h.shape); err != nil {
+			return err
+		}
 	}
-	step := max(1, streamedElements/all.Width())
-	for lo := 0; lo < all.Len(); lo += step {
-		if !emit(&Arrays{Shape: all.Shape, Pixels: all.Pixels, x: x.rows(lo, min(lo+step, all.Len()))}) {
-			break
+	rows, step := h.shape[0], max(1, streamedElements/all.Width())
+	for lo, count := 0, 0; lo < rows; lo += count {
+		part := *all
+		if count = min(step, rows-lo); whole != nil {
+			part.x = whole.rows(lo, lo+count)
+		} else if part.x, err = h.read(src, append([]int{count}, h.shape[1:]...)); err != nil {
+			return err
+		}
+		if lo+count == rows {
+			err = src.expectEnd(h.shape)
+		}
+		if err = cmp.Or(err, part.checkFinite(lo)); err != nil || !emit(&part) {
+			return err
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/adjoint/adjoint/nn/feature"
+	"github.com/adjoint/adjoint/nn/internal/cell"
 )
 
 // labelledArray is examples and their targets as they come from files, not yet checked.
@@ -27,8 +28,12 @@ func labelledPairs(arrays []*ndarray, names []string) []labelledArray {
 	return parts
 }
 
-func (l labelledArray) arrays(config arraysConfig) (*Arrays, error) {
-	a, err := newArrays(l.x, config)
+func (l labelledArray) arrays(config arraysConfig) (*arraySet, error) {
+	a, err := describeArrays(l.x.shape, l.x.text != nil, l.x.bytes != nil, config)
+	if err == nil {
+		a.x = l.x
+		err = a.checkFinite(0)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", l.xName, err)
 	}
@@ -44,7 +49,7 @@ func (l labelledArray) arrays(config arraysConfig) (*Arrays, error) {
 }
 
 // setTargets returns the name of each example's class, if the targets are classes.
-func (l labelledArray) setTargets(a *Arrays, classify bool) ([]string, error) {
+func (l labelledArray) setTargets(a *arraySet, classify bool) ([]string, error) {
 	rows, shape := a.Len(), l.y.shape
 	a.Targets = make([]float64, rows)
 	switch {
@@ -70,7 +75,7 @@ func (l labelledArray) setTargets(a *Arrays, classify bool) ([]string, error) {
 	labels, names := make([]string, rows), map[float64]string{}
 	for row, y := range a.Targets {
 		if labels[row] = names[y]; labels[row] == "" {
-			labels[row] = className(y)
+			labels[row] = cell.Format(y)
 			names[y] = labels[row]
 		}
 	}
@@ -94,7 +99,7 @@ func decodeOneHot(labels []float64, y *ndarray) error {
 }
 
 // numberClasses sets the classes to those given, or else to those that occur.
-func (a *Arrays) numberClasses(labels, classes []string) error {
+func (a *arraySet) numberClasses(labels, classes []string) error {
 	numbers := map[string]int{}
 	if classes == nil {
 		for _, label := range labels {
@@ -104,9 +109,9 @@ func (a *Arrays) numberClasses(labels, classes []string) error {
 		feature.SortClasses(classes)
 	}
 	for number, class := range classes {
-		if value, err := strconv.ParseFloat(class, 64); err == nil && className(value) != class {
-			if _, taken := numbers[className(value)]; !taken {
-				numbers[className(value)] = number // the label 7 belongs to the class "07"
+		if value, err := strconv.ParseFloat(class, 64); err == nil && cell.Format(value) != class {
+			if _, taken := numbers[cell.Format(value)]; !taken {
+				numbers[cell.Format(value)] = number // the label 7 belongs to the class "07"
 			}
 		}
 		numbers[class] = number
@@ -114,7 +119,7 @@ func (a *Arrays) numberClasses(labels, classes []string) error {
 	for row, label := range labels {
 		number, ok := numbers[label]
 		if !ok {
-			return fmt.Errorf("the class %q is not among the %d that were trained on, which start with %q", label, len(classes), classes[:min(len(classes), 10)])
+			return unknownClass(label, classes)
 		}
 		a.Targets[row] = float64(number)
 	}

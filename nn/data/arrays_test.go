@@ -12,7 +12,7 @@ import (
 	"github.com/adjoint/adjoint/graph"
 )
 
-func streamed(t testing.TB, path string, config arraysConfig) (parts []*Arrays) {
+func streamed(t testing.TB, path string, config arraysConfig) (parts []*arraySet) {
 	for part, err := range streamArrays(t.Context(), path, config) {
 		require.NoError(t, err)
 		parts = append(parts, part)
@@ -20,7 +20,7 @@ func streamed(t testing.TB, path string, config arraysConfig) (parts []*Arrays) 
 	return parts
 }
 
-func readXY(t *testing.T, x, y []byte, config arraysConfig) (*Arrays, error) {
+func readXY(t *testing.T, x, y []byte, config arraysConfig) (*arraySet, error) {
 	return readArrays(t.Context(), fileOf(t, "a.npz", npzOf(t, map[string][]byte{"x": x, "y": y})), config)
 }
 
@@ -108,6 +108,28 @@ func TestAStreamHoldsEveryRowOnce(t *testing.T) {
 	assert.True(t, bytes.Equal(pixels, got))
 }
 
+func TestAStreamGivesRowsBeforeItHasReadTheRest(t *testing.T) {
+	const rows, width = 3000, 1000
+	numbers := make([]float32, rows*width)
+	numbers[2500*width] = float32(math.Inf(1))
+	x := npyOf("'<f4'", "3000, 1000", numbers)
+	for name, file := range map[string][]byte{"a.npy": x, "a.npz": npzOf(t, map[string][]byte{"x": x})} {
+		read, failure := 0, error(nil)
+		for part, err := range streamArrays(t.Context(), fileOf(t, name, file), arraysConfig{}) {
+			if failure = err; err == nil {
+				read += part.Len()
+			}
+		}
+		assert.Equal(t, 2*(streamedElements/width), read)
+		assert.ErrorContains(t, failure, "row 2500 holds an infinite number")
+	}
+}
+
+func TestAStreamInFortranOrder(t *testing.T) {
+	file := bytes.Replace(npyOf("'<f8'", "2, 3", []float64{1, 4, 2, 5, 3, 6}), []byte("False"), []byte("True "), 1)
+	assert.Equal(t, []float64{1, 2, 3, 4, 5, 6}, streamed(t, fileOf(t, "a.npy", file), arraysConfig{})[0].Raw(graph.Float64).Floats())
+}
+
 func TestArraysAreToldFromTables(t *testing.T) {
 	for name, content := range map[string][]byte{
 		"npy": arrayFixture(t, "version3.npy"), "npz": arrayFixture(t, "text.npz"), "idx": gzipOf(t, idxOf(8, []byte{1}, 1)),
@@ -123,7 +145,8 @@ func TestArraysAreToldFromTables(t *testing.T) {
 }
 
 func TestDigits(t *testing.T) {
-	digits := Digits()
+	digits, err := decodeDigits()
+	require.NoError(t, err)
 	counts := make([]int, len(digits.Classes))
 	for _, class := range digits.Targets {
 		counts[int(class)]++

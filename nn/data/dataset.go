@@ -25,7 +25,7 @@ type Dataset struct {
 
 	schema  feature.Encoder
 	read    func(raw []float64, row int)
-	pixels  *Arrays
+	pixels  *arraySet
 	targets []float64 // labels, or numbers in their own units
 	groups  []int32
 }

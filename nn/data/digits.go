@@ -18,16 +18,21 @@ const DigitsCredit = "Optical Recognition of Handwritten Digits, by E. Alpaydin 
 var digitsFile []byte
 
 // Digits returns 1,797 handwritten digits, light on dark, as grey images of 8 × 8 pixels. The
-// original's 17 levels are stretched to run from 0 to 255. See [DigitsCredit].
-func Digits() *Arrays {
+// original's 17 levels are stretched to run from 0 to 255. Of the options, only Task applies.
+// See [DigitsCredit].
+func Digits(o Options) (*Dataset, error) {
+	const name = "digits"
+	if err := o.checkForArrays(name); err != nil {
+		return nil, err
+	}
 	digits, err := decodeDigits()
 	if err != nil {
-		panic(fmt.Errorf("the embedded digits are damaged: %w", err))
+		return nil, fmt.Errorf("the embedded digits are damaged: %w", err)
 	}
-	return digits
+	return fromArrays(name, digits, o)
 }
 
-func decodeDigits() (*Arrays, error) {
+func decodeDigits() (*arraySet, error) {
 	const side, levels = 8, 16
 	src, err := newSource(bytes.NewReader(digitsFile), int64(len(digitsFile)))
 	if err != nil {

@@ -24,27 +24,29 @@ func idxDtype(start []byte) (d dtype, ok bool) {
 	return d, ok
 }
 
-func decodeIDX(src source) (*ndarray, error) {
+func decodeIDX(src source) (*ndarray, error) { return headerReader(idxHeader).readAll(src) }
+
+func idxHeader(src source) (h arrayHeader, err error) {
 	var start [4]byte
 	if _, err := io.ReadFull(src, start[:]); err != nil {
-		return nil, fmt.Errorf("reading the header: %w", err)
+		return h, fmt.Errorf("reading the header: %w", err)
 	}
 	d, ok := idxDtype(start[:])
 	if !ok {
-		return nil, errors.New("not an IDX file")
+		return h, errors.New("not an IDX file")
 	}
 	sizes := make([]uint32, start[3])
 	if err := binary.Read(src, binary.BigEndian, sizes); err != nil {
-		return nil, fmt.Errorf("reading the header: %w", err)
+		return h, fmt.Errorf("reading the header: %w", err)
 	}
-	header := arrayHeader{dtype: d}
+	h.dtype = d
 	for _, n := range sizes {
 		if n > math.MaxInt32 {
-			return nil, fmt.Errorf("shape %v is too large: an array holds at most %d elements", sizes, maxArrayElements)
+			return h, fmt.Errorf("shape %v is too large: an array holds at most %d elements", sizes, maxArrayElements)
 		}
-		header.shape = append(header.shape, int(n))
+		h.shape = append(h.shape, int(n))
 	}
-	return header.read(src)
+	return h, h.check(src)
 }
 
 // readIDX reads each images file and the labels beside it, all in parallel.

@@ -37,6 +37,7 @@ type dtype struct {
 }
 
 func (d dtype) isText() bool { return d.kind == 'S' || d.kind == 'U' }
+func (d dtype) isByte() bool { return d.kind == 'u' && d.size == 1 }
 
 // arrayHeader is what a file claims about the elements that follow.
 type arrayHeader struct {
@@ -60,20 +61,39 @@ func elementsIn(shape []int) (int, error) {
 	return size, nil
 }
 
-// read takes the elements from src, and checks that nothing follows them.
-func (h arrayHeader) read(src source) (*ndarray, error) {
+// check refuses a shape that is past the limits or that src cannot hold.
+func (h arrayHeader) check(src source) error {
 	n, err := elementsIn(h.shape)
+	if need := int64(n) * int64(h.dtype.size); err == nil && need > src.mostBytes() {
+		return fmt.Errorf("the file is cut short: shape %v needs %d bytes, and the file has %d", h.shape, need, src.stored)
+	}
+	return err
+}
+
+// A headerReader reads the header of one format.
+type headerReader func(source) (arrayHeader, error)
+
+// readAll takes a whole array from src, and checks that nothing follows it.
+func (readHeader headerReader) readAll(src source) (*ndarray, error) {
+	h, err := readHeader(src)
 	if err != nil {
 		return nil, err
 	}
-	if need := int64(n) * int64(h.dtype.size); need > src.mostBytes() {
-		return nil, fmt.Errorf("the file is cut short: shape %v needs %d bytes, and the file has %d", h.shape, need, src.stored)
+	a, err := h.read(src, h.shape)
+	if err != nil {
+		return nil, err
 	}
-	a := &ndarray{shape: h.shape}
+	return a, src.expectEnd(h.shape)
+}
+
+// read takes the next elements from src: all of them or, in row-major order, some rows.
+func (h arrayHeader) read(src source, shape []int) (a *ndarray, err error) {
+	a = &ndarray{shape: shape}
+	n := elementCount(shape)
 	switch d := h.dtype; {
 	case d.isText():
 		a.text, err = readElements(src, h, n, d.decodeText)
-	case d.kind == 'u' && d.size == 1:
+	case d.isByte():
 		a.bytes, err = readElements(src, h, n, func(dst []uint8, raw []byte) { copy(dst, raw) })
 	case d.kind == 'f' && d.size <= 4:
 		a.f32, err = readElements(src, h, n, func(dst []float32, raw []byte) { decodeNumbers(dst, raw, d) })
@@ -81,12 +101,12 @@ func (h arrayHeader) read(src source) (*ndarray, error) {
 		a.f64, err = readElements(src, h, n, func(dst []float64, raw []byte) { decodeNumbers(dst, raw, d) })
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file is cut short: it ends before the %d elements of shape %v", n, h.shape)
+		return nil, fmt.Errorf("the file is cut short: it ends before the %d elements of shape %v", elementCount(h.shape), h.shape)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the file is damaged: %w", err)
 	}
-	return a, src.expectEnd(h.shape)
+	return a, nil
 }
 
 // readElements lets its result grow as the bytes arrive, since a compressed file's header

@@ -57,19 +57,20 @@ func ReadNPZ(path string) (map[string]*graph.Tensor, error) {
 	})
 }
 
-func decodeNPY(src source) (*ndarray, error) {
+func decodeNPY(src source) (*ndarray, error) { return headerReader(npyHeader).readAll(src) }
+
+func npyHeader(src source) (h arrayHeader, err error) {
 	if !src.startsWith(npyMagic) {
-		return nil, errors.New("not a .npy file: numpy.save writes one")
+		return h, errors.New("not a .npy file: numpy.save writes one")
 	}
 	text, err := readNPYHeader(src)
 	if err != nil {
-		return nil, fmt.Errorf("reading the header: %w", err)
+		return h, fmt.Errorf("reading the header: %w", err)
 	}
-	header, err := parseNPYHeader(text)
-	if err != nil {
-		return nil, err
+	if h, err = parseNPYHeader(text); err != nil {
+		return h, err
 	}
-	return header.read(src)
+	return h, h.check(src)
 }
 
 func readNPYHeader(r io.Reader) (string, error) {
@@ -197,17 +198,25 @@ func (members npz) names() []string { return slices.Sorted(maps.Keys(members)) }
 func (members npz) decode(names ...string) ([]*ndarray, error) {
 	arrays := make([]*ndarray, len(names))
 	return arrays, inParallel(len(names), func(i int) error {
-		member := members[names[i]]
-		r, err := member.Open()
-		if err == nil {
-			defer r.Close()
-			arrays[i], err = decodeNPY(source{bufio.NewReader(r), int64(member.CompressedSize64), member.Method != zip.Store})
-		}
-		if err != nil {
-			return fmt.Errorf("array %q: %w", names[i], err)
-		}
-		return nil
+		return members.read(names[i], func(src source) (err error) {
+			arrays[i], err = decodeNPY(src)
+			return err
+		})
 	})
+}
+
+// read gives an array's bytes to use, and puts its name before any error.
+func (members npz) read(name string, use func(source) error) error {
+	member := members[name]
+	r, err := member.Open()
+	if err == nil {
+		defer r.Close()
+		err = use(source{bufio.NewReader(r), int64(member.CompressedSize64), member.Method != zip.Store})
+	}
+	if err != nil {
+		return fmt.Errorf("array %q: %w", name, err)
+	}
+	return nil
 }
 
 // pair finds the arrays called x and y, in either letter case, with a suffix such as
@@ -225,7 +234,7 @@ func (members npz) pair(suffix string) (x, y string) {
 }
 
 // examples reads x and y, or else x_train and y_train, and then x_test and y_test if they are there.
-func (members npz) examples(config arraysConfig) (*Arrays, error) {
+func (members npz) examples(config arraysConfig) (*arraySet, error) {
 	x, y := members.pair("")
 	if x == "" {
 		x, y = members.pair("_train")
@@ -244,15 +253,14 @@ func (members npz) examples(config arraysConfig) (*Arrays, error) {
 	return assemble(labelledPairs(arrays, names), config)
 }
 
-// unlabelled reads x, or else the only array.
-func (members npz) unlabelled() (*ndarray, error) {
+// readUnlabelled reads x, or else the only array.
+func (members npz) readUnlabelled(use func(source) error) error {
 	x, _ := members.pair("")
 	if len(members) == 1 {
 		x = members.names()[0]
 	}
 	if members[x] == nil {
-		return nil, fmt.Errorf("an array called x is needed, and the file has %.200q", members.names())
+		return fmt.Errorf("an array called x is needed, and the file has %.200q", members.names())
 	}
-	arrays, err := members.decode(x)
-	return arrays[0], err
+	return members.read(x, use)
 }

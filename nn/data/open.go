@@ -52,7 +52,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromArrays(path, a, o)
+	return fromArrays(path, a, o)
 }
 
 func (o Options) checkForArrays(name string) error {
@@ -62,14 +62,8 @@ func (o Options) checkForArrays(name string) error {
 	return nil
 }
 
-// FromArrays makes a data set of labelled arrays, such as the [Digits]. Messages call it by the name.
-func FromArrays(name string, a *Arrays, o Options) (*Dataset, error) {
-	if err := o.checkForArrays(name); err != nil {
-		return nil, err
-	}
-	if len(a.Targets) != a.Len() {
-		return nil, fmt.Errorf("%s has %d targets for %d examples", name, len(a.Targets), a.Len())
-	}
+// fromArrays makes a data set of labelled arrays. Messages call it by the name.
+func fromArrays(name string, a *arraySet, o Options) (*Dataset, error) {
 	d := arraysDataset(name, a)
 	if a.Classes == nil {
 		if err := d.chooseTask(o.Task); err != nil {
@@ -97,7 +91,7 @@ func FromArrays(name string, a *Arrays, o Options) (*Dataset, error) {
 	return d, nil
 }
 
-func arraysDataset(name string, a *Arrays) *Dataset {
+func arraysDataset(name string, a *arraySet) *Dataset {
 	d := &Dataset{Name: name, Notices: slices.Clone(a.Notices), targets: slices.Clone(a.Targets)}
 	d.read = func(raw []float64, row int) { copyElements(raw, a.x, row*len(raw)) }
 	if a.Pixels {

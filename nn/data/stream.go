@@ -38,8 +38,8 @@ type Batch struct {
 	raw, targets []float64
 }
 
-// Stream reads rows as a model's encoder expects them, in order, and a table or a folder of
-// images in flat memory. A table's columns are matched by name, so their order and extra ones
+// Stream reads rows as a model's encoder expects them, in order and in flat memory.
+// A table's columns are matched by name, so their order and extra ones
 // do not matter. A model that was trained without a header takes the same number of columns,
 // or that number less the target.
 func Stream(ctx context.Context, path string, e *feature.Encoder, o StreamOptions) iter.Seq2[*Batch, error] {
