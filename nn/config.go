@@ -54,6 +54,9 @@ type Config struct {
 	Resume string
 	// Progress is called after each epoch, on the goroutine that called [Train].
 	Progress func(Epoch)
+	// StepProgress is called likewise after each step of Adam or SGD, with the epochs done so
+	// far, such as 2.25.
+	StepProgress func(epochs float64)
 }
 
 func (c *Config) validate(rows int) error {

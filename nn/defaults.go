@@ -54,4 +54,6 @@ const (
 	validationShare = 0.1
 	// minProgress is the fall in validation loss, as a share of the first, that renews patience.
 	minProgress = 1e-3
+	// Validation losses that differ by less than what so many rows add to them count as equal.
+	noiseRows = 4
 )

@@ -61,6 +61,9 @@ func newDescent(t *training) (d *descent, err error) {
 	if t.config.Epochs == 0 {
 		steps := (rows + d.batches.size - 1) / d.batches.size
 		d.stopper = &stopper{patience: cmp.Or(t.config.Patience, defaultPatience(steps))}
+		if d.rows != nil {
+			d.stopper.noise = noiseRows / float64(validation.Len())
+		}
 	}
 	return d, nil
 }
@@ -147,7 +150,7 @@ func (d *descent) runEpoch() (bool, error) {
 			return false, nil
 		}
 		if d.config.Schedule != nil {
-			done := float64(epoch) + float64(d.RowsDone)/float64(rows)
+			done := d.epochsDone()
 			factor := d.config.Schedule(done)
 			if err := checkAmount("the schedule's factor", factor); err != nil {
 				return false, fmt.Errorf("after %.4g epochs: %w", done, err)
@@ -162,9 +165,15 @@ func (d *descent) runEpoch() (bool, error) {
 		if !isFinite(d.LossSum) {
 			return false, d.diverge("the loss", b)
 		}
-		d.RowsDone += len(b.rows)
+		if d.RowsDone += len(b.rows); d.config.StepProgress != nil {
+			d.config.StepProgress(d.epochsDone())
+		}
 	}
 	return true, nil
+}
+
+func (d *descent) epochsDone() float64 {
+	return float64(len(d.history.Epochs)) + float64(d.RowsDone)/float64(len(d.order))
 }
 
 func (d *descent) endEpoch() error {
@@ -241,25 +250,31 @@ func (s *splitMix) next() uint64 {
 	return z ^ z>>31
 }
 
-// stopper decides when the validation loss no longer falls.
+// stopper decides when the validation loss no longer falls, and which epoch to keep.
 type stopper struct {
 	patience, waited int
-	started          bool
-	least            float64
-	mark, margin     float64 // patience is renewed by a loss that is margin below mark
+	// noise is the share of a loss that the validation rows are too few to measure.
+	noise        float64
+	started      bool
+	first, least float64
+	mark         float64 // patience is renewed by a loss that is clearly below it
 }
 
-// observe reports whether a loss is the least so far.
+// observe reports whether to keep an epoch: the one with the least loss. But while that is
+// within noise of the first, the rows cannot tell a trained model from an untrained one, and
+// the latest epoch within noise of it is kept.
 func (s *stopper) observe(loss float64) bool {
 	if !s.started {
-		s.started, s.least, s.mark, s.margin = true, math.Inf(1), math.Inf(1), minProgress*math.Abs(loss)
+		s.started, s.first, s.least, s.mark = true, loss, math.Inf(1), math.Inf(1)
 	}
-	if s.waited++; loss < s.mark-s.margin {
+	if s.waited++; loss < s.mark-minProgress*math.Abs(s.first) {
 		s.mark, s.waited = loss, 0
 	}
-	best := loss < s.least
-	s.least = min(s.least, loss)
-	return best
+	if loss < s.least {
+		s.least = loss
+		return true
+	}
+	return max(s.first, loss) < s.least+s.noise*math.Abs(s.least)
 }
 
 func (s *stopper) exhausted() bool { return s.waited >= s.patience }

@@ -69,6 +69,19 @@ func TestEarlyStoppingKeepsTheBestWeights(t *testing.T) {
 	assert.InDelta(t, best, evaluate(model, validation).Loss, 1e-6)
 }
 
+func TestValidationRowsTooFewToShowLearningDoNotKeepAnUntrainedModel(t *testing.T) {
+	for seed := range graph.Seed(4) {
+		history := train(t, mlp(100, 32, 1), blobExamples(100, 100, 2, 0), nn.Config{Seed: seed})
+		assert.Less(t, history.Epochs[history.Best-1].Loss, history.Epochs[0].Loss-0.1, "seed %d", seed)
+	}
+}
+
+func TestProgressIsReportedWithinEpochs(t *testing.T) {
+	var done []float64
+	train(t, mlp(3, 4, 1), blobExamples(8, 3, 2, 1), nn.Config{Epochs: 2, BatchSize: 6, StepProgress: func(epochs float64) { done = append(done, epochs) }})
+	assert.Equal(t, []float64{0.75, 1, 1.75, 2}, done)
+}
+
 func TestTheZeroConfigLearns(t *testing.T) {
 	for _, rows := range []int{12, 300} {
 		for _, model := range []*nn.MLP{mlp(4, 16, 3), must(nn.NewLogisticRegression(4, 3, 0))} {

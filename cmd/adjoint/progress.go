@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -16,50 +15,56 @@ import (
 )
 
 // progress shows training on a terminal: as a bar when the epochs are counted out, and
-// otherwise as a spinner. Elsewhere it shows nothing.
+// otherwise as a spinner.
 type progress struct {
 	bar          *progressbar.ProgressBar
 	epochs, runs int
+	losses       string // of the last epoch
 	next         time.Time
 }
+
+const barSteps = 1000
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func newProgress(w io.Writer, o workflow.Options) *progress {
-	p := &progress{epochs: o.Epochs, runs: o.Folds + 1}
-	if isTerminal(w) {
-		p.bar = progressbar.NewOptions(cmp.Or(p.epochs*p.runs, -1),
-			progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(20), progressbar.OptionSetDescription("training"),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+// showProgress makes a training with these options report to w, and returns what erases that.
+func showProgress(w io.Writer, o *workflow.Options) (erase func()) {
+	p, length := &progress{epochs: o.Epochs, runs: o.Folds + 1}, barSteps
+	if p.epochs == 0 {
+		length = -1
 	}
-	return p
+	p.bar = progressbar.NewOptions(length,
+		progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(20), progressbar.OptionSetDescription("training"),
+		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+	o.Progress, o.StepProgress = p.endEpoch, p.show
+	return func() { _ = p.bar.Clear() } // a bar that cannot be drawn is no reason to stop
 }
 
 func isValidated(epoch nn.Epoch) bool { return !math.IsNaN(epoch.ValidationLoss) }
 
-func (p *progress) show(fold int, epoch nn.Epoch) {
-	if p.bar == nil || time.Now().Before(p.next) {
+func (p *progress) endEpoch(fold int, epoch nn.Epoch) {
+	if p.losses = fmt.Sprintf("  loss %.4g", epoch.Loss); isValidated(epoch) {
+		p.losses += fmt.Sprintf("  validation %.4g", epoch.ValidationLoss)
+	}
+	p.show(fold, float64(epoch.Number))
+}
+
+func (p *progress) show(fold int, epochs float64) {
+	if time.Now().Before(p.next) {
 		return
 	}
 	p.next = time.Now().Add(80 * time.Millisecond)
-	text, done := fmt.Sprintf("epoch %d  loss %.4g", epoch.Number, epoch.Loss), p.runs-1
-	if isValidated(epoch) {
-		text += fmt.Sprintf("  validation %.4g", epoch.ValidationLoss)
+	if epochs < 1 {
+		p.losses = "" // they were another fold's
 	}
+	text, runsDone := fmt.Sprintf("epoch %.0f%s", math.Ceil(epochs), p.losses), p.runs-1
 	if fold > 0 {
-		text, done = fmt.Sprintf("fold %d/%d  %s", fold, p.runs-1, text), fold-1
+		text, runsDone = fmt.Sprintf("fold %d/%d  %s", fold, p.runs-1, text), fold-1
 	}
-	p.bar.Describe(text)
-	if p.epochs > 0 {
-		_ = p.bar.Set(done*p.epochs + epoch.Number) // a bar that cannot be drawn is no reason to stop
-	}
-}
-
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
+	if p.bar.Describe(text); p.epochs > 0 {
+		_ = p.bar.Set(int(barSteps * (float64(runsDone) + epochs/float64(p.epochs)) / float64(p.runs)))
 	}
 }

@@ -76,8 +76,9 @@ type Options struct {
 	// Seed decides the splits, the starting weights, the shuffles and dropout.
 	Seed graph.Seed
 
-	// Progress is called after each epoch. Folds count from 1, and the last training is fold 0.
-	Progress func(fold int, epoch nn.Epoch)
+	// Progress and StepProgress are as in [nn.Config]. Folds count from 1, and the last training is fold 0.
+	Progress     func(fold int, epoch nn.Epoch)
+	StepProgress func(fold int, epochs float64)
 }
 
 // Validate returns what is wrong with the options, as far as can be told without the data.

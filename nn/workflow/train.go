@@ -180,6 +180,9 @@ func (j *job) train(ctx context.Context, rows []int, fold int) (*run, error) {
 	if j.Progress != nil {
 		config.Progress = func(epoch nn.Epoch) { j.Progress(fold, inOwnUnits(epoch, &e.Target)) }
 	}
+	if j.StepProgress != nil {
+		config.StepProgress = func(epochs float64) { j.StepProgress(fold, epochs) }
+	}
 	if r.history, err = nn.Train(ctx, r.predictor, r.trainingRows, config); err != nil && r.history.Stop != nn.Interrupted {
 		return nil, err
 	}
