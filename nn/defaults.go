@@ -30,12 +30,8 @@ func withDefaultRate(method Method, model Model, examples Examples) Method {
 	if !isAdam || !isMLP || adam.LearningRate != 0 {
 		return method
 	}
-	sample := make([]int, min(examples.Len(), sampleRows))
-	for i := range sample {
-		sample[i] = i * (examples.Len() / len(sample))
-	}
 	var sum float64
-	for _, input := range newSweep(Subset(examples, sample), m.config.Precision).inputMoments(m.inputs()) {
+	for _, input := range newSweep(evenSample(examples, sampleRows), m.config.Precision).inputMoments(m.inputs()) {
 		sum += math.Abs(input.mean)
 	}
 	if rate := largestMove / sum; rate < defaultAdamRate {

@@ -87,3 +87,12 @@ func (s *subset) appendRows(dst, rows []int) []int {
 	}
 	return dst
 }
+
+// evenSample returns at most so many of the examples, evenly spaced.
+func evenSample(examples Examples, most int) Examples {
+	rows := make([]int, min(examples.Len(), most))
+	for i := range rows {
+		rows[i] = int(int64(i) * int64(examples.Len()) / int64(len(rows)))
+	}
+	return Subset(examples, rows)
+}

@@ -11,9 +11,6 @@ import (
 
 // surface is the objective over all rows as a function of one vector, which is how far the
 // parameters are from where they began.
-//
-// For a linear model that vector is in the units of centred and scaled inputs. The minimum
-// is the same, but on raw columns it takes tens of iterations to find, not thousands.
 type surface struct {
 	*training
 	sweep    *sweep
@@ -21,7 +18,7 @@ type surface struct {
 	out      []*graph.Tensor
 
 	origin, point []float64
-	mean, unit    []float64 // of each input; nil unless the model is linear
+	basis         *basis // nil unless the model is linear
 
 	// These are of the last point.
 	dataLoss float64
@@ -38,41 +35,17 @@ func newSurface(t *training) *surface {
 	for _, value := range t.kept {
 		s.origin = append(s.origin, value.Floats()...)
 	}
-	if !isLinear(t.model) {
-		return s
-	}
-	curvature := 1.0
-	if t.task == Classify {
-		curvature = 0.1 // a typical p(1-p)
-	}
-	for _, input := range s.sweep.inputMoments(t.model.(*MLP).inputs()) {
-		mean, unit := input.mean, 1/math.Sqrt(input.variance()+t.l2/curvature)
-		if !isFinite(unit) || unit == 0 {
-			mean, unit = 0, 1
-		}
-		s.mean, s.unit = append(s.mean, mean), append(s.unit, unit)
+	if isLinear(t.model) {
+		s.basis = newBasis(t, s.sweep)
 	}
 	return s
 }
 
-// outputs calls f with each output's weights and bias, in a linear model's vector.
-func (s *surface) outputs(v []float64, f func(weights []float64, bias *float64)) {
-	if s.unit == nil {
-		return
-	}
-	inputs := len(s.unit)
-	outputs := len(v) / (inputs + 1)
-	for i := range outputs {
-		f(v[i*inputs:][:inputs], &v[outputs*inputs+i])
-	}
-}
-
 func (s *surface) setParams(origin, offset []float64) {
 	s.point = append(s.point[:0], offset...)
-	s.outputs(s.point, func(weights []float64, bias *float64) {
-		floats.Mul(weights, s.unit)
-		*bias -= floats.Dot(weights, s.mean)
-	})
+	if s.basis != nil {
+		s.basis.toParams(s.point)
+	}
 	floats.Add(s.point, origin)
 	rest := s.point
 	for i, p := range s.params {
@@ -107,9 +80,8 @@ func (s *surface) moveTo(at *optimize.Location) error {
 			break
 		}
 	}
-	s.outputs(at.Gradient, func(weights []float64, bias *float64) {
-		floats.AddScaled(weights, -*bias, s.mean)
-		floats.Mul(weights, s.unit)
-	})
+	if s.basis != nil {
+		s.basis.fromGradient(at.Gradient)
+	}
 	return nil
 }
