@@ -70,6 +70,12 @@ func readLayout(in *tableInput, o TableOptions, expected []string) (*layout, err
 		return nil, fmt.Errorf("%s has more than the limit of %d columns", in.name, maxTableColumns)
 	}
 	head, first := l.findHeader(records, width, o, expected)
+	if counted := countsColumns(records[0].cells); head == nil && first == 0 && o.Header == DetectHeader && counted >= 3 {
+		if counted < 5 {
+			return nil, fmt.Errorf("%s: line %d may be a row of data, or the header that pandas gives columns with no names; say which with --header yes or no", in.name, records[0].line)
+		}
+		head, first, l.doubtful = records[0].cells, 1, true
+	}
 	if above := first - min(len(head), 1); above > 0 {
 		l.noticef("%s: the table starts on line %d; the text above it, from %s, is skipped", in.name, records[above].line, cell.Quote(strings.TrimSpace(strings.Join(records[0].cells, " "))))
 	}
@@ -238,6 +244,20 @@ func (l *layout) findHeader(records []record, width int, o TableOptions, expecte
 		head = records[best].cells // the first row of another width reports it
 	}
 	return head, best + 1
+}
+
+// countsColumns returns how many cells there are if they count from 0, perhaps after the empty
+// one above an index, and otherwise 0.
+func countsColumns(cells []string) int {
+	if cells[0] == "" {
+		cells = cells[1:]
+	}
+	for i, text := range cells {
+		if text != strconv.Itoa(i) {
+			return 0
+		}
+	}
+	return len(cells)
 }
 
 // isTitle reports whether a record above the table is plainly not one of its rows.

@@ -215,7 +215,7 @@ func (t *Table) chooseColumns(o Options) (roles []Role, features []int, err erro
 
 func (t *Table) defaultRole(column int) Role {
 	c := &t.columns[column]
-	words := strings.FieldsFunc(strings.ToLower(t.layout.names[column]), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := wordsOf(t.layout.names[column])
 	namedID := len(words) > 0 && words[len(words)-1] == "id"
 	switch {
 	case c.missing == t.rows:
@@ -230,12 +230,25 @@ func (t *Table) defaultRole(column int) Role {
 		return RoleIdentifier
 	case c.isText:
 		return RoleFeature
-	case namedID && t.isWhole(column), t.countsRows(column):
+	case namedID && t.isWhole(column), !slices.Contains(words, "year") && t.countsRows(column):
 		return RoleIdentifier
 	case slices.ContainsFunc(words, isDateWord) && t.holdsDateNumbers(column):
 		return RoleDate
 	}
 	return RoleFeature
+}
+
+// wordsOf returns the words of a name in lower case, whether it is written customer_id or CustomerID.
+func wordsOf(name string) []string {
+	var spaced []rune
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsLower(previous) && unicode.IsUpper(r) {
+			spaced = append(spaced, ' ')
+		}
+		spaced, previous = append(spaced, unicode.ToLower(r)), r
+	}
+	return strings.FieldsFunc(string(spaced), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // isConstant ignores missing numbers, since they would be filled with the same value.
