@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -112,7 +113,7 @@ func (a *Activation) UnmarshalText(text []byte) error {
 	default:
 		number, closed := strings.CutSuffix(setting, ")")
 		slope, err := strconv.ParseFloat(number, 64)
-		if err != nil || !closed || !isFinite(slope) {
+		if err != nil || !closed || !finite.Is(slope) {
 			return fmt.Errorf("activation %q needs a slope such as leaky_relu(0.1)", text)
 		}
 		*a = LeakyReLU(slope)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -31,7 +32,7 @@ func newBasis(t *training, all *sweep) *basis {
 	b := &basis{}
 	for _, input := range all.inputMoments(t.model.(*MLP).inputs()) {
 		mean, unit := input.mean, 1/math.Sqrt(input.variance()+t.l2/curvature)
-		if !isFinite(unit) || unit == 0 {
+		if !finite.Is(unit) || unit == 0 {
 			mean, unit = 0, 1
 		}
 		b.mean, b.unit = append(b.mean, mean), append(b.unit, unit)

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // descent trains by the steps of an Optimizer. Shuffles and dropout depend only on the
@@ -162,7 +163,7 @@ func (d *descent) runEpoch() (bool, error) {
 			return false, d.explainMistake(b, err)
 		}
 		d.LossSum += first(d.out[0]) * float64(len(b.rows))
-		if !isFinite(d.LossSum) {
+		if !finite.Is(d.LossSum) {
 			return false, d.diverge("the loss", b)
 		}
 		if d.RowsDone += len(b.rows); d.config.StepProgress != nil {

@@ -88,6 +88,22 @@ func TestTheUnitsOfColumnsAndTargetsDoNotMatter(t *testing.T) {
 	}
 }
 
+func TestCorrelatedColumnsDoNotSlowTheSearch(t *testing.T) {
+	const rows, inputs = 2000, 40
+	x, y := normal(1, graph.Float64, rows, inputs), make([]float64, rows)
+	for row, v := range slices.Collect(slices.Chunk(graph.Data[float64](x), inputs)) {
+		for i := 1; i < inputs; i++ {
+			v[i] = 0.9*v[i-1] + 0.4*v[i]
+		}
+		y[row] = 3*v[0] - 2*v[1] + 5
+	}
+	model, want := must(nn.NewLinearRegression(inputs, 1, 0)), make([]float64, inputs+1)
+	history := train(t, model, must(nn.NewExamples(x, graph.NewTensor(y, rows))), nn.Config{})
+	want[0], want[1], want[inputs] = 3, -2, 5
+	assert.InDeltaSlice(t, want, weights(model), 1e-7)
+	assert.Less(t, len(history.Epochs), 20)
+}
+
 func TestAnOverflowDuringTheLineSearchIsSteppedBackFrom(t *testing.T) {
 	model := nn.NewLinear("rate", 1, 1, nn.Init{Gain: 1e-9, Precision: graph.Float64})
 	poisson := func(z, y graph.Node) graph.Node { return ops.Sub(ops.Exp(z), ops.Mul(y, z)) }

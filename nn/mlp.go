@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -99,7 +100,7 @@ func (c MLPConfig) countWeights() (int64, error) {
 		return 0, fmt.Errorf("an MLP needs positive sizes for its input, any hidden layers and its output, not %v", c.Sizes)
 	case !(c.Dropout >= 0 && c.Dropout < 1):
 		return 0, fmt.Errorf("the dropout rate must be at least 0 and below 1, not %v", c.Dropout)
-	case !isFinite(c.Activation.slope):
+	case !finite.Is(c.Activation.slope):
 		return 0, fmt.Errorf("activation %v needs a finite slope", c.Activation)
 	case c.Task > Regress || c.Precision > graph.Float32:
 		return 0, fmt.Errorf("task %d or precision %d is unknown", c.Task, c.Precision)

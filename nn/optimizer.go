@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -51,7 +52,7 @@ func (s SGD) validate() error {
 }
 
 func checkAmount(name string, v float64) error {
-	if v < 0 || !isFinite(v) {
+	if v < 0 || !finite.Is(v) {
 		return fmt.Errorf("%s must be finite and not negative, not %v", name, v)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // surface is the objective over all rows as a function of one vector, which is how far the
@@ -75,7 +76,7 @@ func (s *surface) moveTo(at *optimize.Location) error {
 			floats.AddScaled(rest[:len(values)], share, values)
 			rest = rest[len(values):]
 		}
-		if !isFinite(at.F + floats.Sum(at.Gradient)) {
+		if !finite.Is(at.F + floats.Sum(at.Gradient)) {
 			at.F, s.failed = math.Inf(1), b
 			break
 		}

@@ -1,23 +1,19 @@
 package nn
 
 import (
-	"math"
-	"slices"
-
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/internal/kernel"
 )
-
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func isInteger(t *graph.Tensor) bool { return graph.Data[int32](t) != nil }
 
 // firstNonFinite returns the position of a NaN or an infinity, or -1.
 func firstNonFinite(t *graph.Tensor) int {
 	if data := graph.Data[float32](t); data != nil {
-		return slices.IndexFunc(data, func(v float32) bool { return !isFinite(float64(v)) })
+		return finite.FirstNot(data)
 	}
-	return slices.IndexFunc(graph.Data[float64](t), func(v float64) bool { return !isFinite(v) })
+	return finite.FirstNot(graph.Data[float64](t))
 }
 
 // first returns the first element of a tensor of floats.

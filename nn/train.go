@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // Train fits a model's parameters to examples. Its step runs compiled, or eagerly if the
@@ -113,7 +114,7 @@ func (t *training) score(loss float64) (Epoch, error) {
 		if err := t.validationLoss.run(&t.validationOut, b.in); err != nil {
 			return epoch, fmt.Errorf("validation: %w", t.explainMistake(b, err))
 		}
-		if !isFinite(first(t.validationOut[0])) {
+		if !finite.Is(first(t.validationOut[0])) {
 			return epoch, t.diverge("the validation loss", b)
 		}
 		epoch.ValidationLoss += first(t.validationOut[0]) * t.validation.share(b)

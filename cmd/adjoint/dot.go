@@ -88,6 +88,9 @@ func (f dotFlags) check(cmd *cobra.Command, args []string) error {
 	case f.output == "-":
 		return nil
 	}
+	if err := checkApart([]file{{"MODEL", args[0]}}, file{"-o", f.output}); err != nil {
+		return err
+	}
 	if f.format() != "dot" {
 		if _, err := exec.LookPath("dot"); err != nil {
 			return fmt.Errorf(`a .%s file needs Graphviz: %w

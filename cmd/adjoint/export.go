@@ -30,6 +30,9 @@ target's units. The file's metadata names the features, categories and classes.`
 			if !strings.EqualFold(filepath.Ext(output), ".onnx") {
 				return usageErrorf("name the file to write with -o FILE.onnx")
 			}
+			if err := checkApart([]file{{"MODEL", args[0]}}, file{"-o", output}); err != nil {
+				return err
+			}
 			predictor, err := nn.Load(args[0])
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/lsq"
 	"github.com/adjoint/adjoint/ops/expr"
@@ -61,7 +63,7 @@ func runFit(cmd *cobra.Command, args []string, flags fitFlags) error {
 		return usageErrorf("--max-iterations must be at least 1")
 	}
 	if flags.plot != "" {
-		if err := checkPlotPath(flags.plot); err != nil {
+		if err := cmp.Or(checkApart([]file{{"DATA", args[1]}}, file{"--plot", flags.plot}), checkPlotPath(flags.plot)); err != nil {
 			return err
 		}
 	}
@@ -103,7 +105,7 @@ func parseEquation(args []string) (e *equation, err error) {
 			return nil, err
 		case e.isParameter(name):
 			return nil, usageErrorf("%q is given a starting value twice", name)
-		case value.Size() != 1 || math.IsNaN(value.Floats()[0]) || math.IsInf(value.Floats()[0], 0):
+		case value.Size() != 1 || !finite.Is(value.Floats()[0]):
 			return nil, usageErrorf("%.40s: a starting value is one finite number", arg)
 		}
 		e.parameters = append(e.parameters, lsq.Parameter{Name: name, Start: value.Floats()[0]})
@@ -120,9 +122,7 @@ func (e *equation) readColumns(cmd *cobra.Command, path string, options data.Tab
 	if err != nil {
 		return err
 	}
-	for _, notice := range table.Notices() {
-		noticef(cmd, "%s", notice)
-	}
+	printNotices(cmd, table.Notices())
 	for _, name := range slices.Concat(e.left.Variables(), e.right.Variables()) {
 		if _, done := e.columns[name]; done || e.isParameter(name) {
 			continue

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -148,9 +148,7 @@ func checkSizes(e evaluation, by []graph.Node, hessian bool) error {
 // firstNonFinite returns the first part of the report that is not finite, as nodes that can be
 // traced to the cause. Jacobians and Hessians are plain tensors, so their row is worked out again.
 func firstNonFinite(e evaluation, by []graph.Node, slopes []slope, d derivatives) (what string, nodes []graph.Node) {
-	find := func(t *graph.Tensor) int {
-		return slices.IndexFunc(graph.Data[float64](t), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	}
+	find := func(t *graph.Tensor) int { return finite.FirstNot(graph.Data[float64](t)) }
 	element := func(x graph.Node, i int) graph.Node {
 		if x.Rank() == 0 {
 			return x

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -63,7 +64,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(stderr, "%s: %s\n", cmd.CommandPath(), printableLines(err.Error()))
+	message := strings.ReplaceAll(err.Error(), "\n\t", "\n  ") // cobra indents its suggestions with tabs
+	fmt.Fprintf(stderr, "%s: %s\n", cmd.CommandPath(), printableLines(message))
 	if errors.As(err, new(failure)) {
 		return exitFailure
 	}

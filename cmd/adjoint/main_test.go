@@ -43,9 +43,9 @@ func adjointJSON[T any](t testing.TB, args ...string) (result T) {
 
 func TestWrongCallsExitWithTwo(t *testing.T) {
 	for want, args := range map[string][]string{
-		"Did you mean this?":   {"versionn"},
-		"unknown flag: --jsno": {"version", "--jsno"},
-		`"extra"`:              {"version", "extra"},
+		"Did you mean this?\n  version": {"versionn"},
+		"unknown flag: --jsno":          {"version", "--jsno"},
+		`"extra"`:                       {"version", "extra"},
 	} {
 		got := adjoint(t, args...)
 		assert.Equal(t, exitWrongCall, got.status)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/adjoint/adjoint/internal/atomicfile"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/workflow"
@@ -34,8 +33,8 @@ A table's columns are matched by name, so their order and extra ones do not matt
   adjoint predict photos.safetensors holiday/ -o predictions.csv`,
 		Args: modelAndData,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if sameFile(output, args[0]) || sameFile(output, args[1]) {
-				return usageErrorf("-o would overwrite the input %s", output)
+			if err := checkApart([]file{{"MODEL", args[0]}, {"DATA", args[1]}}, file{"-o", output}); err != nil {
+				return err
 			}
 			predictor, err := nn.Load(args[0])
 			if err != nil {
@@ -56,19 +55,6 @@ A table's columns are matched by name, so their order and extra ones do not matt
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, whole or not at all")
 	addTableFlags(cmd, &options.TableOptions)
 	return cmd
-}
-
-// writeUnlessFailed reports a fault in the input as such, and not as one of the output file.
-func writeUnlessFailed(path string, write func(io.Writer) error) error {
-	var cause error
-	err := atomicfile.Write(path, func(w io.Writer) error {
-		cause = write(w)
-		return cause
-	})
-	if cause != nil {
-		return cause
-	}
-	return err
 }
 
 // terminalWriter passes whole lines on as printable text.

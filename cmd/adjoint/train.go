@@ -125,48 +125,25 @@ func (c *trainCall) modelPath() string {
 
 // checkOutputs finds a file that cannot or must not be written before any time is spent.
 func (c *trainCall) checkOutputs() error {
-	type file struct{ role, path string }
-	taken := []file{{"DATA", c.path}, {"--test", c.test}}
-	for _, output := range []file{{"-o", c.output}, {"--checkpoint", c.options.Checkpoint}, {"--plot", c.plot}} {
-		for _, other := range taken {
-			if sameFile(output.path, other.path) {
-				return usageErrorf("%s and %s are the same file, %s", output.role, other.role, output.path)
-			}
-		}
-		taken = append(taken, output)
+	model, checkpoint := file{"-o", c.output}, file{"--checkpoint", c.options.Checkpoint}
+	if err := checkApart([]file{{"DATA", c.path}, {"--test", c.test}}, model, checkpoint, file{"--plot", c.plot}); err != nil {
+		return err
 	}
 	if c.plot != "" {
 		if err := checkPlotPath(c.plot); err != nil {
 			return err
 		}
 	}
-	if c.options.Checkpoint != "" {
-		if err := nn.CheckWritable(c.options.Checkpoint); err != nil {
-			return err
-		}
+	if err := cmp.Or(checkModelPath(checkpoint), checkModelPath(model)); err != nil {
+		return err
 	}
-	switch path := c.modelPath(); {
-	case c.output != "":
-		return nn.CheckWritable(path)
-	case path != "":
+	if path := c.modelPath(); c.output == "" && path != "" {
 		// The name may be taken, even by a read-only file; what matters is the folder.
 		if err := nn.CheckWritable("." + path); err != nil {
 			return fmt.Errorf("the model cannot be saved in the current folder (%w); choose a place with -o", cmp.Or(errors.Unwrap(err), err))
 		}
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	if a == "" || b == "" || a == "-" || b == "-" {
-		return false
-	}
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return first.Mode().IsRegular() && os.SameFile(first, second)
-	}
-	return filepath.Clean(a) == filepath.Clean(b)
 }
 
 func (c *trainCall) save(predictor *nn.Predictor) (string, error) {

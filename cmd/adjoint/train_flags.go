@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/workflow"
@@ -120,7 +120,7 @@ func (c *trainCall) settle(cmd *cobra.Command) error {
 
 func (c *trainCall) settleOptimizer(hasRate, hasMomentum bool) error {
 	switch {
-	case hasRate && (!(c.rate > 0) || math.IsInf(c.rate, 0)):
+	case hasRate && (c.rate <= 0 || !finite.Is(c.rate)):
 		return fmt.Errorf("--lr must be finite and above 0, not %v", c.rate)
 	case !(c.momentum >= 0 && c.momentum < 1):
 		return fmt.Errorf("--momentum must be at least 0 and below 1, not %v", c.momentum)

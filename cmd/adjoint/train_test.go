@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/adjoint/adjoint/nn/workflow"
 )
 
 type trainResult struct {
@@ -139,6 +141,34 @@ func TestTrainFindsAnUnwritablePathBeforeItReadsTheData(t *testing.T) {
 		assert.Equal(t, exitFailure, got.status)
 		assert.Contains(t, got.stderr, "cannot write nowhere/out.svg")
 	}
+}
+
+func TestNoOutputReplacesAnInputOrOtherData(t *testing.T) {
+	inFolderWithLoans(t)
+	require.Zero(t, adjoint(t, "train", "loans.csv", "--epochs", "1", "-o", "model.svg").status)
+	require.NoError(t, os.Link("model.svg", "model.onnx"))
+	for want, calls := range map[string][][]string{
+		"named like data": {{"train", "--checkpoint", "loans.csv"}, {"train", "-o", "loans.csv"}},
+		"adjoint export":  {{"train", "loans.csv", "-o", "new.onnx"}},
+		"the same file": {
+			{"predict", "model.svg", "loans.csv", "-o", "./loans.csv"}, {"dot", "model.svg", "-o", "model.svg"},
+			{"export", "model.svg", "-o", "model.onnx"}, {"fit", "y = a*x", "model.svg", "a=1", "--plot", "model.svg"},
+		},
+	} {
+		for _, args := range calls {
+			got := adjoint(t, args...)
+			assert.Equal(t, exitWrongCall, got.status, args)
+			assert.Contains(t, got.stderr, want, args)
+		}
+	}
+}
+
+func TestTheBarMovesWithinAnEpoch(t *testing.T) {
+	var screen strings.Builder
+	options := workflow.Options{Epochs: 1, Folds: 4}
+	showProgress(&screen, &options)
+	options.StepProgress(2, 0.5)
+	assert.Contains(t, screen.String(), "fold 2/4  epoch 1  30%")
 }
 
 func TestTrainSavesNoBrokenModel(t *testing.T) {

@@ -26,7 +26,7 @@ var floors = [][]string{
 	{"ops"},
 	{"graph"},
 	{"internal/program", "internal/dot"},
-	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/dot/dottest", "nn/internal/cell"},
+	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/finite", "internal/dot/dottest", "nn/internal/cell"},
 }
 
 // libraries lists what a package may import from other modules.

@@ -3,10 +3,10 @@ package data
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn/feature"
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
@@ -66,7 +66,7 @@ func (l labelledArray) setTargets(a *arraySet, classify bool) ([]string, error) 
 	default:
 		return nil, fmt.Errorf("shape %v does not give one target for each of the %d examples in %s, of shape %v", shape, rows, l.xName, l.x.shape)
 	}
-	if row := slices.IndexFunc(a.Targets, func(y float64) bool { return math.IsNaN(y - y) }); row >= 0 {
+	if row := finite.FirstNot(a.Targets); row >= 0 {
 		return nil, fmt.Errorf("the target of row %d is %v: remove the rows that have no target", row, a.Targets[row])
 	}
 	if !classify && !l.classify {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // Unseen is the raw value of a category that a column does not list.
@@ -67,7 +69,7 @@ func (c *Column) validate() error {
 	case c.IsText():
 	case c.Pooled:
 		return errors.New("it pools categories but lists none")
-	case c.Scale <= 0 || !finite(c.Fill, c.Mean, c.Scale):
+	case c.Scale <= 0 || !finite.All(c.Fill, c.Mean, c.Scale):
 		return errors.New("its scale must be positive, and its fill, mean and scale finite")
 	}
 	return nil

@@ -203,12 +203,3 @@ func repeated(names []string) (string, bool) {
 	}
 	return "", false
 }
-
-func finite(values ...float64) bool {
-	for _, v := range values {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return false
-		}
-	}
-	return true
-}

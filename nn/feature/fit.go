@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 const (
@@ -57,7 +59,7 @@ func Fit(columns []Column, rows []int, read func(raw []float64, row int), scale 
 		}
 	}
 	for i := range fitted {
-		if spread := math.Sqrt(squares[i]*share) / tallies[i].perRange; !fitted[i].IsText() && spread > 0 && finite(spread) {
+		if spread := math.Sqrt(squares[i]*share) / tallies[i].perRange; !fitted[i].IsText() && spread > 0 && finite.Is(spread) {
 			fitted[i].Scale = spread
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
 
@@ -90,7 +91,7 @@ func (e *Encoder) array(list any) ([]float64, error) {
 func (e *Encoder) appendList(row []float64, value any, shape []int) ([]float64, error) {
 	if len(shape) == 0 {
 		v, ok := value.(float64)
-		if !ok || !finite(v) {
+		if !ok || !finite.Is(v) {
 			var err error
 			if v, err = e.field(&Column{}, value); err != nil {
 				return nil, err

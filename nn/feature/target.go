@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn/internal/cell"
 )
 
@@ -63,7 +64,7 @@ func (t *Target) validate() error {
 		return fmt.Errorf("the positive class is number %d, not 0 or 1", t.Positive)
 	case !(t.Threshold >= 0 && t.Threshold < 1):
 		return fmt.Errorf("the threshold %v is not between 0 and 1", t.Threshold)
-	case t.Scale < 0 || !finite(t.Mean, t.Scale):
+	case t.Scale < 0 || !finite.All(t.Mean, t.Scale):
 		return errors.New("the target's scale must not be negative, and its mean and scale must be finite")
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // DefaultMaxIterations is what a [Problem] with no limit of its own gets.
@@ -164,7 +165,7 @@ func (p Problem) validate() error {
 			return fmt.Errorf("parameter %d has no name", j)
 		case seen[parameter.Name]:
 			return fmt.Errorf("the parameter %s is given twice", parameter.Name)
-		case !finite(parameter.Start):
+		case !finite.Is(parameter.Start):
 			return fmt.Errorf("the parameter %s starts at %v", parameter.Name, parameter.Start)
 		}
 		seen[parameter.Name] = true

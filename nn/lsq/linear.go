@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 const (
@@ -57,13 +59,7 @@ func (p *point) holding(parameters []int) *point {
 	return newPoint(p.at, p.rss, triangle)
 }
 
-func finite(v float64) bool { return v-v == 0 }
-
-func firstNonFinite(values []float64) int {
-	return slices.IndexFunc(values, func(v float64) bool { return !finite(v) })
-}
-
-func allFinite(values []float64) bool { return firstNonFinite(values) < 0 }
+func allFinite(values []float64) bool { return finite.FirstNot(values) < 0 }
 
 func (p *point) rank() int { return len(p.unit.values) }
 

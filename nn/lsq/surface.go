@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // A surface is a problem's sum of squares, as a function of the parameters.
@@ -127,7 +128,7 @@ func (s *surface) mendSlopes(j int) error {
 		}
 		before, after := s.last.residuals(), s.probe.residuals()
 		for row := range min(len(before), len(after)) {
-			if !finite(slopes[row]) {
+			if !finite.Is(slopes[row]) {
 				slopes[row] = (after[row] - before[row]) / (at[j] - here)
 			}
 		}
@@ -161,7 +162,7 @@ func (s *surface) start() (*point, error) {
 	case p != nil:
 		return p, nil
 	}
-	if row := firstNonFinite(residuals); row >= 0 {
+	if row := finite.FirstNot(residuals); row >= 0 {
 		cause := fmt.Sprintf("the residual is %v at the starting values", residuals[row])
 		err := graph.Try(func() {
 			in := s.eagerInputs()
@@ -172,7 +173,7 @@ func (s *surface) start() (*point, error) {
 		return nil, cmp.Or[error](err, &StartError{row, len(residuals), cause})
 	}
 	for j, parameter := range s.problem.Parameters {
-		if row := firstNonFinite(s.last.column(j)); row >= 0 && finite(s.last.rss()) {
+		if row := finite.FirstNot(s.last.column(j)); row >= 0 && finite.Is(s.last.rss()) {
 			return nil, &StartError{row, len(residuals), fmt.Sprintf("the slope by %s is not finite at the starting values", parameter.Name)}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // A value is a tensor in the graph that is being built.
@@ -64,7 +65,7 @@ func (b *builder) param(kind elementType, p *graph.Param) value {
 
 func (b *builder) constant(name string, kind elementType, values []float64, shape ...int) value {
 	for _, v := range values {
-		if math.IsNaN(v) || math.IsInf(v, 0) || kind == typeFloat && math.Abs(v) > math.MaxFloat32 {
+		if !finite.Is(v) || kind == typeFloat && math.Abs(v) > math.MaxFloat32 {
 			b.failf("the model holds the number %v, which is not a finite float32", v)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/feature"
 )
@@ -95,12 +96,12 @@ func (o Options) Validate() error {
 		return fmt.Errorf("--dropout must be at least 0 and below 1, not %v", o.Dropout)
 	case lbfgs && (o.BatchSize != 0 && o.BatchSize != nn.FullBatch || o.Checkpoint != "" || o.Resume != "" || o.Dropout != 0):
 		return errors.New("--optimizer lbfgs takes all rows at once and picks its own steps, so it takes no --batch, --dropout, --checkpoint or --resume")
-	case o.L2 != nil && !(*o.L2 >= 0 && *o.L2-*o.L2 == 0):
+	case o.L2 != nil && (*o.L2 < 0 || !finite.Is(*o.L2)):
 		return fmt.Errorf("--l2 must be finite and not negative, not %v", *o.L2)
 	case !(o.Threshold >= 0 && o.Threshold < 1):
 		return fmt.Errorf("--threshold must be above 0 and below 1, not %v", o.Threshold)
 	case o.Holdout != nil && !(*o.Holdout >= 0 && *o.Holdout < 1):
-		return fmt.Errorf("--holdout must be at least 0 and below 1, not %v", *o.Holdout)
+		return fmt.Errorf("--holdout must be at least 0 and below 1, such as 0.2 for 20%%, not %v", *o.Holdout)
 	case o.Folds < 0 || o.Folds == 1:
 		return fmt.Errorf("--folds must be at least 2, not %d", o.Folds)
 	case o.Folds > 0 && (o.Checkpoint != "" || o.Resume != ""):

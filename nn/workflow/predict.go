@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/nn"
 	"github.com/adjoint/adjoint/nn/data"
 	"github.com/adjoint/adjoint/nn/feature"
@@ -108,7 +108,7 @@ func (w *predictionWriter) write(batch *data.Batch, predictions []float64, rows 
 			w.record = append(w.record, inert(w.target.Classes[w.target.Choose(values)]))
 		}
 		for _, v := range values {
-			if math.IsNaN(v) || math.IsInf(v, 0) {
+			if !finite.Is(v) {
 				return errors.Join(fmt.Errorf("the prediction for row %d is %w: one of its numbers is too large for the model", w.rows, nn.ErrNotFinite), w.flush())
 			}
 			w.record = append(w.record, cell.Format(v))

@@ -226,6 +226,9 @@ func (j *job) test(last *run, split nn.Split) (err error) {
 			return err
 		}
 		fingerprints = tested.Fingerprints()
+		if j.data.Splitter(split.Train[:1], j.Seed).Groups != nil {
+			j.noticef("--group does not reach into %s; if that shares groups with the training rows, the score is too good", tested.Name)
+		}
 	case split.Test != nil:
 		tested, examples, fingerprints = j.data, nn.Subset(last.allRows, split.Test), j.fingerprintsOf(split.Test)
 	default:

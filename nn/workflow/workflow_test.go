@@ -114,6 +114,14 @@ func TestGroupsKeepAModelFromScoringOnWhatItMemorised(t *testing.T) {
 	assert.Equal(t, 0.5, accuracy("person"))
 }
 
+func TestGroupsAreSaidNotToCoverATestSet(t *testing.T) {
+	d, err := data.Open(t.Context(), flatsFile, data.Options{Target: "let", Group: "district"})
+	require.NoError(t, err)
+	d.Test, err = data.OpenFor(t.Context(), flatsFile, d.Schema(), data.TableOptions{})
+	require.NoError(t, err)
+	assert.Contains(t, trained(t, d, Options{Model: Logistic}).Notices[0], "--group does not reach")
+}
+
 func TestCrossValidationAveragesItsFolds(t *testing.T) {
 	r := trained(t, flats(t, "let"), Options{Model: Logistic, Folds: 2})
 	a, b := r.Folds[0].Test, r.Folds[1].Test
