@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/property"
 	"github.com/adjoint/adjoint/ops"
 )
 
@@ -107,7 +108,7 @@ func TestGradVisitsOnlyWhatLiesBetween(t *testing.T) {
 
 // A chain of any views must pick what plain indexing picks, and count each pick in the gradient.
 func TestViewsOfViews(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		const size = 24
 		want := make([]float64, size)
 		for i := range want {

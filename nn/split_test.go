@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/adjoint/adjoint/graph"
+	"github.com/adjoint/adjoint/internal/property"
 	"github.com/adjoint/adjoint/nn"
 )
 
@@ -21,7 +22,7 @@ func tally(keys []int32, rows []int) map[int32]int {
 }
 
 func TestFoldsTestEveryRowOnceAndKeepClassesEvenOrGroupsWhole(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		k := rapid.IntRange(2, 6).Draw(t, "k")
 		labels := rapid.SliceOfN(rapid.Int32Range(0, 3), k, 60).Draw(t, "labels")
 		s := nn.Splitter{Rows: len(labels), Labels: labels, Seed: graph.Seed(rapid.Uint64().Draw(t, "seed"))}

@@ -123,7 +123,7 @@ func Example_maximumLikelihood() {
 		chance := ops.Add(ops.Mul(k, ops.LogSigmoid(odds)), ops.Mul(size, ops.LogSigmoid(ops.Neg(odds))))
 		return ops.Neg(ops.Sum(ops.Add(ways, chance)))
 	})
-	fit, err := optimize.Minimize(problem, []float64{1, 0}, nil, &optimize.Newton{})
+	fit, err := optimize.Minimize(problem, []float64{1, 0}, &optimize.Settings{GradientThreshold: 1e-6}, &optimize.Newton{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"codeberg.org/sbinet/npyio"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -79,10 +78,8 @@ v[1]        0     0     0
 
 func TestGradReadsNPY(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "x.npy")
-	file, err := os.Create(path)
-	require.NoError(t, err)
-	require.NoError(t, npyio.Write(file, []int64{3, 4}))
-	require.NoError(t, file.Close())
+	const header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2,), }\n"
+	require.NoError(t, os.WriteFile(path, []byte("\x93NUMPY\x01\x00"+string(rune(len(header)))+"\x00"+header+"\x03\x04"), 0o600))
 	assert.JSONEq(t, `{"value":5,"grad":{"x":[0.6,0.8]}}`, adjoint(t, "grad", "norm(x)", "x=@"+path, "--json").stdout)
 
 	missing := adjoint(t, "grad", "x", "x=@"+path+"z")

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/adjoint/adjoint/internal/dot/dottest"
+	"github.com/adjoint/adjoint/internal/property"
 )
 
 // plain returns a graph with no nodes, whose boxes will show their numbers.
@@ -126,7 +127,7 @@ func TestDeepScopesAreFlattened(t *testing.T) {
 }
 
 func TestAnyGraphFitsAndAccountsForEveryNode(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		g := plain(rapid.IntRange(2, 60).Draw(t, "limit"))
 		for range rapid.IntRange(0, 30).Draw(t, "scopes") {
 			g.addScope("scope", rapid.Int32Range(0, int32(len(g.Scopes)-1)).Draw(t, "parent"))

@@ -26,7 +26,7 @@ var floors = [][]string{
 	{"ops"},
 	{"graph"},
 	{"internal/program", "internal/dot"},
-	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/finite", "internal/dot/dottest", "nn/internal/cell"},
+	{"internal/kernel", "internal/kernel/exact", "internal/atomicfile", "internal/half", "internal/finite", "internal/dot/dottest", "internal/property", "nn/internal/cell"},
 }
 
 // libraries lists what a package may import from other modules.
@@ -39,6 +39,7 @@ var libraries = map[string][]string{
 	"nn/internal/cell":     {"golang.org/x/text"},
 	"internal/kernel":      {"golang.org/x/sys/cpu"},
 	"internal/dot/dottest": {"github.com/stretchr/testify"},
+	"internal/property":    {"pgregory.net/rapid"},
 }
 
 func floorOf(t *testing.T, pkg string) int {

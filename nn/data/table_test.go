@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/adjoint/adjoint/internal/property"
 )
 
 func tableOf(text string, o TableOptions, chunkBytes int) (*Table, error) {
@@ -234,7 +236,7 @@ func TestAColumnsTypeIsDecidedByAllItsCells(t *testing.T) {
 }
 
 func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune{',', ';', '\t'}).Draw(t, "separator"), rapid.Bool().Draw(t, "crlf")

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/adjoint/adjoint/internal/property"
 )
 
 func TestNumbersThatSpeakForThemselves(t *testing.T) {
@@ -53,7 +55,7 @@ func TestTheMarkDecidesOnlyAmbiguousNumbers(t *testing.T) {
 }
 
 func TestNumbersHaveTheBitsThatStrconvGives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`-?[0-9]{1,18}(\.[0-9]{0,18})?(e-?[0-9]{1,2})?`).Draw(t, "text")
 		want, err := strconv.ParseFloat(text, 64)
 		require.NoError(t, err)
