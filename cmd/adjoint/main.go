@@ -89,7 +89,7 @@ func reportingFailures(act action) action {
 		switch err := recovering(func() error { return act(cmd, args) }); {
 		case err == nil, errors.As(err, new(usageError)), errors.As(err, new(*expr.Error)):
 			return err
-		case err == context.Canceled: //nolint:errorlint // a wrapped cancellation has more to say
+		case errors.Is(err, context.Canceled):
 			return failure{errors.New("interrupted")}
 		default:
 			return failure{err}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"runtime"
 	"strings"
@@ -64,6 +65,19 @@ func TestFailuresAreToldFromWrongCalls(t *testing.T) {
 	assert.NotErrorAs(t, outcomeOf(func() error { return fmt.Errorf("--lr: %w", usageErrorf("negative")) }), new(failure))
 	assert.EqualError(t, outcomeOf(func() error { return context.Canceled }), "interrupted")
 	assert.ErrorContains(t, outcomeOf(func() error { panic("oops") }), "internal error: oops")
+}
+
+func TestAnInterruptEndsAWaitForInput(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stdin, typist := io.Pipe()
+	defer typist.Close()
+	go func() {
+		_, _ = io.WriteString(typist, "x,y\n") // returns once the command is reading
+		interrupt()
+	}()
+	var stderr strings.Builder
+	assert.Equal(t, exitFailure, run(ctx, []string{"fit", "y = a*x", "-", "a=1"}, stdin, io.Discard, &stderr))
+	assert.Equal(t, "adjoint fit: interrupted\n", stderr.String())
 }
 
 func TestVersion(t *testing.T) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -20,13 +22,29 @@ func addTableFlags(cmd *cobra.Command, o *data.TableOptions) {
 	flags.Var(oneOf(&o.Decimal, map[string]byte{"point": '.', "comma": ','}), "decimal",
 		"the decimal mark, where numbers like 1,234 leave it in doubt")
 	flags.StringArrayVar(&o.Missing, "missing", nil, "one more `WORD` for a missing value; may be repeated")
-	o.Stdin = standardInput{cmd}
+	o.Stdin = &standardInput{cmd: cmd}
 }
 
 // standardInput reads the command's input, which is not yet set when its flags are added.
-type standardInput struct{ cmd *cobra.Command }
+// It goes through a pipe, so that Ctrl-C ends a wait for input.
+type standardInput struct {
+	cmd  *cobra.Command
+	pipe io.Reader
+}
 
-func (s standardInput) Read(p []byte) (int, error) { return s.cmd.InOrStdin().Read(p) }
+func (s *standardInput) Read(p []byte) (int, error) {
+	if s.pipe == nil {
+		ctx := s.cmd.Context()
+		r, w := io.Pipe()
+		s.pipe = r
+		context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+		go func() {
+			_, err := io.Copy(w, s.cmd.InOrStdin())
+			w.CloseWithError(err)
+		}()
+	}
+	return s.pipe.Read(p)
+}
 
 // A choice is a flag that takes one of some words.
 type choice[T any] struct {

@@ -166,14 +166,14 @@ func (c *trainCall) saveInterrupted(report *workflow.Report, cause error) error 
 		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || c.output == "" {
 			saved, err := workflow.SaveNew(path, report.Predictor)
 			if err != nil {
-				return errors.Join(cause, err)
+				return fmt.Errorf("%s: %w", message, err)
 			}
 			message += "; the best model so far is saved in " + saved
 		}
 	}
 	// A joined error also says that the checkpoint could not be written.
 	if _, joined := cause.(interface{ Unwrap() []error }); joined {
-		return fmt.Errorf("%s\n%w", message, cause)
+		return errors.New(message + "\n" + cause.Error())
 	}
 	if c.options.Checkpoint != "" {
 		message += "; to go on, add --resume " + c.options.Checkpoint
