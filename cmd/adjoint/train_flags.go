@@ -37,7 +37,7 @@ func (c *trainCall) addFlags(cmd *cobra.Command) {
 	f.StringSliceVar(&c.data.Drop, "drop", nil, "columns `A,B` to leave out")
 	f.StringSliceVar(&c.data.Categorical, "categorical", nil, "columns `A,B` whose numbers are categories")
 	addTableFlags(cmd, &c.data.TableOptions)
-	f.IntVar(&c.data.ImageSize, "image-size", 64, "stretch images to a square of `N` pixels a side")
+	f.IntVar(&c.data.ImageSize, "image-size", 0, "stretch image files to a square of `N` pixels a side (default 64)")
 	f.Var(oneOf(&o.Unscaled, map[string]bool{"standard": false, "none": true}), "scale", "whether to standardise numbers (default: standard)")
 
 	f.Var(oneOf(&c.data.Task, map[string]*nn.Task{"classify": new(nn.Classify), "regress": new(nn.Regress)}), "task",
@@ -101,7 +101,7 @@ func (c *trainCall) settle(cmd *cobra.Command) error {
 		return errors.New("--folds must be at least 2, not 0")
 	case given("threshold") && o.Threshold == 0:
 		return errors.New("--threshold must be above 0 and below 1, not 0")
-	case c.data.ImageSize < 1:
+	case given("image-size") && c.data.ImageSize < 1:
 		return errors.New("--image-size must be at least 1")
 	case c.test != "" && c.holdout > 0:
 		return errors.New("--test and --holdout both choose the rows to score on; give one")

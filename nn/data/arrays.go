@@ -102,6 +102,9 @@ func describeArrays(shape []int, isText, isBytes bool, config arraysConfig) (*ar
 		if config.Pixels && !isBytes {
 			return nil, fmt.Errorf("pixels are needed, but the array of shape %v is not of uint8: save it as bytes from 0 to 255", shape)
 		}
+		if a.Pixels && !config.Pixels {
+			return nil, fmt.Errorf("the array of shape %v is uint8 pixels, but the model was not trained on such: save it as floats, on the scale of the training data", shape)
+		}
 		a.Shape, a.Pixels = slices.Clone(config.Shape), config.Pixels
 	}
 	return a, nil

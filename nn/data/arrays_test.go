@@ -125,6 +125,18 @@ func TestAStreamGivesRowsBeforeItHasReadTheRest(t *testing.T) {
 	}
 }
 
+func TestPixelsAreNotTakenForNumbersOfAnotherScale(t *testing.T) {
+	x, y := npyOf("'|u1'", "2, 1, 2", []byte{1, 2, 3, 4}), npyOf("'|u1'", "2,", []byte{0, 1})
+	_, err := readXY(t, x, y, arraysConfig{Shape: []int{1, 2}})
+	assert.ErrorContains(t, err, "on the scale of the training data")
+}
+
+func TestAnImageSizeThatDoesNotApplyIsPointedOut(t *testing.T) {
+	d, err := Open(t.Context(), filepath.Join("testdata", "arrays", "text.npz"), Options{ImageSize: 32})
+	require.NoError(t, err)
+	assert.Contains(t, d.Notices[0], "--image-size resizes only image files")
+}
+
 func TestAStreamInFortranOrder(t *testing.T) {
 	file := bytes.Replace(npyOf("'<f8'", "2, 3", []float64{1, 4, 2, 5, 3, 6}), []byte("False"), []byte("True "), 1)
 	assert.Equal(t, []float64{1, 2, 3, 4, 5, 6}, streamed(t, fileOf(t, "a.npy", file), arraysConfig{})[0].Raw(graph.Float64).Floats())

@@ -135,9 +135,9 @@ func recode(raw []float64, recodings []recoding) {
 	}
 }
 
-// Unseen returns a notice that counts the given rows' categories which the encoder does not
+// UnseenNotice returns a notice that counts the given rows' categories which the encoder does not
 // list, or "" if there are none. Nil means all rows.
-func (d *Dataset) Unseen(e *feature.Encoder, rows []int) string {
+func (d *Dataset) UnseenNotice(e *feature.Encoder, rows []int) string {
 	recodings := d.recodings(e)
 	if len(recodings) == 0 {
 		return ""

@@ -104,8 +104,8 @@ func TestExamplesAreEncodedByTheTrainingRowsAlone(t *testing.T) {
 		assert.Equal(t, []float64{100, 0, 0, 0, 1, 0, -1, 0, 1}, x.Floats())
 		assert.Equal(t, []float64{8, 0, -1}, y.Floats())
 	}
-	assert.Equal(t, `categories unseen in training: 1 row in column "hue"`, d.Unseen(e, nil))
-	assert.Empty(t, d.Unseen(e, []int{0, 1, 2}))
+	assert.Equal(t, `categories unseen in training: 1 row in column "hue"`, d.UnseenNotice(e, nil))
+	assert.Empty(t, d.UnseenNotice(e, []int{0, 1, 2}))
 	_, err = d.Examples(feature.Plain(2))
 	assert.ErrorContains(t, err, "other features")
 }

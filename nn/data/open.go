@@ -52,6 +52,9 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.ImageSize != 0 && a.Shape[0] != o.ImageSize {
+		a.Notices = append(a.Notices, fmt.Sprintf("--image-size resizes only image files, so the examples in %s keep their shape, %v", path, a.Shape))
+	}
 	return fromArrays(path, a, o)
 }
 

@@ -112,7 +112,11 @@ type tableStream struct {
 
 func openTableStream(path string, e *feature.Encoder, o StreamOptions, labelled bool) (*tableStream, error) {
 	o.Missing = slices.Concat(e.Missing, cleanAll(o.Missing))
-	in, l, err := openTable(path, o.TableOptions, e.FeatureNames())
+	var header []string
+	if e.Unnamed == 0 && e.Shape == nil {
+		header = e.FeatureNames()
+	}
+	in, l, err := openTable(path, o.TableOptions, header)
 	if err != nil {
 		return nil, err
 	}

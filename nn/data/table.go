@@ -71,13 +71,7 @@ func openTable(path string, o TableOptions, expected []string) (*tableInput, *la
 	if err != nil {
 		return nil, nil, err
 	}
-	// A column's number is no sign of a header, since data holds numbers too.
-	if slices.ContainsFunc(expected, func(name string) bool { return !isNumber(name) }) {
-		expected = cleanAll(expected)
-	} else {
-		expected = nil
-	}
-	l, err := readLayout(in, o, expected)
+	l, err := readLayout(in, o, cleanAll(expected))
 	if err != nil {
 		return nil, nil, errors.Join(err, in.close())
 	}
@@ -94,6 +88,10 @@ func cleanAll(texts []string) []string {
 
 func readTable(ctx context.Context, path string, o TableOptions, hints tableHints) (*Table, error) {
 	o.Missing = cleanAll(o.Missing)
+	// A column's number is no sign of a header, since data holds numbers too.
+	if !slices.ContainsFunc(hints.names, func(name string) bool { return !isNumber(name) }) {
+		hints.names = nil
+	}
 	in, l, err := openTable(path, o, hints.names)
 	if err != nil {
 		return nil, err

@@ -183,7 +183,7 @@ func Evaluate(ctx context.Context, p *nn.Predictor, path string, o data.TableOpt
 	if result.Metrics, err = p.Evaluate(examples); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.Name, err)
 	}
-	if text := d.Unseen(e, nil); text != "" {
+	if text := d.UnseenNotice(e, nil); text != "" {
 		result.Notices = append(result.Notices, text)
 	}
 	result.Notices = append(result.Notices, reviewScores(result.Metrics, e.Target.Classes)...)

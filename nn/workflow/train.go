@@ -237,7 +237,7 @@ func (j *job) test(last *run, split nn.Split) (err error) {
 	if j.report.Test, err = last.predictor.Evaluate(examples); err != nil {
 		return fmt.Errorf("%s: %w", tested.Name, err)
 	}
-	if text := tested.Unseen(e, split.Test); text != "" {
+	if text := tested.UnseenNotice(e, split.Test); text != "" {
 		j.noticef("the test rows have %s", text)
 	}
 	j.noticeRepeats(countRepeats(j.fingerprintsOf(split.Train), fingerprints), len(fingerprints), "test")

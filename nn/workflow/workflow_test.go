@@ -187,6 +187,17 @@ func TestTextStaysTextInPredictions(t *testing.T) {
 	assert.Equal(t, []string{`a,"b`, "-1"}, rows[2][:2])
 }
 
+func TestAHeaderOfNumbersIsKnownByTheModelsNames(t *testing.T) {
+	o := data.Options{Target: "3", TableOptions: reading("1,2,3\n5,1.5,6.5\n2,7,9\n4,4.5,8.5\n1,1,2\n")}
+	o.Header = data.WithHeader
+	d, err := data.Open(t.Context(), "-", o)
+	require.NoError(t, err)
+	p := trained(t, d, Options{Model: Linear}).Predictor
+	rows := predicted(t, p, "2,1\n30,10\n")
+	assert.Len(t, rows, 2)
+	assert.Equal(t, rows, predicted(t, p, "1,2\n10,30\n"))
+}
+
 func TestPredictKeepsOrderAcrossBatches(t *testing.T) {
 	p := trained(t, flats(t, "rent"), Options{Model: Linear}).Predictor
 	var text strings.Builder
