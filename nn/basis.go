@@ -62,8 +62,13 @@ func (b *basis) findRoot(examples Examples, penalty float64) {
 		floats.AddScaled(sums, 1/float64(rows), ops.MatMul(ops.Transpose(x), x).Tensor().Floats())
 	}
 	for i, unit := range b.unit {
-		// An input that is rare in the sample is no less common in the data.
-		sums[i*n+i] = max(sums[i*n+i]+penalty*unit*unit, 1) + floor
+		own := sums[i*n+i] + penalty*unit*unit
+		if penalty > 0 {
+			// An input that is rare in the sample is no less common in the data. With no penalty,
+			// this would pull redundant inputs away from their smallest weights.
+			own = max(own, 1)
+		}
+		sums[i*n+i] = own + floor
 	}
 	if root, ok := lapack64.Potrf(blas64.Symmetric{N: n, Stride: n, Data: sums, Uplo: blas.Upper}); ok {
 		b.root = root

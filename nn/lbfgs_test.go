@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/adjoint/adjoint/graph"
 	"github.com/adjoint/adjoint/nn"
@@ -102,6 +103,21 @@ func TestCorrelatedColumnsDoNotSlowTheSearch(t *testing.T) {
 	want[0], want[1], want[inputs] = 3, -2, 5
 	assert.InDeltaSlice(t, want, weights(model), 1e-7)
 	assert.Less(t, len(history.Epochs), 20)
+}
+
+func TestRedundantColumnsShareTheirWeight(t *testing.T) {
+	const rows = 4000
+	x, y := normal(1, graph.Float64, rows, 3), make([]float64, rows)
+	for row, v := range slices.Collect(slices.Chunk(graph.Data[float64](x), 3)) {
+		v[0] *= float64(1 + row%2) // so that every other row is no fair sample
+		v[2], y[row] = v[0]+v[1], v[0]+v[1]
+	}
+	all, model := must(nn.NewExamples(x, graph.NewTensor(y, rows))), must(nn.NewLinearRegression(3, 1, 0))
+	train(t, model, all, nn.Config{})
+	// The weights are the smallest in standard units, and so have no part along (1, 1, -1).
+	w, columns := weights(model), mat.NewDense(rows, 3, x.Floats())
+	variance := func(i int) float64 { return stat.Variance(mat.Col(nil, i, columns), nil) }
+	assert.InDelta(t, 0, w[0]*variance(0)+w[1]*variance(1)-w[2]*variance(2), 1e-8)
 }
 
 func TestAnOverflowDuringTheLineSearchIsSteppedBackFrom(t *testing.T) {
