@@ -20,8 +20,8 @@ type columnFormat struct {
 }
 
 // mayHoldThousands reports whether a column that proves no mark is not to be read with the
-// other columns' mark. 950 beside 1.200 and never 1.25 is how thousands look, above all between
-// semicolons.
+// other columns' mark, if they have one. 950 beside 1.200 and never 1.25 is how thousands look,
+// and between semicolons so is 1.200 alone.
 func (f columnFormat) mayHoldThousands(others cell.Mark, separator byte) bool {
 	marked := f.dotted
 	if others == cell.Comma {
@@ -30,7 +30,7 @@ func (f columnFormat) mayHoldThousands(others cell.Mark, separator byte) bool {
 	if marked == 0 || others != cell.Unknown && f.hundreds == 0 {
 		return false
 	}
-	return separator == ';' && f.small > 0 || min(marked, f.small) >= 10
+	return separator == ';' || min(marked, f.small) >= 10
 }
 
 // mostlyNumbers is the rule for a numeric column.
@@ -57,7 +57,7 @@ func (v markVotes) winner() cell.Mark {
 
 // findFormats looks at the sample's rows. A column that proves no decimal mark of its own
 // takes that of the other numeric columns.
-func (l *layout) findFormats(name string, body []record, o TableOptions) {
+func (l *layout) findFormats(body []record, o TableOptions) {
 	formats := make([]columnFormat, len(l.names))
 	var file markVotes
 	var cells []string
@@ -72,18 +72,12 @@ func (l *layout) findFormats(name string, body []record, o TableOptions) {
 			file.add(formats[column].mark)
 		}
 	}
-	var unproven []string
 	for i := range formats {
 		f := &formats[i]
 		if f.mark = cmp.Or(o.Decimal, f.mark); f.mark == cell.Unknown && f.mayHoldThousands(file.winner(), l.separator) {
 			f.mark = cell.InDoubt
 		}
-		if f.mark = cmp.Or(f.mark, file.winner()); f.mark == cell.Unknown && f.dotted > 0 && l.separator == ';' && !f.text {
-			unproven = append(unproven, l.names[i])
-		}
-	}
-	if unproven != nil {
-		l.noticef("%s: numbers like 1.234 are read with a decimal point in %s; if they are thousands, give --decimal comma", name, cell.List(unproven))
+		f.mark = cmp.Or(f.mark, file.winner())
 	}
 	l.formats = formats
 }

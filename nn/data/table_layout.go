@@ -90,7 +90,7 @@ func readLayout(in *tableInput, o TableOptions, expected []string) (*layout, err
 	}
 	l.name(in.name, head, body, width)
 	l.index = cell.Index{List: l.names, Key: cell.NameKey}
-	l.findFormats(in.name, body, o)
+	l.findFormats(body, o)
 	return l, nil
 }
 

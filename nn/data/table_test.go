@@ -207,10 +207,9 @@ func TestNumbersThatMayBeThousandsAreNotGuessedAt(t *testing.T) {
 	assert.Equal(t, read("a;b\n0;1.5\n1.2;2\n", 0), read("a;b\n0;1.5\n1.200;2\n", 0))
 	assert.Contains(t, read("a;b\n950;1\n1.200;2\n", 0), `line 3, column "a": "1.200" may have decimals or thousands after its mark; name the decimal mark with --decimal`)
 	assert.Equal(t, "[950 1200] <nil>", read("a;b\n950;1\n1.200;2\n", ','))
-	table, err := tableOf("a;b\n1.200;2\n", TableOptions{}, 0)
-	require.NoError(t, err)
-	assert.Contains(t, table.Notices()[0], "--decimal comma")
+	assert.Contains(t, read("a;b\n1.200;2\n", 0), "--decimal")
 	assert.Equal(t, "[950 1.2] <nil>", read("a,b\n950,1\n1.200,2\n", 0))
+	assert.Equal(t, "[1.2] <nil>", read("a;b\n1.200;2.5\n", 0))
 }
 
 func TestAStrayWordInTheFirstRowMakesNoHeaderOfData(t *testing.T) {
