@@ -15,7 +15,7 @@ func EachPassOff(t *testing.T, test func(t *testing.T)) {
 	}
 	without("all passes", func(pass) bool { return false })
 	for _, off := range all {
-		if off.optional {
+		if off.optional && !testing.Short() {
 			without("without "+off.name, func(p pass) bool { return p.name == off.name })
 		}
 	}
