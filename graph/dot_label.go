@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/adjoint/adjoint/internal/dot"
+	"github.com/adjoint/adjoint/internal/finite"
 )
 
 // What a drawing writes on its boxes and arrows.
@@ -84,7 +85,7 @@ func (d *drawing) gradientRow(box int32) dot.Row {
 	at := d.shown[box]
 	gradient := d.summarise(d.facts[at].gradient)
 	row := dot.Row{Label: "grad", Text: gradient.text, IsGradient: true, Size: gradient.norm}
-	if !gradient.isListed && isFinite(gradient.norm) {
+	if !gradient.isListed && finite.Is(gradient.norm) {
 		row.Text = "norm " + formatDigits(gradient.norm, 3)
 	}
 	if d.facts[at].uses < 2 {

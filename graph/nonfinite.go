@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/adjoint/adjoint/internal/finite"
 	"github.com/adjoint/adjoint/internal/program"
 )
 
@@ -62,14 +63,12 @@ type element struct {
 	value    float64
 }
 
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
 // firstNonFinite prefers a NaN, since an infinity may be harmless.
 func (g *Graph) firstNonFinite(at index) (element, bool) {
 	values := g.node(at).Tensor().Floats()
 	position := slices.IndexFunc(values, math.IsNaN)
 	if position < 0 {
-		position = slices.IndexFunc(values, func(v float64) bool { return !isFinite(v) })
+		position = finite.FirstNot(values)
 	}
 	if position < 0 {
 		return element{}, false
@@ -113,7 +112,7 @@ func (g *Graph) causeOf(e element) (cause element, found bool) {
 		} else if g.isSelected(e, i) {
 			candidate = g.elementUnder(g.node(arg), e.at, e.position)
 		}
-		if !isFinite(candidate.value) && (!found || math.IsNaN(candidate.value) && !math.IsNaN(cause.value)) {
+		if !finite.Is(candidate.value) && (!found || math.IsNaN(candidate.value) && !math.IsNaN(cause.value)) {
 			cause, found = candidate, true
 		}
 	}
