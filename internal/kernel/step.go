@@ -78,7 +78,6 @@ func binary(op Op) Op {
 var (
 	slotLimits = [sourceCount]uint8{MaxOperands, MaxOperands, MaxTemps}
 	slotSizes  = [sourceCount]uint16{operandBytes, operandBytes, slotBytes}
-	firstCodes = [...]uint16{load: 0, store: 1, apply: 2, applySwapped: 2 + uint16(opCount)}
 )
 
 const operandBytes = uint16(unsafe.Sizeof(Operand[float32]{}))
@@ -87,6 +86,18 @@ func newStep(do action, op Op, source Source, slot int) Step {
 	if uint(slot) >= uint(slotLimits[source]) {
 		panic("kernel: no such slot")
 	}
-	code := (firstCodes[do]+uint16(op))*uint16(sourceCount) + uint16(source)
-	return Step{code, uint16(slot) * slotSizes[source], do, op, source, uint8(slot)}
+	return Step{codeOf(do, op, source), uint16(slot) * slotSizes[source], do, op, source, uint8(slot)}
+}
+
+// codeOf numbers the handlers. Each binary op has one for each side and source, loads and
+// stores have one for each source, and each unary op has one.
+func codeOf(do action, op Op, source Source) uint16 {
+	const sources, firstMove = uint16(sourceCount), 2 * uint16(firstUnary)
+	switch {
+	case do < apply:
+		return (firstMove+uint16(do))*sources + uint16(source)
+	case op.Binary():
+		return (2*uint16(op)+uint16(do-apply))*sources + uint16(source)
+	}
+	return (firstMove+2)*sources + uint16(op-firstUnary)
 }

@@ -6,60 +6,63 @@
 #include "textflag.h"
 
 TEXT ·gatherAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ rows+16(FP), CX
-	MOVQ ahead+24(FP), DX
-	MOVQ n+32(FP), SI
-	MOVQ width+40(FP), DI
-	MOVQ DI, R11
-	ANDQ $3, R11
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R11, $4
-	JGE skip1
-	NEGQ R11
-	LEAQ 32(R15)(R11*8), R15
-	NEGQ R11
-skip1:
-	VMOVUPS (R15), Y14
-	CMPQ SI, $1
-	JLT done3
-loop2:
-	MOVQ (CX), R8
-	ADDQ $8, CX
-	IMULQ DI, R8
-	LEAQ (BX)(R8*8), R8
-	MOVQ (DX), R9
-	ADDQ $8, DX
-	IMULQ DI, R9
-	LEAQ (BX)(R9*8), R9
-	MOVQ DI, R10
-	CMPQ R10, $4
-	JLT done5
-loop4:
-	PREFETCHT0 (R9)
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (AX)
-	ADDQ $32, AX
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, R10
-	CMPQ R10, $4
-	JGE loop4
-done5:
-	CMPQ R11, $0
-	JEQ skip6
-	PREFETCHT0 (R9)
-	VMASKMOVPD (R8), Y14, Y0
-	VMASKMOVPD Y0, Y14, (AX)
-	LEAQ (AX)(R11*8), AX
-skip6:
-	SUBQ $1, SI
-	CMPQ SI, $1
-	JGE loop2
-done3:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ rows+16(FP), CX \
+	MOVQ ahead+24(FP), DX \
+	MOVQ n+32(FP), SI \
+	MOVQ width+40(FP), DI \
+	MOVQ DI, R11 \
+	ANDQ $3, R11 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R11, $4 \
+	JGE skip1 \
+	NEGQ R11 \
+	LEAQ 32(R15)(R11*8), R15 \
+	NEGQ R11 \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	CMPQ SI, $1 \
+	JLT done3 \
+loop2: \
+	MOVQ (CX), R8 \
+	ADDQ $8, CX \
+	IMULQ DI, R8 \
+	LEAQ (BX)(R8*8), R8 \
+	MOVQ (DX), R9 \
+	ADDQ $8, DX \
+	IMULQ DI, R9 \
+	LEAQ (BX)(R9*8), R9 \
+	MOVQ DI, R10 \
+	CMPQ R10, $4 \
+	JLT done5 \
+loop4: \
+	PREFETCHT0 (R9) \
+	VMOVUPS (R8), Y0 \
+	VMOVUPS Y0, (AX) \
+	ADDQ $32, AX \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, R10 \
+	CMPQ R10, $4 \
+	JGE loop4 \
+done5: \
+	CMPQ R11, $0 \
+	JEQ skip6 \
+	PREFETCHT0 (R9) \
+	VMASKMOVPD (R8), Y14, Y0 \
+	VMASKMOVPD Y0, Y14, (AX) \
+	LEAQ (AX)(R11*8), AX \
+skip6: \
+	SUBQ $1, SI \
+	CMPQ SI, $1 \
+	JGE loop2 \
+done3: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff

@@ -6,52 +6,55 @@
 #include "textflag.h"
 
 TEXT ·gatherAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ rows+16(FP), CX
-	MOVQ ahead+24(FP), DX
-	MOVQ n+32(FP), SI
-	MOVQ width+40(FP), DI
-	MOVQ DI, R11
-	ANDQ $7, R11
-	MOVL $-1, R15
-	BZHIL R11, R15, R15
-	KMOVW R15, K7
-	CMPQ SI, $1
-	JLT done2
-loop1:
-	MOVQ (CX), R8
-	ADDQ $8, CX
-	IMULQ DI, R8
-	LEAQ (BX)(R8*8), R8
-	MOVQ (DX), R9
-	ADDQ $8, DX
-	IMULQ DI, R9
-	LEAQ (BX)(R9*8), R9
-	MOVQ DI, R10
-	CMPQ R10, $8
-	JLT done4
-loop3:
-	PREFETCHT0 (R9)
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (AX)
-	ADDQ $64, AX
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, R10
-	CMPQ R10, $8
-	JGE loop3
-done4:
-	CMPQ R11, $0
-	JEQ skip5
-	PREFETCHT0 (R9)
-	VMOVUPD.Z (R8), K7, Z0
-	VMOVUPD Z0, K7, (AX)
-	LEAQ (AX)(R11*8), AX
-skip5:
-	SUBQ $1, SI
-	CMPQ SI, $1
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ rows+16(FP), CX \
+	MOVQ ahead+24(FP), DX \
+	MOVQ n+32(FP), SI \
+	MOVQ width+40(FP), DI \
+	MOVQ DI, R11 \
+	ANDQ $7, R11 \
+	MOVL $-1, R15 \
+	BZHIL R11, R15, R15 \
+	KMOVW R15, K7 \
+	CMPQ SI, $1 \
+	JLT done2 \
+loop1: \
+	MOVQ (CX), R8 \
+	ADDQ $8, CX \
+	IMULQ DI, R8 \
+	LEAQ (BX)(R8*8), R8 \
+	MOVQ (DX), R9 \
+	ADDQ $8, DX \
+	IMULQ DI, R9 \
+	LEAQ (BX)(R9*8), R9 \
+	MOVQ DI, R10 \
+	CMPQ R10, $8 \
+	JLT done4 \
+loop3: \
+	PREFETCHT0 (R9) \
+	VMOVUPS (R8), Z0 \
+	VMOVUPS Z0, (AX) \
+	ADDQ $64, AX \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, R10 \
+	CMPQ R10, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ R11, $0 \
+	JEQ skip5 \
+	PREFETCHT0 (R9) \
+	VMOVUPD.Z (R8), K7, Z0 \
+	VMOVUPD Z0, K7, (AX) \
+	LEAQ (AX)(R11*8), AX \
+skip5: \
+	SUBQ $1, SI \
+	CMPQ SI, $1 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY

@@ -6,77 +6,80 @@
 #include "textflag.h"
 
 TEXT ·gatherNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD ahead+24(FP), R3
-	MOVD n+32(FP), R4
-	MOVD width+40(FP), R5
-	AND $3, R5, R9
-	MOVD R9, R25
-	CMP $1, R4
-	BLT done2
-loop1:
-	MOVD (R2), R6
-	ADD $8, R2, R2
-	MUL R5, R6, R6
-	ADD R6<<2, R1, R26
-	MOVD R26, R6
-	MOVD (R3), R7
-	ADD $8, R3, R3
-	MUL R5, R7, R7
-	ADD R7<<2, R1, R26
-	MOVD R26, R7
-	MOVD R5, R8
-	CMP $4, R8
-	BLT done4
-loop3:
-	PRFM (R7), PLDL1KEEP
-	FMOVQ (R6), F0
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R8, R8
-	CMP $4, R8
-	BGE loop3
-done4:
-	CMP $0, R9
-	BEQ skip5
-	PRFM (R7), PLDL1KEEP
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F0
-	JMP moved7
-pair8:
-	FMOVD (R6), F0
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F0
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS F0, (R0)
-	JMP moved10
-pair11:
-	FMOVD F0, (R0)
-	TBZ $0, R25, moved10
-	ADD $8, R0, R26
-	VST1 V0.S[2], (R26)
-	JMP moved10
-whole9:
-	FMOVQ F0, (R0)
-moved10:
-	ADD R9<<2, R0, R26
-	MOVD R26, R0
-skip5:
-	SUB $1, R4, R4
-	CMP $1, R4
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD ahead+24(FP), R3 \
+	MOVD n+32(FP), R4 \
+	MOVD width+40(FP), R5 \
+	AND $3, R5, R9 \
+	MOVD R9, R25 \
+	CMP $1, R4 \
+	BLT done2 \
+loop1: \
+	MOVD (R2), R6 \
+	ADD $8, R2, R2 \
+	MUL R5, R6, R6 \
+	ADD R6<<2, R1, R26 \
+	MOVD R26, R6 \
+	MOVD (R3), R7 \
+	ADD $8, R3, R3 \
+	MUL R5, R7, R7 \
+	ADD R7<<2, R1, R26 \
+	MOVD R26, R7 \
+	MOVD R5, R8 \
+	CMP $4, R8 \
+	BLT done4 \
+loop3: \
+	PRFM (R7), PLDL1KEEP \
+	FMOVQ (R6), F0 \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R8, R8 \
+	CMP $4, R8 \
+	BGE loop3 \
+done4: \
+	CMP $0, R9 \
+	BEQ skip5 \
+	PRFM (R7), PLDL1KEEP \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F0 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F0 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F0 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS F0, (R0) \
+	JMP moved10 \
+pair11: \
+	FMOVD F0, (R0) \
+	TBZ $0, R25, moved10 \
+	ADD $8, R0, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved10 \
+whole9: \
+	FMOVQ F0, (R0) \
+moved10: \
+	ADD R9<<2, R0, R26 \
+	MOVD R26, R0 \
+skip5: \
+	SUB $1, R4, R4 \
+	CMP $1, R4 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY

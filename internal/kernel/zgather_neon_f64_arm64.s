@@ -6,63 +6,66 @@
 #include "textflag.h"
 
 TEXT ·gatherNEONF64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD ahead+24(FP), R3
-	MOVD n+32(FP), R4
-	MOVD width+40(FP), R5
-	AND $1, R5, R9
-	MOVD R9, R25
-	CMP $1, R4
-	BLT done2
-loop1:
-	MOVD (R2), R6
-	ADD $8, R2, R2
-	MUL R5, R6, R6
-	ADD R6<<3, R1, R26
-	MOVD R26, R6
-	MOVD (R3), R7
-	ADD $8, R3, R3
-	MUL R5, R7, R7
-	ADD R7<<3, R1, R26
-	MOVD R26, R7
-	MOVD R5, R8
-	CMP $2, R8
-	BLT done4
-loop3:
-	PRFM (R7), PLDL1KEEP
-	FMOVQ (R6), F0
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R8, R8
-	CMP $2, R8
-	BGE loop3
-done4:
-	CMP $0, R9
-	BEQ skip5
-	PRFM (R7), PLDL1KEEP
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F0
-	JMP moved7
-whole6:
-	FMOVQ (R6), F0
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD F0, (R0)
-	JMP moved9
-whole8:
-	FMOVQ F0, (R0)
-moved9:
-	ADD R9<<3, R0, R26
-	MOVD R26, R0
-skip5:
-	SUB $1, R4, R4
-	CMP $1, R4
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD ahead+24(FP), R3 \
+	MOVD n+32(FP), R4 \
+	MOVD width+40(FP), R5 \
+	AND $1, R5, R9 \
+	MOVD R9, R25 \
+	CMP $1, R4 \
+	BLT done2 \
+loop1: \
+	MOVD (R2), R6 \
+	ADD $8, R2, R2 \
+	MUL R5, R6, R6 \
+	ADD R6<<3, R1, R26 \
+	MOVD R26, R6 \
+	MOVD (R3), R7 \
+	ADD $8, R3, R3 \
+	MUL R5, R7, R7 \
+	ADD R7<<3, R1, R26 \
+	MOVD R26, R7 \
+	MOVD R5, R8 \
+	CMP $2, R8 \
+	BLT done4 \
+loop3: \
+	PRFM (R7), PLDL1KEEP \
+	FMOVQ (R6), F0 \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R8, R8 \
+	CMP $2, R8 \
+	BGE loop3 \
+done4: \
+	CMP $0, R9 \
+	BEQ skip5 \
+	PRFM (R7), PLDL1KEEP \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F0 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F0 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD F0, (R0) \
+	JMP moved9 \
+whole8: \
+	FMOVQ F0, (R0) \
+moved9: \
+	ADD R9<<3, R0, R26 \
+	MOVD R26, R0 \
+skip5: \
+	SUB $1, R4, R4 \
+	CMP $1, R4 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY

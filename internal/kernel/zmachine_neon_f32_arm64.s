@@ -8,3928 +8,4975 @@
 #define NEXT ADD $32, R1, R1; MOVD (link_handler+0)(R1), R26; JMP (R26)
 
 TEXT ·sweepNEONF32(SB), NOSPLIT|NOFRAME, $0-8
-	MOVD s+0(FP), R0
-	MOVD (sweep_memory+0)(R0), R5
-	MOVD (sweep_row+0)(R0), R3
-	MOVD (sweep_mode+0)(R0), R9
-	MOVD $2888, R26
-	MUL R26, R9, R9
-	MOVD $handlers<>(SB), R2
-	ADD R9, R2, R2
-	MOVD (sweep_operands+0)(R0), R6
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (sweep_routine+0)(R0), R10
-	MOVD (sweep_routine+8)(R0), R11
-	ADD R11<<3, R10, R26
-	MOVD R26, R11
-	CMP R11, R10
-	BEQ done2
-loop1:
-	MOVHU (Step_code+0)(R10), R9
-	MOVD R9, (link_code+0)(R1)
-	ADD R9<<3, R2, R26
-	MOVD 8(R26), R9
-	MOVD R9, (link_handler+0)(R1)
-	MOVHU (Step_offset+0)(R10), R4
-	ADD R4, R5, R7
-	MOVD $0, R8
-	MOVHU (Step_source+0)(R10), R9
-	AND $255, R9, R9
-	CMP $2, R9
-	BEQ skip3
-	ADD R4<<0, R6, R26
-	MOVD (R26), R7
-	ADD R4<<0, R6, R26
-	MOVD 24(R26), R8
-	LSL $2, R8, R8
-	MUL R3, R8, R9
-	ADD R9, R7, R7
-skip3:
-	MOVD R7, (link_pointer+0)(R1)
-	MOVD R8, (link_stride+0)(R1)
-	ADD $8, R10, R10
-	ADD $32, R1, R1
-	CMP R11, R10
-	BNE loop1
-done2:
-	MOVD (R2), R9
-	MOVD R9, (link_handler+0)(R1)
-	MOVD $constants<>(SB), R6
-	MOVD (sweep_column+0)(R0), R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	SUB R4, R9, R9
-	ASR $2, R9, R9
-	MOVD R9, R25
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (sweep_linkBytesDone+0)(R0), R9
-	CMP $0, R9
-	BEQ skip4
-	ADD R9, R1, R1
-	MOVD $0, R9
-	MOVD R9, (sweep_linkBytesDone+0)(R0)
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-skip4:
-	MOVD (link_handler+0)(R1), R26
+#define BODY \
+	MOVD s+0(FP), R0 \
+	MOVD (sweep_memory+0)(R0), R5 \
+	MOVD (sweep_row+0)(R0), R3 \
+	MOVD (sweep_mode+0)(R0), R9 \
+	MOVD $1528, R26 \
+	MUL R26, R9, R9 \
+	MOVD $handlers<>(SB), R2 \
+	ADD R9, R2, R2 \
+	MOVD (sweep_operands+0)(R0), R6 \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (sweep_routine+0)(R0), R10 \
+	MOVD (sweep_routine+8)(R0), R11 \
+	ADD R11<<3, R10, R26 \
+	MOVD R26, R11 \
+	CMP R11, R10 \
+	BEQ done2 \
+loop1: \
+	MOVHU (Step_code+0)(R10), R9 \
+	MOVD R9, (link_code+0)(R1) \
+	ADD R9<<3, R2, R26 \
+	MOVD 8(R26), R9 \
+	MOVD R9, (link_handler+0)(R1) \
+	MOVHU (Step_offset+0)(R10), R4 \
+	ADD R4, R5, R7 \
+	MOVD $0, R8 \
+	MOVHU (Step_source+0)(R10), R9 \
+	AND $255, R9, R9 \
+	CMP $2, R9 \
+	BEQ skip3 \
+	ADD R4<<0, R6, R26 \
+	MOVD (R26), R7 \
+	ADD R4<<0, R6, R26 \
+	MOVD 24(R26), R8 \
+	LSL $2, R8, R8 \
+	MUL R3, R8, R9 \
+	ADD R9, R7, R7 \
+skip3: \
+	MOVD R7, (link_pointer+0)(R1) \
+	MOVD R8, (link_stride+0)(R1) \
+	ADD $8, R10, R10 \
+	ADD $32, R1, R1 \
+	CMP R11, R10 \
+	BNE loop1 \
+done2: \
+	MOVD (R2), R9 \
+	MOVD R9, (link_handler+0)(R1) \
+	MOVD $constants<>(SB), R6 \
+	MOVD (sweep_column+0)(R0), R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	SUB R4, R9, R9 \
+	ASR $2, R9, R9 \
+	MOVD R9, R25 \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (sweep_linkBytesDone+0)(R0), R9 \
+	CMP $0, R9 \
+	BEQ skip4 \
+	ADD R9, R1, R1 \
+	MOVD $0, R9 \
+	MOVD R9, (sweep_linkBytesDone+0)(R0) \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+skip4: \
+	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26)
+	BODY
+#undef BODY
 
 TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $128, R4, R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	CMP R9, R4
-	BLT skip2
-	ADD $1, R3, R3
-	MOVD (sweep_rowEnd+0)(R0), R9
-	CMP R9, R3
-	BGE done1
-	MOVD (sweep_columnStart+0)(R0), R4
-	MOVD (sweep_links+0)(R0), R9
-	CMP R9, R1
-	BEQ done4
-loop3:
-	SUB $32, R1, R1
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R8<<0, R7, R26
-	MOVD R26, R7
-	MOVD R7, (link_pointer+0)(R1)
-	CMP R9, R1
-	BNE loop3
-done4:
-skip2:
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (link_handler+0)(R1), R26
-	JMP (R26)
-done1:
+#define BODY \
+	ADD $128, R4, R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	CMP R9, R4 \
+	BLT skip2 \
+	ADD $1, R3, R3 \
+	MOVD (sweep_rowEnd+0)(R0), R9 \
+	CMP R9, R3 \
+	BGE done1 \
+	MOVD (sweep_columnStart+0)(R0), R4 \
+	MOVD (sweep_links+0)(R0), R9 \
+	CMP R9, R1 \
+	BEQ done4 \
+loop3: \
+	SUB $32, R1, R1 \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R8<<0, R7, R26 \
+	MOVD R26, R7 \
+	MOVD R7, (link_pointer+0)(R1) \
+	CMP R9, R1 \
+	BNE loop3 \
+done4: \
+skip2: \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (link_handler+0)(R1), R26 \
+	JMP (R26) \
+done1: \
 	RET
-
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7
-	NEXT
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16
-	NEXT
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7
-	NEXT
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7)
-	NEXT
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	NEXT
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7)
-	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */
-	NEXT
-
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-	NEXT
-
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */
-	NEXT
-
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */
-	NEXT
-
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-	NEXT
-
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */
-	NEXT
-
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	MOVD $16, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5)
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26
-	MOVD R26, R7
-	MOVD $0, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD $16, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7
-	WORD $0x4e28f400 /* fmax v0 v0 v8 */; WORD $0x4e29f421 /* fmax v1 v1 v9 */; WORD $0x4e2af442 /* fmax v2 v2 v10 */; WORD $0x4e2bf463 /* fmax v3 v3 v11 */; WORD $0x4e2cf484 /* fmax v4 v4 v12 */; WORD $0x4e2df4a5 /* fmax v5 v5 v13 */; WORD $0x4e2ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e2ff4e7 /* fmax v7 v7 v15 */
-	NEXT
-
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7
-	WORD $0x4ea8f400 /* fmin v0 v0 v8 */; WORD $0x4ea9f421 /* fmin v1 v1 v9 */; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; WORD $0x4eabf463 /* fmin v3 v3 v11 */; WORD $0x4eacf484 /* fmin v4 v4 v12 */; WORD $0x4eadf4a5 /* fmin v5 v5 v13 */; WORD $0x4eaef4c6 /* fmin v6 v6 v14 */; WORD $0x4eaff4e7 /* fmin v7 v7 v15 */
-	NEXT
-
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e20e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e21e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e22e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e23e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e24e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e25e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e26e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e27e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7
-	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16
-	NEXT
-
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V7.S4, V7.S4; VADD V2.S4, V8.S4, V8.S4
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4
-	VUSHR $23, V7.S4, V7.S4; VUSHR $23, V8.S4, V8.S4
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16
-	WORD $0x4eabd4eb /* fsub v11 v7 v11 */; WORD $0x4eacd50c /* fsub v12 v8 v12 */
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d525 /* fadd v5 v9 v2 */; WORD $0x4e22d546 /* fadd v6 v10 v2 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4ed /* fadd v13 v7 v2 */; WORD $0x4e22d50e /* fadd v14 v8 v2 */
-	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */
-	VLD1R (R6), [V2.S4]; WORD $0x6e27fc49 /* fdiv v9 v2 v7 */; WORD $0x6e28fc4a /* fdiv v10 v2 v8 */
-	WORD $0x6e29dcaf /* fmul v15 v5 v9 */; WORD $0x6e2adcd0 /* fmul v16 v6 v10 */
-	VFMLS V7.S4, V15.S4, V5.S4; VFMLS V8.S4, V16.S4, V6.S4
-	VFMLS V13.S4, V15.S4, V5.S4; VFMLS V14.S4, V16.S4, V6.S4
-	WORD $0x6e29dca9 /* fmul v9 v5 v9 */; WORD $0x6e2adcca /* fmul v10 v6 v10 */
-	WORD $0x6e2fdde5 /* fmul v5 v15 v15 */; WORD $0x6e30de06 /* fmul v6 v16 v16 */
-	VMOV V5.B16, V7.B16; VFMLA V5.S4, V5.S4, V7.S4; VMOV V6.B16, V8.B16; VFMLA V6.S4, V6.S4, V8.S4
-	VFMLA V9.S4, V7.S4, V9.S4; VFMLA V10.S4, V8.S4, V10.S4
-	VMOV V5.B16, V7.B16; VFMLS V15.S4, V15.S4, V7.S4; VMOV V6.B16, V8.B16; VFMLS V16.S4, V16.S4, V8.S4
-	WORD $0x6e2fdce7 /* fmul v7 v7 v15 */; WORD $0x6e30dd08 /* fmul v8 v8 v16 */
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V7.S4, V9.S4; VFMLS V2.S4, V8.S4, V10.S4
-	WORD $0x6e2fdca7 /* fmul v7 v5 v15 */; WORD $0x6e30dcc8 /* fmul v8 v6 v16 */
-	VMOV V7.B16, V13.B16; VFMLS V15.S4, V5.S4, V13.S4; VMOV V8.B16, V14.B16; VFMLS V16.S4, V6.S4, V14.S4
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V13.S4, V9.S4; VFMLS V2.S4, V14.S4, V10.S4
-	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; ADD $68, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V5.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V6.S4, V2.S4, V14.S4
-	ADD $72, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V5.S4, V13.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V6.S4, V14.S4, V18.S4
-	ADD $76, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V5.S4, V17.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V6.S4, V18.S4, V14.S4
-	VFMLA V13.S4, V7.S4, V9.S4; VFMLA V14.S4, V8.S4, V10.S4
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce5 /* fmul v5 v7 v2 */; WORD $0x6e22dd06 /* fmul v6 v8 v2 */
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VMOV V5.B16, V13.B16; VFMLS V2.S4, V7.S4, V13.S4; VMOV V6.B16, V14.B16; VFMLS V2.S4, V8.S4, V14.S4
-	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */
-	WORD $0x4e25d5e7 /* fadd v7 v15 v5 */; WORD $0x4e26d608 /* fadd v8 v16 v6 */
-	WORD $0x4ea7d5ef /* fsub v15 v15 v7 */; WORD $0x4ea8d610 /* fsub v16 v16 v8 */
-	WORD $0x4e25d5e5 /* fadd v5 v15 v5 */; WORD $0x4e26d606 /* fadd v6 v16 v6 */
-	WORD $0x4e25d5a5 /* fadd v5 v13 v5 */; WORD $0x4e26d5c6 /* fadd v6 v14 v6 */
-	ADD $80, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd69 /* fmul v9 v11 v2 */; WORD $0x6e22dd8a /* fmul v10 v12 v2 */
-	WORD $0x4e27d4e7 /* fadd v7 v7 v7 */; WORD $0x4e28d508 /* fadd v8 v8 v8 */
-	WORD $0x4e27d52d /* fadd v13 v9 v7 */; WORD $0x4e28d54e /* fadd v14 v10 v8 */
-	WORD $0x4eadd529 /* fsub v9 v9 v13 */; WORD $0x4eaed54a /* fsub v10 v10 v14 */
-	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */
-	ADD $84, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V11.S4, V7.S4; VFMLA V2.S4, V12.S4, V8.S4
-	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V7.S4; VFMLA V2.S4, V6.S4, V8.S4
-	WORD $0x4e27d5a5 /* fadd v5 v13 v7 */; WORD $0x4e28d5c6 /* fadd v6 v14 v8 */
-	WORD $0x4ea5d5a9 /* fsub v9 v13 v5 */; WORD $0x4ea6d5ca /* fsub v10 v14 v6 */
-	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */
-	WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V13.B16, V5.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V14.B16, V6.B16
-	FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7
-	WORD $0x6e25dd2b /* fmul v11 v9 v5 */; WORD $0x6e26dd4c /* fmul v12 v10 v6 */
-	VMOV V11.B16, V13.B16; VFMLS V5.S4, V9.S4, V13.S4; VMOV V12.B16, V14.B16; VFMLS V6.S4, V10.S4, V14.S4
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */
-	VFMLS V7.S4, V9.S4, V13.S4; VFMLS V8.S4, V10.S4, V14.S4
-	ADD $92, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16
-	ADD $96, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf44b /* fmax v11 v2 v11 */; WORD $0x4e2cf44c /* fmax v12 v2 v12 */
-	ADD $100, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eabf44b /* fmin v11 v2 v11 */; WORD $0x4eacf44c /* fmin v12 v2 v12 */
-	ADD $104, R6, R26; VLD1R (R26), [V2.S4]; ADD $108, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V5.B16; VFMLA V2.S4, V11.S4, V5.S4; VMOV V3.B16, V6.B16; VFMLA V2.S4, V12.S4, V6.S4
-	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a5 /* fadd v5 v5 v2 */; WORD $0x4e22d4c6 /* fadd v6 v6 v2 */
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V5.S4, V11.S4; VFMLS V2.S4, V6.S4, V12.S4
-	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V13.S4; VFMLA V2.S4, V6.S4, V14.S4
-	WORD $0x4eadd567 /* fsub v7 v11 v13 */; WORD $0x4eaed588 /* fsub v8 v12 v14 */
-	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; ADD $128, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V7.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V8.S4, V2.S4, V16.S4
-	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4
-	ADD $136, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V7.S4, V17.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V8.S4, V18.S4, V16.S4
-	ADD $140, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4
-	WORD $0x6e27dce7 /* fmul v7 v7 v7 */; WORD $0x6e28dd08 /* fmul v8 v8 v8 */
-	VFMLS V7.S4, V17.S4, V13.S4; VFMLS V8.S4, V18.S4, V14.S4
-	WORD $0x4eadd56d /* fsub v13 v11 v13 */; WORD $0x4eaed58e /* fsub v14 v12 v14 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */
-	WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */
-	VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4
-	WORD $0x6e2bddab /* fmul v11 v13 v11 */; WORD $0x6e2cddcc /* fmul v12 v14 v12 */
-	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */; WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e7 /* fadd v7 v7 v2 */; WORD $0x4e22d508 /* fadd v8 v8 v2 */
-	VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4
-	WORD $0x6e27dd67 /* fmul v7 v11 v7 */; WORD $0x6e28dd88 /* fmul v8 v12 v8 */
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16
-	VLD1R (R6), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd25 /* fmul v5 v9 v2 */; WORD $0x6e22dd46 /* fmul v6 v10 v2 */
-	WORD $0x4e2188ab /* frintn v11 v5 */; WORD $0x4e2188cc /* frintn v12 v6 */
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16
-	VEOR V13.B16, V7.B16, V13.B16; VEOR V14.B16, V8.B16, V14.B16
-	WORD $0x4e25e57f /* fcmeq v31 v11 v5 */; VBIT V31.B16, V7.B16, V13.B16; WORD $0x4e26e59f /* fcmeq v31 v12 v6 */; VBIT V31.B16, V8.B16, V14.B16
-	ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4e21892b /* frintn v11 v9 */; WORD $0x4e21894c /* frintn v12 v10 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V5.B16, V7.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V6.B16, V8.B16
-	WORD $0x4e29e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */
-	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */
-	WORD $0x4ea4f50a /* fmin v10 v8 v4 */; WORD $0x4ea5f52b /* fmin v11 v9 v5 */
-	WORD $0x4e28f48c /* fmax v12 v4 v8 */; WORD $0x4e29f4ad /* fmax v13 v5 v9 */
-	WORD $0x6e2cfd4c /* fdiv v12 v10 v12 */; WORD $0x6e2dfd6d /* fdiv v13 v11 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16
-	WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x4e29e4bf /* fcmeq v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16
-	WORD $0x6e2cdd8a /* fmul v10 v12 v12 */; WORD $0x6e2dddab /* fmul v11 v13 v13 */
-	ADD $152, R6, R26; VLD1R (R26), [V2.S4]; ADD $156, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V14.B16; VFMLA V10.S4, V2.S4, V14.S4; VMOV V3.B16, V15.B16; VFMLA V11.S4, V2.S4, V15.S4
-	ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	ADD $168, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $172, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	ADD $176, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $180, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	WORD $0x6e2addca /* fmul v10 v14 v10 */; WORD $0x6e2bddeb /* fmul v11 v15 v11 */
-	VFMLA V12.S4, V10.S4, V12.S4; VFMLA V13.S4, V11.S4, V13.S4
-	ADD $184, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd44a /* fsub v10 v2 v12 */; WORD $0x4eadd44b /* fsub v11 v2 v13 */
-	WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x6ea9e4bf /* fcmgt v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16
-	VLD1R (R6), [V2.S4]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16
-	ADD $188, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd444 /* fsub v4 v2 v12 */; WORD $0x4eadd445 /* fsub v5 v2 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V4.B16, V12.B16; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIT V31.B16, V5.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16
-	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-	NEXT
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16
-	NEXT
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */
-	NEXT
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40a /* fadd v10 v0 v8 */; WORD $0x4e28d42b /* fadd v11 v1 v8 */; WORD $0x4e28d44c /* fadd v12 v2 v8 */; WORD $0x4e28d46d /* fadd v13 v3 v8 */; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ea8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ea8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ea8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ea8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $56, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */; WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */
-	NEXT
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x4ea18800 /* frintp v0 v0 */; WORD $0x4ea18821 /* frintp v1 v1 */; WORD $0x4ea18842 /* frintp v2 v2 */; WORD $0x4ea18863 /* frintp v3 v3 */; WORD $0x4ea18884 /* frintp v4 v4 */; WORD $0x4ea188a5 /* frintp v5 v5 */; WORD $0x4ea188c6 /* frintp v6 v6 */; WORD $0x4ea188e7 /* frintp v7 v7 */
-	NEXT
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x6e20dc00 /* fmul v0 v0 v0 */; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; WORD $0x6e27dce7 /* fmul v7 v7 v7 */
-	NEXT
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x6ea1f800 /* fsqrt v0 v0 */; WORD $0x6ea1f821 /* fsqrt v1 v1 */; WORD $0x6ea1f842 /* fsqrt v2 v2 */; WORD $0x6ea1f863 /* fsqrt v3 v3 */; WORD $0x6ea1f884 /* fsqrt v4 v4 */; WORD $0x6ea1f8a5 /* fsqrt v5 v5 */; WORD $0x6ea1f8c6 /* fsqrt v6 v6 */; WORD $0x6ea1f8e7 /* fsqrt v7 v7 */
-	NEXT
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f500 /* fmax v0 v8 v0 */; WORD $0x4e21f501 /* fmax v1 v8 v1 */; WORD $0x4e22f502 /* fmax v2 v8 v2 */; WORD $0x4e23f503 /* fmax v3 v8 v3 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */
-	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */
-	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4
-	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f504 /* fmax v4 v8 v4 */; WORD $0x4e25f505 /* fmax v5 v8 v5 */; WORD $0x4e26f506 /* fmax v6 v8 v6 */; WORD $0x4e27f507 /* fmax v7 v8 v7 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */
-	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */
-	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4
-	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */
-	NEXT
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f50a /* fmax v10 v8 v0 */; WORD $0x4e21f50b /* fmax v11 v8 v1 */; WORD $0x4e22f50c /* fmax v12 v8 v2 */; WORD $0x4e23f50d /* fmax v13 v8 v3 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16
-	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f50a /* fmax v10 v8 v4 */; WORD $0x4e25f50b /* fmax v11 v8 v5 */; WORD $0x4e26f50c /* fmax v12 v8 v6 */; WORD $0x4e27f50d /* fmax v13 v8 v7 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16
-	NEXT
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4
-	NEXT
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */
-	WORD $0x4ea7d407 /* fsub v7 v0 v7 */; WORD $0x4ea8d428 /* fsub v8 v1 v8 */
-	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */; WORD $0x6e26fd08 /* fdiv v8 v8 v6 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca9 /* fmul v9 v5 v2 */; WORD $0x6e22dcca /* fmul v10 v6 v2 */
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4
-	VUSHR $23, V9.S4, V9.S4; VUSHR $23, V10.S4, V10.S4
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16
-	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d565 /* fadd v5 v11 v2 */; WORD $0x4e22d586 /* fadd v6 v12 v2 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d56b /* fadd v11 v11 v2 */; WORD $0x4e22d58c /* fadd v12 v12 v2 */
-	WORD $0x6e2bfcab /* fdiv v11 v5 v11 */; WORD $0x6e2cfccc /* fdiv v12 v6 v12 */
-	WORD $0x6e2bdd69 /* fmul v9 v11 v11 */; WORD $0x6e2cdd8a /* fmul v10 v12 v12 */
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V9.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V10.S4, V2.S4, V16.S4
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4
-	VMOV V5.B16, V15.B16; VFMLS V17.S4, V9.S4, V15.S4; VMOV V6.B16, V16.B16; VFMLS V18.S4, V10.S4, V16.S4
-	VFMLS V15.S4, V11.S4, V5.S4; VFMLS V16.S4, V12.S4, V6.S4
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V13.S4, V5.S4; VFMLA V2.S4, V14.S4, V6.S4
-	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */; WORD $0x4e28d4c8 /* fadd v8 v6 v8 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V1.S4, V31.S4; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V2.S4, V31.S4; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V3.S4, V31.S4; VMOV V31.B16, V3.B16
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V5.S4, V31.S4; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16
-	NEXT
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4
-	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */
-	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V0.S4, V11.S4; VFMLA V8.S4, V1.S4, V12.S4; VFMLA V8.S4, V2.S4, V13.S4; VFMLA V8.S4, V3.S4, V14.S4
-	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V0.B16; VFMLA V8.S4, V19.S4, V0.S4; VMOV V12.B16, V1.B16; VFMLA V8.S4, V20.S4, V1.S4; VMOV V13.B16, V2.B16; VFMLA V8.S4, V21.S4, V2.S4; VMOV V14.B16, V3.B16; VFMLA V8.S4, V22.S4, V3.S4
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4
-	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */
-	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V4.S4, V11.S4; VFMLA V8.S4, V5.S4, V12.S4; VFMLA V8.S4, V6.S4, V13.S4; VFMLA V8.S4, V7.S4, V14.S4
-	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V4.B16; VFMLA V8.S4, V19.S4, V4.S4; VMOV V12.B16, V5.B16; VFMLA V8.S4, V20.S4, V5.S4; VMOV V13.B16, V6.B16; VFMLA V8.S4, V21.S4, V6.S4; VMOV V14.B16, V7.B16; VFMLA V8.S4, V22.S4, V7.S4
-	NEXT
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16
-	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16
-	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16
-	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26)
-	ADD $64, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $304, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4
-	ADD $308, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16
-	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16
-	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26)
-	ADD $64, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V22.B16, V14.B16; VEOR V4.B16, V23.B16, V15.B16; VEOR V4.B16, V24.B16, V16.B16; VEOR V4.B16, V25.B16, V17.B16
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16
-	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIF V31.B16, V9.B16, V17.B16
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16
-	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIT V31.B16, V6.B16, V22.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIT V31.B16, V7.B16, V23.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIT V31.B16, V8.B16, V24.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIT V31.B16, V9.B16, V25.B16
-	WORD $0x6e36fdd6 /* fdiv v22 v14 v22 */; WORD $0x6e37fdf7 /* fdiv v23 v15 v23 */; WORD $0x6e38fe18 /* fdiv v24 v16 v24 */; WORD $0x6e39fe39 /* fdiv v25 v17 v25 */
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16
-	VEOR V6.B16, V22.B16, V6.B16; VEOR V7.B16, V23.B16, V7.B16; VEOR V8.B16, V24.B16, V8.B16; VEOR V9.B16, V25.B16, V9.B16
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26)
-	ADD $64, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4
-	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16
-	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4
-	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */
-	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16
-	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4
-	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16
-	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4
-	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */
-	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16
-	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16
-	NEXT
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4
-	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16
-	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4
-	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */
-	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4
-	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16
-	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4
-	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */
-	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16
-	NEXT
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */
-	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */
-	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */
-	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4
-	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */
-	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */
-	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16
-	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */
-	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */
-	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */
-	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */
-	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */
-	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4
-	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4
-	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4
-	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */
-	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */
-	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16
-	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16
-	NEXT
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */
-	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */
-	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16
-	NEXT
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */
-	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */
-	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4
-	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20fd0a /* fdiv v10 v8 v0 */; WORD $0x6e21fd0b /* fdiv v11 v8 v1 */; WORD $0x6e22fd0c /* fdiv v12 v8 v2 */; WORD $0x6e23fd0d /* fdiv v13 v8 v3 */
-	WORD $0x4e2ad400 /* fadd v0 v0 v10 */; WORD $0x4e2bd421 /* fadd v1 v1 v11 */; WORD $0x4e2cd442 /* fadd v2 v2 v12 */; WORD $0x4e2dd463 /* fadd v3 v3 v13 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */
-	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */
-	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4
-	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24fd0a /* fdiv v10 v8 v4 */; WORD $0x6e25fd0b /* fdiv v11 v8 v5 */; WORD $0x6e26fd0c /* fdiv v12 v8 v6 */; WORD $0x6e27fd0d /* fdiv v13 v8 v7 */
-	WORD $0x4e2ad484 /* fadd v4 v4 v10 */; WORD $0x4e2bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e2cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e2dd4e7 /* fadd v7 v7 v13 */
-	NEXT
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */
-	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */
-	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */
-	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16
-	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16
-	NEXT
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */
-	WORD $0x6e25dca7 /* fmul v7 v5 v5 */; WORD $0x6e26dcc8 /* fmul v8 v6 v6 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d4e9 /* fadd v9 v7 v2 */; WORD $0x4e22d50a /* fadd v10 v8 v2 */
-	WORD $0x6ea1f929 /* fsqrt v9 v9 */; WORD $0x6ea1f94a /* fsqrt v10 v10 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */
-	WORD $0x6e29fce9 /* fdiv v9 v7 v9 */; WORD $0x6e2afd0a /* fdiv v10 v8 v10 */
-	WORD $0x4e29d4a9 /* fadd v9 v5 v9 */; WORD $0x4e2ad4ca /* fadd v10 v6 v10 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */
-	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */
-	WORD $0x4eabd52b /* fsub v11 v9 v11 */; WORD $0x4eacd54c /* fsub v12 v10 v12 */
-	WORD $0x6e27fd6b /* fdiv v11 v11 v7 */; WORD $0x6e28fd8c /* fdiv v12 v12 v8 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf57f /* fmax v31 v11 v11 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e2cf59f /* fmax v31 v12 v12 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dced /* fmul v13 v7 v2 */; WORD $0x6e22dd0e /* fmul v14 v8 v2 */
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V15.S4, V15.S4; VADD V2.S4, V16.S4, V16.S4
-	VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16
-	WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */; WORD $0x4eb2d5d2 /* fsub v18 v14 v18 */
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e28e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5e7 /* fadd v7 v15 v2 */; WORD $0x4e22d608 /* fadd v8 v16 v2 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ef /* fadd v15 v15 v2 */; WORD $0x4e22d610 /* fadd v16 v16 v2 */
-	WORD $0x6e2ffcef /* fdiv v15 v7 v15 */; WORD $0x6e30fd10 /* fdiv v16 v8 v16 */
-	WORD $0x6e2fdded /* fmul v13 v15 v15 */; WORD $0x6e30de0e /* fmul v14 v16 v16 */
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V19.B16; VFMLA V13.S4, V2.S4, V19.S4; VMOV V3.B16, V20.B16; VFMLA V14.S4, V2.S4, V20.S4
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V21.B16; VFMLA V13.S4, V19.S4, V21.S4; VMOV V2.B16, V22.B16; VFMLA V14.S4, V20.S4, V22.S4
-	VMOV V7.B16, V19.B16; VFMLS V21.S4, V13.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLS V22.S4, V14.S4, V20.S4
-	VFMLS V19.S4, V15.S4, V7.S4; VFMLS V20.S4, V16.S4, V8.S4
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V17.S4, V7.S4; VFMLA V2.S4, V18.S4, V8.S4
-	WORD $0x4e2bd4eb /* fadd v11 v7 v11 */; WORD $0x4e2cd50c /* fadd v12 v8 v12 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d567 /* fadd v7 v11 v2 */; WORD $0x4e22d588 /* fadd v8 v12 v2 */
-	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16
-	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */
-	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */
-	ADD $348, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */
-	ADD $352, R6, R26; VLD1R (R26), [V4.S4]; ADD $356, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V10.S4, V4.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V11.S4, V4.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V12.S4, V4.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V13.S4, V4.S4, V17.S4
-	ADD $360, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $364, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4
-	ADD $368, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4
-	ADD $372, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4
-	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V14.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V15.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V16.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V17.S4, V13.S4
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54a /* fadd v10 v10 v4 */; WORD $0x4e24d56b /* fadd v11 v11 v4 */; WORD $0x4e24d58c /* fadd v12 v12 v4 */; WORD $0x4e24d5ad /* fadd v13 v13 v4 */
-	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4
-	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4
-	ADD $124, R6, R26; VLD1R (R26), [V4.S4]; ADD $128, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $132, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $136, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	ADD $140, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24dd4e /* fmul v14 v10 v4 */; WORD $0x6e24dd6f /* fmul v15 v11 v4 */; WORD $0x6e24dd90 /* fmul v16 v12 v4 */; WORD $0x6e24ddb1 /* fmul v17 v13 v4 */
-	WORD $0x4e2199ce /* frintm v14 v14 */; WORD $0x4e2199ef /* frintm v15 v15 */; WORD $0x4e219a10 /* frintm v16 v16 */; WORD $0x4e219a31 /* frintm v17 v17 */
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5d2 /* fadd v18 v14 v4 */; WORD $0x4e24d5f3 /* fadd v19 v15 v4 */; WORD $0x4e24d614 /* fadd v20 v16 v4 */; WORD $0x4e24d635 /* fadd v21 v17 v4 */
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */
-	WORD $0x4eaed54e /* fsub v14 v10 v14 */; WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */; WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */
-	VLD1R (R6), [V4.S4]; WORD $0x4eaed48e /* fsub v14 v4 v14 */; WORD $0x4eafd48f /* fsub v15 v4 v15 */; WORD $0x4eb0d490 /* fsub v16 v4 v16 */; WORD $0x4eb1d491 /* fsub v17 v4 v17 */
-	WORD $0x6e26dcca /* fmul v10 v6 v6 */; WORD $0x6e27dceb /* fmul v11 v7 v7 */; WORD $0x6e28dd0c /* fmul v12 v8 v8 */; WORD $0x6e29dd2d /* fmul v13 v9 v9 */
-	ADD $376, R6, R26; VLD1R (R26), [V4.S4]; ADD $380, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V10.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V11.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V12.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V13.S4, V4.S4, V21.S4
-	ADD $384, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $388, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $392, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $396, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $400, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	VMOV V6.B16, V10.B16; VFMLA V6.S4, V22.S4, V10.S4; VMOV V7.B16, V11.B16; VFMLA V7.S4, V23.S4, V11.S4; VMOV V8.B16, V12.B16; VFMLA V8.S4, V24.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V9.S4, V25.S4, V13.S4
-	VLD1R (R6), [V4.S4]; WORD $0x6ea4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V14.B16, V10.B16; WORD $0x6ea4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V15.B16, V11.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V16.B16, V12.B16; WORD $0x6ea4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V17.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26)
-	ADD $64, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */
-	ADD $404, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */
-	WORD $0x6e2afcca /* fdiv v10 v6 v10 */; WORD $0x6e2bfceb /* fdiv v11 v7 v11 */; WORD $0x6e2cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */
-	ADD $408, R6, R26; VLD1R (R26), [V4.S4]; ADD $412, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4
-	ADD $416, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $420, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	ADD $424, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $428, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	ADD $432, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	ADD $436, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4
-	ADD $440, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4
-	WORD $0x6e2adeca /* fmul v10 v22 v10 */; WORD $0x6e2bdeeb /* fmul v11 v23 v11 */; WORD $0x6e2cdf0c /* fmul v12 v24 v12 */; WORD $0x6e2ddf2d /* fmul v13 v25 v13 */
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16
-	WORD $0x6e2edcd2 /* fmul v18 v6 v14 */; WORD $0x6e2fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e30dd14 /* fmul v20 v8 v16 */; WORD $0x6e31dd35 /* fmul v21 v9 v17 */
-	VMOV V18.B16, V22.B16; VFMLS V14.S4, V6.S4, V22.S4; VMOV V19.B16, V23.B16; VFMLS V15.S4, V7.S4, V23.S4; VMOV V20.B16, V24.B16; VFMLS V16.S4, V8.S4, V24.S4; VMOV V21.B16, V25.B16; VFMLS V17.S4, V9.S4, V25.S4
-	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V4.S4, V19.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V4.S4, V20.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V4.S4, V21.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */
-	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V18.S4; VFMLS V4.S4, V15.S4, V19.S4; VFMLS V4.S4, V16.S4, V20.S4; VFMLS V4.S4, V17.S4, V21.S4
-	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLA V4.S4, V14.S4, V22.S4; VFMLA V4.S4, V15.S4, V23.S4; VFMLA V4.S4, V16.S4, V24.S4; VFMLA V4.S4, V17.S4, V25.S4
-	WORD $0x4eb6d656 /* fsub v22 v18 v22 */; WORD $0x4eb7d677 /* fsub v23 v19 v23 */; WORD $0x4eb8d698 /* fsub v24 v20 v24 */; WORD $0x4eb9d6b9 /* fsub v25 v21 v25 */
-	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V22.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V23.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V24.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V25.S4, V4.S4, V21.S4
-	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4
-	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V22.S4, V26.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V23.S4, V27.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V24.S4, V28.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V25.S4, V29.S4, V21.S4
-	ADD $212, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4
-	WORD $0x6e36df5a /* fmul v26 v26 v22 */; WORD $0x6e37df7b /* fmul v27 v27 v23 */; WORD $0x6e38df9c /* fmul v28 v28 v24 */; WORD $0x6e39dfbd /* fmul v29 v29 v25 */
-	VFMLA V22.S4, V26.S4, V22.S4; VFMLA V23.S4, V27.S4, V23.S4; VFMLA V24.S4, V28.S4, V24.S4; VFMLA V25.S4, V29.S4, V25.S4
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4
-	WORD $0x4e36d556 /* fadd v22 v10 v22 */; WORD $0x4e37d577 /* fadd v23 v11 v23 */; WORD $0x4e38d598 /* fadd v24 v12 v24 */; WORD $0x4e39d5b9 /* fadd v25 v13 v25 */
-	VLD1R (R6), [V4.S4]; WORD $0x4e24d6d6 /* fadd v22 v22 v4 */; WORD $0x4e24d6f7 /* fadd v23 v23 v4 */; WORD $0x4e24d718 /* fadd v24 v24 v4 */; WORD $0x4e24d739 /* fadd v25 v25 v4 */
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; VLD1R (R6), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4
-	WORD $0x6e2afeca /* fdiv v10 v22 v10 */; WORD $0x6e2bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e2cff0c /* fdiv v12 v24 v12 */; WORD $0x6e2dff2d /* fdiv v13 v25 v13 */
-	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24ddc6 /* fmul v6 v14 v4 */; WORD $0x6e24dde7 /* fmul v7 v15 v4 */; WORD $0x6e24de08 /* fmul v8 v16 v4 */; WORD $0x6e24de29 /* fmul v9 v17 v4 */
-	WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */; WORD $0x4e219929 /* frintm v9 v9 */
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4d2 /* fadd v18 v6 v4 */; WORD $0x4e24d4f3 /* fadd v19 v7 v4 */; WORD $0x4e24d514 /* fadd v20 v8 v4 */; WORD $0x4e24d535 /* fadd v21 v9 v4 */
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4
-	WORD $0x6e32dd52 /* fmul v18 v10 v18 */; WORD $0x6e33dd73 /* fmul v19 v11 v19 */; WORD $0x6e34dd94 /* fmul v20 v12 v20 */; WORD $0x6e35ddb5 /* fmul v21 v13 v21 */
-	WORD $0x4ea6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ea7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ea8d608 /* fsub v8 v16 v8 */; WORD $0x4ea9d629 /* fsub v9 v17 v9 */
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4c6 /* fadd v6 v6 v4 */; WORD $0x4e24d4e7 /* fadd v7 v7 v4 */; WORD $0x4e24d508 /* fadd v8 v8 v4 */; WORD $0x4e24d529 /* fadd v9 v9 v4 */
-	VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4; VSHL $23, V9.S4, V9.S4
-	WORD $0x6e26de46 /* fmul v6 v18 v6 */; WORD $0x6e27de67 /* fmul v7 v19 v7 */; WORD $0x6e28de88 /* fmul v8 v20 v8 */; WORD $0x6e29dea9 /* fmul v9 v21 v9 */
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6d48a /* fsub v10 v4 v6 */; WORD $0x4ea7d48b /* fsub v11 v4 v7 */; WORD $0x4ea8d48c /* fsub v12 v4 v8 */; WORD $0x4ea9d48d /* fsub v13 v4 v9 */
-	ADD $4, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26)
-	ADD $64, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	NEXT
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	WORD $0x4e218805 /* frintn v5 v0 */; WORD $0x4e218826 /* frintn v6 v1 */
-	WORD $0x4ea5d407 /* fsub v7 v0 v5 */; WORD $0x4ea6d428 /* fsub v8 v1 v6 */
-	ADD $444, R6, R26; VLD1R (R26), [V2.S4]; ADD $448, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V9.B16; VFMLA V7.S4, V2.S4, V9.S4; VMOV V3.B16, V10.B16; VFMLA V8.S4, V2.S4, V10.S4
-	ADD $452, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $456, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4
-	ADD $460, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $464, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4
-	ADD $468, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $472, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4
-	ADD $476, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $480, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4
-	ADD $484, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $488, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4
-	ADD $492, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VEOR V2.B16, V7.B16, V9.B16; VEOR V2.B16, V8.B16, V10.B16
-	VFMLA V7.S4, V7.S4, V9.S4; VFMLA V8.S4, V8.S4, V10.S4
-	WORD $0x6e29dd69 /* fmul v9 v11 v9 */; WORD $0x6e2add8a /* fmul v10 v12 v10 */
-	ADD $496, R6, R26; VLD1R (R26), [V2.S4]; ADD $500, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V11.B16; VFMLA V7.S4, V2.S4, V11.S4; VMOV V3.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4
-	ADD $504, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4
-	ADD $508, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4
-	ADD $512, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4
-	ADD $516, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4
-	ADD $520, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4
-	ADD $524, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4
-	ADD $528, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4
-	WORD $0x6e27dda7 /* fmul v7 v13 v7 */; WORD $0x6e28ddc8 /* fmul v8 v14 v8 */
-	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V9.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V10.B16, V8.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */
-	ADD $532, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16
-	ADD $216, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */
-	ADD $224, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16
-	ADD $536, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */
-	ADD $540, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16
-	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */
-	ADD $548, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16
-	ADD $552, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */
-	ADD $556, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16
-	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd2b /* fmul v11 v9 v2 */; WORD $0x6e22dd4c /* fmul v12 v10 v2 */
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16
-	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e29e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e2ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5a9 /* fadd v9 v13 v2 */; WORD $0x4e22d5ca /* fadd v10 v14 v2 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */
-	WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e2efd4e /* fdiv v14 v10 v14 */
-	WORD $0x6e2dddab /* fmul v11 v13 v13 */; WORD $0x6e2eddcc /* fmul v12 v14 v14 */
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V17.B16; VFMLA V11.S4, V2.S4, V17.S4; VMOV V3.B16, V18.B16; VFMLA V12.S4, V2.S4, V18.S4
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V19.B16; VFMLA V11.S4, V17.S4, V19.S4; VMOV V2.B16, V20.B16; VFMLA V12.S4, V18.S4, V20.S4
-	VMOV V9.B16, V17.B16; VFMLS V19.S4, V11.S4, V17.S4; VMOV V10.B16, V18.B16; VFMLS V20.S4, V12.S4, V18.S4
-	VFMLS V17.S4, V13.S4, V9.S4; VFMLS V18.S4, V14.S4, V10.S4
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V15.S4, V9.S4; VFMLA V2.S4, V16.S4, V10.S4
-	WORD $0x4ea9d4eb /* fsub v11 v7 v9 */; WORD $0x4eaad50c /* fsub v12 v8 v10 */
-	WORD $0x4e29d4e7 /* fadd v7 v7 v9 */; WORD $0x4e2ad508 /* fadd v8 v8 v10 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16
-	VLD1R (R6), [V2.S4]; WORD $0x6e20fc45 /* fdiv v5 v2 v0 */; WORD $0x6e21fc46 /* fdiv v6 v2 v1 */
-	WORD $0x6e25dcab /* fmul v11 v5 v5 */; WORD $0x6e26dccc /* fmul v12 v6 v6 */
-	ADD $564, R6, R26; VLD1R (R26), [V2.S4]; ADD $568, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V11.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V12.S4, V2.S4, V14.S4
-	ADD $572, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V5.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V6.S4, V14.S4, V12.S4
-	ADD $292, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */
-	VFMLA V9.S4, V5.S4, V11.S4; VFMLA V10.S4, V6.S4, V12.S4
-	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */
-	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */
-	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4
-	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	WORD $0x6e2afc00 /* fdiv v0 v0 v10 */; WORD $0x6e2bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e2cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e2dfc63 /* fdiv v3 v3 v13 */
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */
-	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */
-	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4
-	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */
-	WORD $0x6e2afc84 /* fdiv v4 v4 v10 */; WORD $0x6e2bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e2cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e2dfce7 /* fdiv v7 v7 v13 */
-	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4e28f400 /* fmax v0 v0 v8 */; WORD $0x4e29f421 /* fmax v1 v1 v9 */; WORD $0x4e2af442 /* fmax v2 v2 v10 */; WORD $0x4e2bf463 /* fmax v3 v3 v11 */; WORD $0x4e2cf484 /* fmax v4 v4 v12 */; WORD $0x4e2df4a5 /* fmax v5 v5 v13 */; WORD $0x4e2ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e2ff4e7 /* fmax v7 v7 v15 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4ea8f400 /* fmin v0 v0 v8 */; WORD $0x4ea9f421 /* fmin v1 v1 v9 */; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; WORD $0x4eabf463 /* fmin v3 v3 v11 */; WORD $0x4eacf484 /* fmin v4 v4 v12 */; WORD $0x4eadf4a5 /* fmin v5 v5 v13 */; WORD $0x4eaef4c6 /* fmin v6 v6 v14 */; WORD $0x4eaff4e7 /* fmin v7 v7 v15 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6eaae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eabe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eace45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eade47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eaee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eafe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6eb0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6eb1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6eaae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eabe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eace45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eade47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eaee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eafe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6eb0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6eb1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e20e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e21e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e22e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e23e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e24e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e25e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e26e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e27e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e2ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e2be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e2ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e2de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e2ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e2fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e30e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e31e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e2ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e2be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e2ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e2de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e2ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e2fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e30e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e31e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16
+#define BODY \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V7.S4, V7.S4; VADD V2.S4, V8.S4, V8.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
+	VUSHR $23, V7.S4, V7.S4; VUSHR $23, V8.S4, V8.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	WORD $0x4eabd4eb /* fsub v11 v7 v11 */; WORD $0x4eacd50c /* fsub v12 v8 v12 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d525 /* fadd v5 v9 v2 */; WORD $0x4e22d546 /* fadd v6 v10 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4ed /* fadd v13 v7 v2 */; WORD $0x4e22d50e /* fadd v14 v8 v2 */ \
+	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x6e27fc49 /* fdiv v9 v2 v7 */; WORD $0x6e28fc4a /* fdiv v10 v2 v8 */ \
+	WORD $0x6e29dcaf /* fmul v15 v5 v9 */; WORD $0x6e2adcd0 /* fmul v16 v6 v10 */ \
+	VFMLS V7.S4, V15.S4, V5.S4; VFMLS V8.S4, V16.S4, V6.S4 \
+	VFMLS V13.S4, V15.S4, V5.S4; VFMLS V14.S4, V16.S4, V6.S4 \
+	WORD $0x6e29dca9 /* fmul v9 v5 v9 */; WORD $0x6e2adcca /* fmul v10 v6 v10 */ \
+	WORD $0x6e2fdde5 /* fmul v5 v15 v15 */; WORD $0x6e30de06 /* fmul v6 v16 v16 */ \
+	VMOV V5.B16, V7.B16; VFMLA V5.S4, V5.S4, V7.S4; VMOV V6.B16, V8.B16; VFMLA V6.S4, V6.S4, V8.S4 \
+	VFMLA V9.S4, V7.S4, V9.S4; VFMLA V10.S4, V8.S4, V10.S4 \
+	VMOV V5.B16, V7.B16; VFMLS V15.S4, V15.S4, V7.S4; VMOV V6.B16, V8.B16; VFMLS V16.S4, V16.S4, V8.S4 \
+	WORD $0x6e2fdce7 /* fmul v7 v7 v15 */; WORD $0x6e30dd08 /* fmul v8 v8 v16 */ \
+	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V7.S4, V9.S4; VFMLS V2.S4, V8.S4, V10.S4 \
+	WORD $0x6e2fdca7 /* fmul v7 v5 v15 */; WORD $0x6e30dcc8 /* fmul v8 v6 v16 */ \
+	VMOV V7.B16, V13.B16; VFMLS V15.S4, V5.S4, V13.S4; VMOV V8.B16, V14.B16; VFMLS V16.S4, V6.S4, V14.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V13.S4, V9.S4; VFMLS V2.S4, V14.S4, V10.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; ADD $68, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V5.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V6.S4, V2.S4, V14.S4 \
+	ADD $72, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V5.S4, V13.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V6.S4, V14.S4, V18.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V5.S4, V17.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V6.S4, V18.S4, V14.S4 \
+	VFMLA V13.S4, V7.S4, V9.S4; VFMLA V14.S4, V8.S4, V10.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce5 /* fmul v5 v7 v2 */; WORD $0x6e22dd06 /* fmul v6 v8 v2 */ \
+	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VMOV V5.B16, V13.B16; VFMLS V2.S4, V7.S4, V13.S4; VMOV V6.B16, V14.B16; VFMLS V2.S4, V8.S4, V14.S4 \
+	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
+	WORD $0x4e25d5e7 /* fadd v7 v15 v5 */; WORD $0x4e26d608 /* fadd v8 v16 v6 */ \
+	WORD $0x4ea7d5ef /* fsub v15 v15 v7 */; WORD $0x4ea8d610 /* fsub v16 v16 v8 */ \
+	WORD $0x4e25d5e5 /* fadd v5 v15 v5 */; WORD $0x4e26d606 /* fadd v6 v16 v6 */ \
+	WORD $0x4e25d5a5 /* fadd v5 v13 v5 */; WORD $0x4e26d5c6 /* fadd v6 v14 v6 */ \
+	ADD $80, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd69 /* fmul v9 v11 v2 */; WORD $0x6e22dd8a /* fmul v10 v12 v2 */ \
+	WORD $0x4e27d4e7 /* fadd v7 v7 v7 */; WORD $0x4e28d508 /* fadd v8 v8 v8 */ \
+	WORD $0x4e27d52d /* fadd v13 v9 v7 */; WORD $0x4e28d54e /* fadd v14 v10 v8 */ \
+	WORD $0x4eadd529 /* fsub v9 v9 v13 */; WORD $0x4eaed54a /* fsub v10 v10 v14 */ \
+	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */ \
+	ADD $84, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V11.S4, V7.S4; VFMLA V2.S4, V12.S4, V8.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V7.S4; VFMLA V2.S4, V6.S4, V8.S4 \
+	WORD $0x4e27d5a5 /* fadd v5 v13 v7 */; WORD $0x4e28d5c6 /* fadd v6 v14 v8 */ \
+	WORD $0x4ea5d5a9 /* fsub v9 v13 v5 */; WORD $0x4ea6d5ca /* fsub v10 v14 v6 */ \
+	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */ \
+	WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V13.B16, V5.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V14.B16, V6.B16 \
+	FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7 \
+	WORD $0x6e25dd2b /* fmul v11 v9 v5 */; WORD $0x6e26dd4c /* fmul v12 v10 v6 */ \
+	VMOV V11.B16, V13.B16; VFMLS V5.S4, V9.S4, V13.S4; VMOV V12.B16, V14.B16; VFMLS V6.S4, V10.S4, V14.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */ \
+	VFMLS V7.S4, V9.S4, V13.S4; VFMLS V8.S4, V10.S4, V14.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf44b /* fmax v11 v2 v11 */; WORD $0x4e2cf44c /* fmax v12 v2 v12 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eabf44b /* fmin v11 v2 v11 */; WORD $0x4eacf44c /* fmin v12 v2 v12 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V2.S4]; ADD $108, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V5.B16; VFMLA V2.S4, V11.S4, V5.S4; VMOV V3.B16, V6.B16; VFMLA V2.S4, V12.S4, V6.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a5 /* fadd v5 v5 v2 */; WORD $0x4e22d4c6 /* fadd v6 v6 v2 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V5.S4, V11.S4; VFMLS V2.S4, V6.S4, V12.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V13.S4; VFMLA V2.S4, V6.S4, V14.S4 \
+	WORD $0x4eadd567 /* fsub v7 v11 v13 */; WORD $0x4eaed588 /* fsub v8 v12 v14 */ \
+	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; ADD $128, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V7.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V8.S4, V2.S4, V16.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V7.S4, V17.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V8.S4, V18.S4, V16.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
+	WORD $0x6e27dce7 /* fmul v7 v7 v7 */; WORD $0x6e28dd08 /* fmul v8 v8 v8 */ \
+	VFMLS V7.S4, V17.S4, V13.S4; VFMLS V8.S4, V18.S4, V14.S4 \
+	WORD $0x4eadd56d /* fsub v13 v11 v13 */; WORD $0x4eaed58e /* fsub v14 v12 v14 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
+	WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
+	VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4 \
+	WORD $0x6e2bddab /* fmul v11 v13 v11 */; WORD $0x6e2cddcc /* fmul v12 v14 v12 */ \
+	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */; WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e7 /* fadd v7 v7 v2 */; WORD $0x4e22d508 /* fadd v8 v8 v2 */ \
+	VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4 \
+	WORD $0x6e27dd67 /* fmul v7 v11 v7 */; WORD $0x6e28dd88 /* fmul v8 v12 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	VLD1R (R6), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd25 /* fmul v5 v9 v2 */; WORD $0x6e22dd46 /* fmul v6 v10 v2 */ \
+	WORD $0x4e2188ab /* frintn v11 v5 */; WORD $0x4e2188cc /* frintn v12 v6 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16 \
+	VEOR V13.B16, V7.B16, V13.B16; VEOR V14.B16, V8.B16, V14.B16 \
+	WORD $0x4e25e57f /* fcmeq v31 v11 v5 */; VBIT V31.B16, V7.B16, V13.B16; WORD $0x4e26e59f /* fcmeq v31 v12 v6 */; VBIT V31.B16, V8.B16, V14.B16 \
+	ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4e21892b /* frintn v11 v9 */; WORD $0x4e21894c /* frintn v12 v10 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V5.B16, V7.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V6.B16, V8.B16 \
+	WORD $0x4e29e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ (R7), F6; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621ca7 /* bic v7 v5 v2 */; WORD $0x4e621cc8 /* bic v8 v6 v2 */
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce9 /* fmul v9 v7 v2 */; WORD $0x6e22dd0a /* fmul v10 v8 v2 */
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V9.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V10.B16
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4
-	VUSHR $23, V9.S4, V9.S4; VUSHR $23, V10.S4, V10.S4
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16
-	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e28e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V10.B16, V14.B16
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d567 /* fadd v7 v11 v2 */; WORD $0x4e22d588 /* fadd v8 v12 v2 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d569 /* fadd v9 v11 v2 */; WORD $0x4e22d58a /* fadd v10 v12 v2 */
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d52f /* fadd v15 v9 v2 */; WORD $0x4e22d550 /* fadd v16 v10 v2 */
-	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */
-	VLD1R (R6), [V2.S4]; WORD $0x6e29fc4b /* fdiv v11 v2 v9 */; WORD $0x6e2afc4c /* fdiv v12 v2 v10 */
-	WORD $0x6e2bdcf1 /* fmul v17 v7 v11 */; WORD $0x6e2cdd12 /* fmul v18 v8 v12 */
-	VFMLS V9.S4, V17.S4, V7.S4; VFMLS V10.S4, V18.S4, V8.S4
-	VFMLS V15.S4, V17.S4, V7.S4; VFMLS V16.S4, V18.S4, V8.S4
-	WORD $0x6e2bdceb /* fmul v11 v7 v11 */; WORD $0x6e2cdd0c /* fmul v12 v8 v12 */
-	WORD $0x6e31de27 /* fmul v7 v17 v17 */; WORD $0x6e32de48 /* fmul v8 v18 v18 */
-	VMOV V7.B16, V9.B16; VFMLA V7.S4, V7.S4, V9.S4; VMOV V8.B16, V10.B16; VFMLA V8.S4, V8.S4, V10.S4
-	VFMLA V11.S4, V9.S4, V11.S4; VFMLA V12.S4, V10.S4, V12.S4
-	VMOV V7.B16, V9.B16; VFMLS V17.S4, V17.S4, V9.S4; VMOV V8.B16, V10.B16; VFMLS V18.S4, V18.S4, V10.S4
-	WORD $0x6e31dd29 /* fmul v9 v9 v17 */; WORD $0x6e32dd4a /* fmul v10 v10 v18 */
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V9.S4, V11.S4; VFMLS V2.S4, V10.S4, V12.S4
-	WORD $0x6e31dce9 /* fmul v9 v7 v17 */; WORD $0x6e32dd0a /* fmul v10 v8 v18 */
-	VMOV V9.B16, V15.B16; VFMLS V17.S4, V7.S4, V15.S4; VMOV V10.B16, V16.B16; VFMLS V18.S4, V8.S4, V16.S4
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V15.S4, V11.S4; VFMLS V2.S4, V16.S4, V12.S4
-	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; ADD $68, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V7.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V8.S4, V2.S4, V16.S4
-	ADD $72, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V19.B16; VFMLA V7.S4, V15.S4, V19.S4; VMOV V2.B16, V20.B16; VFMLA V8.S4, V16.S4, V20.S4
-	ADD $76, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V7.S4, V19.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V8.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V9.S4, V11.S4; VFMLA V16.S4, V10.S4, V12.S4
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd27 /* fmul v7 v9 v2 */; WORD $0x6e22dd48 /* fmul v8 v10 v2 */
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VMOV V7.B16, V15.B16; VFMLS V2.S4, V9.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V2.S4, V10.S4, V16.S4
-	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */
-	WORD $0x4e27d629 /* fadd v9 v17 v7 */; WORD $0x4e28d64a /* fadd v10 v18 v8 */
-	WORD $0x4ea9d631 /* fsub v17 v17 v9 */; WORD $0x4eaad652 /* fsub v18 v18 v10 */
-	WORD $0x4e27d627 /* fadd v7 v17 v7 */; WORD $0x4e28d648 /* fadd v8 v18 v8 */
-	WORD $0x4e27d5e7 /* fadd v7 v15 v7 */; WORD $0x4e28d608 /* fadd v8 v16 v8 */
-	ADD $80, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22ddab /* fmul v11 v13 v2 */; WORD $0x6e22ddcc /* fmul v12 v14 v2 */
-	WORD $0x4e29d529 /* fadd v9 v9 v9 */; WORD $0x4e2ad54a /* fadd v10 v10 v10 */
-	WORD $0x4e29d56f /* fadd v15 v11 v9 */; WORD $0x4e2ad590 /* fadd v16 v12 v10 */
-	WORD $0x4eafd56b /* fsub v11 v11 v15 */; WORD $0x4eb0d58c /* fsub v12 v12 v16 */
-	WORD $0x4e29d569 /* fadd v9 v11 v9 */; WORD $0x4e2ad58a /* fadd v10 v12 v10 */
-	ADD $84, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V13.S4, V9.S4; VFMLA V2.S4, V14.S4, V10.S4
-	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V7.S4, V9.S4; VFMLA V2.S4, V8.S4, V10.S4
-	WORD $0x4e29d5e7 /* fadd v7 v15 v9 */; WORD $0x4e2ad608 /* fadd v8 v16 v10 */
-	WORD $0x4ea7d5eb /* fsub v11 v15 v7 */; WORD $0x4ea8d60c /* fsub v12 v16 v8 */
-	WORD $0x4e29d569 /* fadd v9 v11 v9 */; WORD $0x4e2ad58a /* fadd v10 v12 v10 */
-	WORD $0x4e29f53f /* fmax v31 v9 v9 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V15.B16, V7.B16; WORD $0x4e2af55f /* fmax v31 v10 v10 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V16.B16, V8.B16
-	WORD $0x6e27dc0b /* fmul v11 v0 v7 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */
-	VMOV V11.B16, V13.B16; VFMLS V7.S4, V0.S4, V13.S4; VMOV V12.B16, V14.B16; VFMLS V8.S4, V1.S4, V14.S4
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621d67 /* bic v7 v11 v2 */; WORD $0x4e621d88 /* bic v8 v12 v2 */
-	VFMLS V9.S4, V0.S4, V13.S4; VFMLS V10.S4, V1.S4, V14.S4
-	ADD $92, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V3.B16, V14.B16
-	ADD $96, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf44b /* fmax v11 v2 v11 */; WORD $0x4e2cf44c /* fmax v12 v2 v12 */
-	ADD $100, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eabf44b /* fmin v11 v2 v11 */; WORD $0x4eacf44c /* fmin v12 v2 v12 */
-	ADD $104, R6, R26; VLD1R (R26), [V2.S4]; ADD $108, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V7.B16; VFMLA V2.S4, V11.S4, V7.S4; VMOV V3.B16, V8.B16; VFMLA V2.S4, V12.S4, V8.S4
-	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e7 /* fadd v7 v7 v2 */; WORD $0x4e22d508 /* fadd v8 v8 v2 */
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V7.S4, V11.S4; VFMLS V2.S4, V8.S4, V12.S4
-	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V7.S4, V13.S4; VFMLA V2.S4, V8.S4, V14.S4
-	WORD $0x4eadd569 /* fsub v9 v11 v13 */; WORD $0x4eaed58a /* fsub v10 v12 v14 */
-	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; ADD $128, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V9.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V10.S4, V2.S4, V16.S4
-	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4
-	ADD $136, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V9.S4, V17.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V10.S4, V18.S4, V16.S4
-	ADD $140, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4
-	WORD $0x6e29dd29 /* fmul v9 v9 v9 */; WORD $0x6e2add4a /* fmul v10 v10 v10 */
-	VFMLS V9.S4, V17.S4, V13.S4; VFMLS V10.S4, V18.S4, V14.S4
-	WORD $0x4eadd56d /* fsub v13 v11 v13 */; WORD $0x4eaed58e /* fsub v14 v12 v14 */
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce9 /* fmul v9 v7 v2 */; WORD $0x6e22dd0a /* fmul v10 v8 v2 */
-	WORD $0x4e219929 /* frintm v9 v9 */; WORD $0x4e21994a /* frintm v10 v10 */
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d52b /* fadd v11 v9 v2 */; WORD $0x4e22d54c /* fadd v12 v10 v2 */
-	VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4
-	WORD $0x6e2bddab /* fmul v11 v13 v11 */; WORD $0x6e2cddcc /* fmul v12 v14 v12 */
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */; WORD $0x4eaad50a /* fsub v10 v8 v10 */
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */
-	VSHL $23, V9.S4, V9.S4; VSHL $23, V10.S4, V10.S4
-	WORD $0x6e29dd69 /* fmul v9 v11 v9 */; WORD $0x6e2add8a /* fmul v10 v12 v10 */
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621ca7 /* bic v7 v5 v2 */; WORD $0x4e621cc8 /* bic v8 v6 v2 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIT V31.B16, V3.B16, V9.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIT V31.B16, V3.B16, V10.B16
-	VLD1R (R6), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBIT V31.B16, V3.B16, V9.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBIT V31.B16, V3.B16, V10.B16
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dc07 /* fmul v7 v0 v2 */; WORD $0x6e22dc28 /* fmul v8 v1 v2 */
-	WORD $0x4e2188eb /* frintn v11 v7 */; WORD $0x4e21890c /* frintn v12 v8 */
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V5.B16, V13.B16; VAND V2.B16, V6.B16, V14.B16
-	VEOR V13.B16, V9.B16, V13.B16; VEOR V14.B16, V10.B16, V14.B16
-	WORD $0x4e27e57f /* fcmeq v31 v11 v7 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V10.B16, V14.B16
-	ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V10.B16, V31.B16; VMOV V31.B16, V8.B16
-	WORD $0x4e21880b /* frintn v11 v0 */; WORD $0x4e21882c /* frintn v12 v1 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V8.B16, V10.B16
-	WORD $0x4e20e57f /* fcmeq v31 v11 v0 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e21e59f /* fcmeq v31 v12 v1 */; VBSL V10.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
+#define BODY \
+	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
+	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $16, R8 \
+	JMP wide_pow<>(SB)
+	BODY
+#undef BODY
+
+TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
+	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */ \
+	WORD $0x4ea4f50a /* fmin v10 v8 v4 */; WORD $0x4ea5f52b /* fmin v11 v9 v5 */ \
+	WORD $0x4e28f48c /* fmax v12 v4 v8 */; WORD $0x4e29f4ad /* fmax v13 v5 v9 */ \
+	WORD $0x6e2cfd4c /* fdiv v12 v10 v12 */; WORD $0x6e2dfd6d /* fdiv v13 v11 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16 \
+	WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x4e29e4bf /* fcmeq v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
+	WORD $0x6e2cdd8a /* fmul v10 v12 v12 */; WORD $0x6e2dddab /* fmul v11 v13 v13 */ \
+	ADD $152, R6, R26; VLD1R (R26), [V2.S4]; ADD $156, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V14.B16; VFMLA V10.S4, V2.S4, V14.S4; VMOV V3.B16, V15.B16; VFMLA V11.S4, V2.S4, V15.S4 \
+	ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $172, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $180, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	WORD $0x6e2addca /* fmul v10 v14 v10 */; WORD $0x6e2bddeb /* fmul v11 v15 v11 */ \
+	VFMLA V12.S4, V10.S4, V12.S4; VFMLA V13.S4, V11.S4, V13.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd44a /* fsub v10 v2 v12 */; WORD $0x4eadd44b /* fsub v11 v2 v13 */ \
+	WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x6ea9e4bf /* fcmgt v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16 \
+	VLD1R (R6), [V2.S4]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16 \
+	ADD $188, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd444 /* fsub v4 v2 v12 */; WORD $0x4eadd445 /* fsub v5 v2 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V4.B16, V12.B16; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIT V31.B16, V5.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5)
-	MOVD $0, R9
-	CMP $128, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1
-	FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ (R7), F5; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c86 /* bic v6 v4 v2 */; WORD $0x4e621ca7 /* bic v7 v5 v2 */
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c08 /* bic v8 v0 v2 */; WORD $0x4e621c29 /* bic v9 v1 v2 */
-	WORD $0x4ea6f50a /* fmin v10 v8 v6 */; WORD $0x4ea7f52b /* fmin v11 v9 v7 */
-	WORD $0x4e28f4cc /* fmax v12 v6 v8 */; WORD $0x4e29f4ed /* fmax v13 v7 v9 */
-	WORD $0x6e2cfd4c /* fdiv v12 v10 v12 */; WORD $0x6e2dfd6d /* fdiv v13 v11 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16
-	WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x4e29e4ff /* fcmeq v31 v7 v9 */; VBIT V31.B16, V11.B16, V13.B16
-	WORD $0x6e2cdd8a /* fmul v10 v12 v12 */; WORD $0x6e2dddab /* fmul v11 v13 v13 */
-	ADD $152, R6, R26; VLD1R (R26), [V2.S4]; ADD $156, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V14.B16; VFMLA V10.S4, V2.S4, V14.S4; VMOV V3.B16, V15.B16; VFMLA V11.S4, V2.S4, V15.S4
-	ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	ADD $168, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $172, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	ADD $176, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4
-	ADD $180, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4
-	WORD $0x6e2addca /* fmul v10 v14 v10 */; WORD $0x6e2bddeb /* fmul v11 v15 v11 */
-	VFMLA V12.S4, V10.S4, V12.S4; VFMLA V13.S4, V11.S4, V13.S4
-	ADD $184, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd44a /* fsub v10 v2 v12 */; WORD $0x4eadd44b /* fsub v11 v2 v13 */
-	WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x6ea9e4ff /* fcmgt v31 v7 v9 */; VBIT V31.B16, V11.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16
-	VLD1R (R6), [V2.S4]; VEOR V0.B16, V2.B16, V0.B16; VEOR V1.B16, V2.B16, V1.B16
-	ADD $188, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd446 /* fsub v6 v2 v12 */; WORD $0x4eadd447 /* fsub v7 v2 v13 */
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V6.B16, V12.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V7.B16, V13.B16
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V4.B16, V4.B16; VAND V2.B16, V5.B16, V5.B16
-	VEOR V4.B16, V12.B16, V0.B16; VEOR V5.B16, V13.B16, V1.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26)
-	ADD $32, R9, R9
-	CMP $128, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7
+#define BODY \
+	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
+	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $16, R8 \
+	JMP wide_atan2<>(SB)
+	BODY
+#undef BODY
+
+TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40a /* fadd v10 v0 v8 */; WORD $0x4e28d42b /* fadd v11 v1 v8 */; WORD $0x4e28d44c /* fadd v12 v2 v8 */; WORD $0x4e28d46d /* fadd v13 v3 v8 */; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ea8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ea8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ea8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ea8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $56, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */; WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x4ea18800 /* frintp v0 v0 */; WORD $0x4ea18821 /* frintp v1 v1 */; WORD $0x4ea18842 /* frintp v2 v2 */; WORD $0x4ea18863 /* frintp v3 v3 */; WORD $0x4ea18884 /* frintp v4 v4 */; WORD $0x4ea188a5 /* frintp v5 v5 */; WORD $0x4ea188c6 /* frintp v6 v6 */; WORD $0x4ea188e7 /* frintp v7 v7 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x6e20dc00 /* fmul v0 v0 v0 */; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; WORD $0x6e27dce7 /* fmul v7 v7 v7 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x6ea1f800 /* fsqrt v0 v0 */; WORD $0x6ea1f821 /* fsqrt v1 v1 */; WORD $0x6ea1f842 /* fsqrt v2 v2 */; WORD $0x6ea1f863 /* fsqrt v3 v3 */; WORD $0x6ea1f884 /* fsqrt v4 v4 */; WORD $0x6ea1f8a5 /* fsqrt v5 v5 */; WORD $0x6ea1f8c6 /* fsqrt v6 v6 */; WORD $0x6ea1f8e7 /* fsqrt v7 v7 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f500 /* fmax v0 v8 v0 */; WORD $0x4e21f501 /* fmax v1 v8 v1 */; WORD $0x4e22f502 /* fmax v2 v8 v2 */; WORD $0x4e23f503 /* fmax v3 v8 v3 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
+	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f504 /* fmax v4 v8 v4 */; WORD $0x4e25f505 /* fmax v5 v8 v5 */; WORD $0x4e26f506 /* fmax v6 v8 v6 */; WORD $0x4e27f507 /* fmax v7 v8 v7 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
+	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f50a /* fmax v10 v8 v0 */; WORD $0x4e21f50b /* fmax v11 v8 v1 */; WORD $0x4e22f50c /* fmax v12 v8 v2 */; WORD $0x4e23f50d /* fmax v13 v8 v3 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f50a /* fmax v10 v8 v4 */; WORD $0x4e25f50b /* fmax v11 v8 v5 */; WORD $0x4e26f50c /* fmax v12 v8 v6 */; WORD $0x4e27f50d /* fmax v13 v8 v7 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
+	WORD $0x4ea7d407 /* fsub v7 v0 v7 */; WORD $0x4ea8d428 /* fsub v8 v1 v8 */ \
+	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */; WORD $0x6e26fd08 /* fdiv v8 v8 v6 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca9 /* fmul v9 v5 v2 */; WORD $0x6e22dcca /* fmul v10 v6 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
+	VUSHR $23, V9.S4, V9.S4; VUSHR $23, V10.S4, V10.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d565 /* fadd v5 v11 v2 */; WORD $0x4e22d586 /* fadd v6 v12 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d56b /* fadd v11 v11 v2 */; WORD $0x4e22d58c /* fadd v12 v12 v2 */ \
+	WORD $0x6e2bfcab /* fdiv v11 v5 v11 */; WORD $0x6e2cfccc /* fdiv v12 v6 v12 */ \
+	WORD $0x6e2bdd69 /* fmul v9 v11 v11 */; WORD $0x6e2cdd8a /* fmul v10 v12 v12 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V9.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V10.S4, V2.S4, V16.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4 \
+	VMOV V5.B16, V15.B16; VFMLS V17.S4, V9.S4, V15.S4; VMOV V6.B16, V16.B16; VFMLS V18.S4, V10.S4, V16.S4 \
+	VFMLS V15.S4, V11.S4, V5.S4; VFMLS V16.S4, V12.S4, V6.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V13.S4, V5.S4; VFMLA V2.S4, V14.S4, V6.S4 \
+	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */; WORD $0x4e28d4c8 /* fadd v8 v6 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V1.S4, V31.S4; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V2.S4, V31.S4; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V3.S4, V31.S4; VMOV V31.B16, V3.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V5.S4, V31.S4; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V0.S4, V11.S4; VFMLA V8.S4, V1.S4, V12.S4; VFMLA V8.S4, V2.S4, V13.S4; VFMLA V8.S4, V3.S4, V14.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V0.B16; VFMLA V8.S4, V19.S4, V0.S4; VMOV V12.B16, V1.B16; VFMLA V8.S4, V20.S4, V1.S4; VMOV V13.B16, V2.B16; VFMLA V8.S4, V21.S4, V2.S4; VMOV V14.B16, V3.B16; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V4.S4, V11.S4; VFMLA V8.S4, V5.S4, V12.S4; VFMLA V8.S4, V6.S4, V13.S4; VFMLA V8.S4, V7.S4, V14.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V4.B16; VFMLA V8.S4, V19.S4, V4.S4; VMOV V12.B16, V5.B16; VFMLA V8.S4, V20.S4, V5.S4; VMOV V13.B16, V6.B16; VFMLA V8.S4, V21.S4, V6.S4; VMOV V14.B16, V7.B16; VFMLA V8.S4, V22.S4, V7.S4 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
+	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $304, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $308, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
+	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V22.B16, V14.B16; VEOR V4.B16, V23.B16, V15.B16; VEOR V4.B16, V24.B16, V16.B16; VEOR V4.B16, V25.B16, V17.B16 \
+	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
+	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIF V31.B16, V9.B16, V17.B16 \
+	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
+	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIT V31.B16, V6.B16, V22.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIT V31.B16, V7.B16, V23.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIT V31.B16, V8.B16, V24.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIT V31.B16, V9.B16, V25.B16 \
+	WORD $0x6e36fdd6 /* fdiv v22 v14 v22 */; WORD $0x6e37fdf7 /* fdiv v23 v15 v23 */; WORD $0x6e38fe18 /* fdiv v24 v16 v24 */; WORD $0x6e39fe39 /* fdiv v25 v17 v25 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V22.B16, V6.B16; VEOR V7.B16, V23.B16, V7.B16; VEOR V8.B16, V24.B16, V8.B16; VEOR V9.B16, V25.B16, V9.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
+	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
+	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
+	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
+	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
+	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
+	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
+	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
+	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
+	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
+	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
+	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
+	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
+	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
+	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20fd0a /* fdiv v10 v8 v0 */; WORD $0x6e21fd0b /* fdiv v11 v8 v1 */; WORD $0x6e22fd0c /* fdiv v12 v8 v2 */; WORD $0x6e23fd0d /* fdiv v13 v8 v3 */ \
+	WORD $0x4e2ad400 /* fadd v0 v0 v10 */; WORD $0x4e2bd421 /* fadd v1 v1 v11 */; WORD $0x4e2cd442 /* fadd v2 v2 v12 */; WORD $0x4e2dd463 /* fadd v3 v3 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
+	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
+	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24fd0a /* fdiv v10 v8 v4 */; WORD $0x6e25fd0b /* fdiv v11 v8 v5 */; WORD $0x6e26fd0c /* fdiv v12 v8 v6 */; WORD $0x6e27fd0d /* fdiv v13 v8 v7 */ \
+	WORD $0x4e2ad484 /* fadd v4 v4 v10 */; WORD $0x4e2bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e2cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e2dd4e7 /* fadd v7 v7 v13 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	WORD $0x6e25dca7 /* fmul v7 v5 v5 */; WORD $0x6e26dcc8 /* fmul v8 v6 v6 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d4e9 /* fadd v9 v7 v2 */; WORD $0x4e22d50a /* fadd v10 v8 v2 */ \
+	WORD $0x6ea1f929 /* fsqrt v9 v9 */; WORD $0x6ea1f94a /* fsqrt v10 v10 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
+	WORD $0x6e29fce9 /* fdiv v9 v7 v9 */; WORD $0x6e2afd0a /* fdiv v10 v8 v10 */ \
+	WORD $0x4e29d4a9 /* fadd v9 v5 v9 */; WORD $0x4e2ad4ca /* fadd v10 v6 v10 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16 \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
+	WORD $0x4eabd52b /* fsub v11 v9 v11 */; WORD $0x4eacd54c /* fsub v12 v10 v12 */ \
+	WORD $0x6e27fd6b /* fdiv v11 v11 v7 */; WORD $0x6e28fd8c /* fdiv v12 v12 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf57f /* fmax v31 v11 v11 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e2cf59f /* fmax v31 v12 v12 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dced /* fmul v13 v7 v2 */; WORD $0x6e22dd0e /* fmul v14 v8 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V15.S4, V15.S4; VADD V2.S4, V16.S4, V16.S4 \
+	VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16 \
+	WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */; WORD $0x4eb2d5d2 /* fsub v18 v14 v18 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e28e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5e7 /* fadd v7 v15 v2 */; WORD $0x4e22d608 /* fadd v8 v16 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ef /* fadd v15 v15 v2 */; WORD $0x4e22d610 /* fadd v16 v16 v2 */ \
+	WORD $0x6e2ffcef /* fdiv v15 v7 v15 */; WORD $0x6e30fd10 /* fdiv v16 v8 v16 */ \
+	WORD $0x6e2fdded /* fmul v13 v15 v15 */; WORD $0x6e30de0e /* fmul v14 v16 v16 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V19.B16; VFMLA V13.S4, V2.S4, V19.S4; VMOV V3.B16, V20.B16; VFMLA V14.S4, V2.S4, V20.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V21.B16; VFMLA V13.S4, V19.S4, V21.S4; VMOV V2.B16, V22.B16; VFMLA V14.S4, V20.S4, V22.S4 \
+	VMOV V7.B16, V19.B16; VFMLS V21.S4, V13.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLS V22.S4, V14.S4, V20.S4 \
+	VFMLS V19.S4, V15.S4, V7.S4; VFMLS V20.S4, V16.S4, V8.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V17.S4, V7.S4; VFMLA V2.S4, V18.S4, V8.S4 \
+	WORD $0x4e2bd4eb /* fadd v11 v7 v11 */; WORD $0x4e2cd50c /* fadd v12 v8 v12 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d567 /* fadd v7 v11 v2 */; WORD $0x4e22d588 /* fadd v8 v12 v2 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
+	ADD $348, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
+	ADD $352, R6, R26; VLD1R (R26), [V4.S4]; ADD $356, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V10.S4, V4.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V11.S4, V4.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V12.S4, V4.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V13.S4, V4.S4, V17.S4 \
+	ADD $360, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $364, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
+	ADD $368, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $372, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V14.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V15.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V16.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V17.S4, V13.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54a /* fadd v10 v10 v4 */; WORD $0x4e24d56b /* fadd v11 v11 v4 */; WORD $0x4e24d58c /* fadd v12 v12 v4 */; WORD $0x4e24d5ad /* fadd v13 v13 v4 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V4.S4]; ADD $128, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	VLD1R (R6), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24dd4e /* fmul v14 v10 v4 */; WORD $0x6e24dd6f /* fmul v15 v11 v4 */; WORD $0x6e24dd90 /* fmul v16 v12 v4 */; WORD $0x6e24ddb1 /* fmul v17 v13 v4 */ \
+	WORD $0x4e2199ce /* frintm v14 v14 */; WORD $0x4e2199ef /* frintm v15 v15 */; WORD $0x4e219a10 /* frintm v16 v16 */; WORD $0x4e219a31 /* frintm v17 v17 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5d2 /* fadd v18 v14 v4 */; WORD $0x4e24d5f3 /* fadd v19 v15 v4 */; WORD $0x4e24d614 /* fadd v20 v16 v4 */; WORD $0x4e24d635 /* fadd v21 v17 v4 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaed54e /* fsub v14 v10 v14 */; WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */; WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	VLD1R (R6), [V4.S4]; WORD $0x4eaed48e /* fsub v14 v4 v14 */; WORD $0x4eafd48f /* fsub v15 v4 v15 */; WORD $0x4eb0d490 /* fsub v16 v4 v16 */; WORD $0x4eb1d491 /* fsub v17 v4 v17 */ \
+	WORD $0x6e26dcca /* fmul v10 v6 v6 */; WORD $0x6e27dceb /* fmul v11 v7 v7 */; WORD $0x6e28dd0c /* fmul v12 v8 v8 */; WORD $0x6e29dd2d /* fmul v13 v9 v9 */ \
+	ADD $376, R6, R26; VLD1R (R26), [V4.S4]; ADD $380, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V10.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V11.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V12.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V13.S4, V4.S4, V21.S4 \
+	ADD $384, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $388, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $392, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $396, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $400, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	VMOV V6.B16, V10.B16; VFMLA V6.S4, V22.S4, V10.S4; VMOV V7.B16, V11.B16; VFMLA V7.S4, V23.S4, V11.S4; VMOV V8.B16, V12.B16; VFMLA V8.S4, V24.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V9.S4, V25.S4, V13.S4 \
+	VLD1R (R6), [V4.S4]; WORD $0x6ea4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V14.B16, V10.B16; WORD $0x6ea4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V15.B16, V11.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V16.B16, V12.B16; WORD $0x6ea4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V17.B16, V13.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $404, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
+	WORD $0x6e2afcca /* fdiv v10 v6 v10 */; WORD $0x6e2bfceb /* fdiv v11 v7 v11 */; WORD $0x6e2cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */ \
+	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $408, R6, R26; VLD1R (R26), [V4.S4]; ADD $412, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $416, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $420, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $424, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $428, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $432, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $436, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $440, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2adeca /* fmul v10 v22 v10 */; WORD $0x6e2bdeeb /* fmul v11 v23 v11 */; WORD $0x6e2cdf0c /* fmul v12 v24 v12 */; WORD $0x6e2ddf2d /* fmul v13 v25 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16 \
+	WORD $0x6e2edcd2 /* fmul v18 v6 v14 */; WORD $0x6e2fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e30dd14 /* fmul v20 v8 v16 */; WORD $0x6e31dd35 /* fmul v21 v9 v17 */ \
+	VMOV V18.B16, V22.B16; VFMLS V14.S4, V6.S4, V22.S4; VMOV V19.B16, V23.B16; VFMLS V15.S4, V7.S4, V23.S4; VMOV V20.B16, V24.B16; VFMLS V16.S4, V8.S4, V24.S4; VMOV V21.B16, V25.B16; VFMLS V17.S4, V9.S4, V25.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V4.S4, V19.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V4.S4, V20.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V4.S4, V21.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V18.S4; VFMLS V4.S4, V15.S4, V19.S4; VFMLS V4.S4, V16.S4, V20.S4; VFMLS V4.S4, V17.S4, V21.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLA V4.S4, V14.S4, V22.S4; VFMLA V4.S4, V15.S4, V23.S4; VFMLA V4.S4, V16.S4, V24.S4; VFMLA V4.S4, V17.S4, V25.S4 \
+	WORD $0x4eb6d656 /* fsub v22 v18 v22 */; WORD $0x4eb7d677 /* fsub v23 v19 v23 */; WORD $0x4eb8d698 /* fsub v24 v20 v24 */; WORD $0x4eb9d6b9 /* fsub v25 v21 v25 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V22.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V23.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V24.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V25.S4, V4.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V22.S4, V26.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V23.S4, V27.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V24.S4, V28.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V25.S4, V29.S4, V21.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
+	WORD $0x6e36df5a /* fmul v26 v26 v22 */; WORD $0x6e37df7b /* fmul v27 v27 v23 */; WORD $0x6e38df9c /* fmul v28 v28 v24 */; WORD $0x6e39dfbd /* fmul v29 v29 v25 */ \
+	VFMLA V22.S4, V26.S4, V22.S4; VFMLA V23.S4, V27.S4, V23.S4; VFMLA V24.S4, V28.S4, V24.S4; VFMLA V25.S4, V29.S4, V25.S4 \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	WORD $0x4e36d556 /* fadd v22 v10 v22 */; WORD $0x4e37d577 /* fadd v23 v11 v23 */; WORD $0x4e38d598 /* fadd v24 v12 v24 */; WORD $0x4e39d5b9 /* fadd v25 v13 v25 */ \
+	VLD1R (R6), [V4.S4]; WORD $0x4e24d6d6 /* fadd v22 v22 v4 */; WORD $0x4e24d6f7 /* fadd v23 v23 v4 */; WORD $0x4e24d718 /* fadd v24 v24 v4 */; WORD $0x4e24d739 /* fadd v25 v25 v4 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; VLD1R (R6), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	WORD $0x6e2afeca /* fdiv v10 v22 v10 */; WORD $0x6e2bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e2cff0c /* fdiv v12 v24 v12 */; WORD $0x6e2dff2d /* fdiv v13 v25 v13 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24ddc6 /* fmul v6 v14 v4 */; WORD $0x6e24dde7 /* fmul v7 v15 v4 */; WORD $0x6e24de08 /* fmul v8 v16 v4 */; WORD $0x6e24de29 /* fmul v9 v17 v4 */ \
+	WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */; WORD $0x4e219929 /* frintm v9 v9 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4d2 /* fadd v18 v6 v4 */; WORD $0x4e24d4f3 /* fadd v19 v7 v4 */; WORD $0x4e24d514 /* fadd v20 v8 v4 */; WORD $0x4e24d535 /* fadd v21 v9 v4 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32dd52 /* fmul v18 v10 v18 */; WORD $0x6e33dd73 /* fmul v19 v11 v19 */; WORD $0x6e34dd94 /* fmul v20 v12 v20 */; WORD $0x6e35ddb5 /* fmul v21 v13 v21 */ \
+	WORD $0x4ea6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ea7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ea8d608 /* fsub v8 v16 v8 */; WORD $0x4ea9d629 /* fsub v9 v17 v9 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4c6 /* fadd v6 v6 v4 */; WORD $0x4e24d4e7 /* fadd v7 v7 v4 */; WORD $0x4e24d508 /* fadd v8 v8 v4 */; WORD $0x4e24d529 /* fadd v9 v9 v4 */ \
+	VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4; VSHL $23, V9.S4, V9.S4 \
+	WORD $0x6e26de46 /* fmul v6 v18 v6 */; WORD $0x6e27de67 /* fmul v7 v19 v7 */; WORD $0x6e28de88 /* fmul v8 v20 v8 */; WORD $0x6e29dea9 /* fmul v9 v21 v9 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6d48a /* fsub v10 v4 v6 */; WORD $0x4ea7d48b /* fsub v11 v4 v7 */; WORD $0x4ea8d48c /* fsub v12 v4 v8 */; WORD $0x4ea9d48d /* fsub v13 v4 v9 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	WORD $0x4e218805 /* frintn v5 v0 */; WORD $0x4e218826 /* frintn v6 v1 */ \
+	WORD $0x4ea5d407 /* fsub v7 v0 v5 */; WORD $0x4ea6d428 /* fsub v8 v1 v6 */ \
+	ADD $444, R6, R26; VLD1R (R26), [V2.S4]; ADD $448, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V9.B16; VFMLA V7.S4, V2.S4, V9.S4; VMOV V3.B16, V10.B16; VFMLA V8.S4, V2.S4, V10.S4 \
+	ADD $452, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $456, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $460, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $464, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $468, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $472, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $476, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $480, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $484, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $488, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $492, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VEOR V2.B16, V7.B16, V9.B16; VEOR V2.B16, V8.B16, V10.B16 \
+	VFMLA V7.S4, V7.S4, V9.S4; VFMLA V8.S4, V8.S4, V10.S4 \
+	WORD $0x6e29dd69 /* fmul v9 v11 v9 */; WORD $0x6e2add8a /* fmul v10 v12 v10 */ \
+	ADD $496, R6, R26; VLD1R (R26), [V2.S4]; ADD $500, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V11.B16; VFMLA V7.S4, V2.S4, V11.S4; VMOV V3.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4 \
+	ADD $504, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $508, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $512, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $516, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $520, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $524, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $528, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	WORD $0x6e27dda7 /* fmul v7 v13 v7 */; WORD $0x6e28ddc8 /* fmul v8 v14 v8 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V9.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V10.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $532, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $216, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $224, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $536, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $540, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $548, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $552, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $556, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd2b /* fmul v11 v9 v2 */; WORD $0x6e22dd4c /* fmul v12 v10 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16 \
+	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e29e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e2ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5a9 /* fadd v9 v13 v2 */; WORD $0x4e22d5ca /* fadd v10 v14 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
+	WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e2efd4e /* fdiv v14 v10 v14 */ \
+	WORD $0x6e2dddab /* fmul v11 v13 v13 */; WORD $0x6e2eddcc /* fmul v12 v14 v14 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V17.B16; VFMLA V11.S4, V2.S4, V17.S4; VMOV V3.B16, V18.B16; VFMLA V12.S4, V2.S4, V18.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V19.B16; VFMLA V11.S4, V17.S4, V19.S4; VMOV V2.B16, V20.B16; VFMLA V12.S4, V18.S4, V20.S4 \
+	VMOV V9.B16, V17.B16; VFMLS V19.S4, V11.S4, V17.S4; VMOV V10.B16, V18.B16; VFMLS V20.S4, V12.S4, V18.S4 \
+	VFMLS V17.S4, V13.S4, V9.S4; VFMLS V18.S4, V14.S4, V10.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V15.S4, V9.S4; VFMLA V2.S4, V16.S4, V10.S4 \
+	WORD $0x4ea9d4eb /* fsub v11 v7 v9 */; WORD $0x4eaad50c /* fsub v12 v8 v10 */ \
+	WORD $0x4e29d4e7 /* fadd v7 v7 v9 */; WORD $0x4e2ad508 /* fadd v8 v8 v10 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16 \
+	VLD1R (R6), [V2.S4]; WORD $0x6e20fc45 /* fdiv v5 v2 v0 */; WORD $0x6e21fc46 /* fdiv v6 v2 v1 */ \
+	WORD $0x6e25dcab /* fmul v11 v5 v5 */; WORD $0x6e26dccc /* fmul v12 v6 v6 */ \
+	ADD $564, R6, R26; VLD1R (R26), [V2.S4]; ADD $568, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V11.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V12.S4, V2.S4, V14.S4 \
+	ADD $572, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V5.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V6.S4, V14.S4, V12.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
+	VFMLA V9.S4, V5.S4, V11.S4; VFMLA V10.S4, V6.S4, V12.S4 \
+	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
+	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e2afc00 /* fdiv v0 v0 v10 */; WORD $0x6e2bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e2cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e2dfc63 /* fdiv v3 v3 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
+	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e2afc84 /* fdiv v4 v4 v10 */; WORD $0x6e2bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e2cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e2dfce7 /* fdiv v7 v7 v13 */ \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $16, R4, R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	CMP R9, R4
-	BLT skip2
-	ADD $8, R3, R3
-	MOVD (sweep_rowEnd+0)(R0), R9
-	CMP R9, R3
-	BGE done1
-	MOVD (sweep_columnStart+0)(R0), R4
-	MOVD (sweep_links+0)(R0), R9
-	CMP R9, R1
-	BEQ done4
-loop3:
-	SUB $32, R1, R1
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R8<<3, R7, R26
-	MOVD R26, R7
-	MOVD R7, (link_pointer+0)(R1)
-	CMP R9, R1
-	BNE loop3
-done4:
-skip2:
-	MOVD (sweep_columnEnd+0)(R0), R9
-	SUB R4, R9, R9
-	ASR $2, R9, R9
-	MOVD R9, R25
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (link_handler+0)(R1), R26
-	JMP (R26)
-done1:
+#define BODY \
+	ADD $16, R4, R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	CMP R9, R4 \
+	BLT skip2 \
+	ADD $8, R3, R3 \
+	MOVD (sweep_rowEnd+0)(R0), R9 \
+	CMP R9, R3 \
+	BGE done1 \
+	MOVD (sweep_columnStart+0)(R0), R4 \
+	MOVD (sweep_links+0)(R0), R9 \
+	CMP R9, R1 \
+	BEQ done4 \
+loop3: \
+	SUB $32, R1, R1 \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R8<<3, R7, R26 \
+	MOVD R26, R7 \
+	MOVD R7, (link_pointer+0)(R1) \
+	CMP R9, R1 \
+	BNE loop3 \
+done4: \
+skip2: \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	SUB R4, R9, R9 \
+	ASR $2, R9, R9 \
+	MOVD R9, R25 \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (link_handler+0)(R1), R26 \
+	JMP (R26) \
+done1: \
 	RET
-
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27:
-fetched:
-	NEXT
-
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16
-	JMP fetched
-skip1:
-	VLD1R (R7), [V0.S4]; ADD R8, R7, R7; VLD1R (R7), [V1.S4]; ADD R8, R7, R7; VLD1R (R7), [V2.S4]; ADD R8, R7, R7; VLD1R (R7), [V3.S4]; ADD R8, R7, R7; VLD1R (R7), [V4.S4]; ADD R8, R7, R7; VLD1R (R7), [V5.S4]; ADD R8, R7, R7; VLD1R (R7), [V6.S4]; ADD R8, R7, R7; VLD1R (R7), [V7.S4]
-fetched:
-	NEXT
-
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23:
-	NEXT
-
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched: \
 	NEXT
-
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5)
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26
-	MOVD R26, R7
-	MOVD $0, R8
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8
-fetched:
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5)
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26
-	MOVD R26, R7
-	MOVD $0, R8
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8
-fetched:
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
+	BODY
+#undef BODY
 
 TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-	JMP fetched
-skip1:
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	CMP $0, R8
-	BNE skip1
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-	JMP fetched
-skip1:
-	VLD1R (R7), [V8.S4]; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched: \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched: \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	JMP fetched \
+skip1: \
+	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27: \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	CMP $0, R8 \
+	BNE skip1 \
+	VLD1R (R7), [V8.S4] \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	JMP fetched \
+skip1: \
+	VLD1R (R7), [V0.S4]; ADD R8, R7, R7; VLD1R (R7), [V1.S4]; ADD R8, R7, R7; VLD1R (R7), [V2.S4]; ADD R8, R7, R7; VLD1R (R7), [V3.S4]; ADD R8, R7, R7; VLD1R (R7), [V4.S4]; ADD R8, R7, R7; VLD1R (R7), [V5.S4]; ADD R8, R7, R7; VLD1R (R7), [V6.S4]; ADD R8, R7, R7; VLD1R (R7), [V7.S4] \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $16, R4, R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	CMP R9, R4
-	BLT skip2
-	ADD $1, R3, R3
-	MOVD (sweep_rowEnd+0)(R0), R9
-	CMP R9, R3
-	BGE done1
-	MOVD (sweep_columnStart+0)(R0), R4
-	MOVD (sweep_links+0)(R0), R9
-	CMP R9, R1
-	BEQ done4
-loop3:
-	SUB $32, R1, R1
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R8<<0, R7, R26
-	MOVD R26, R7
-	MOVD R7, (link_pointer+0)(R1)
-	CMP R9, R1
-	BNE loop3
-done4:
-skip2:
-	MOVD (sweep_columnEnd+0)(R0), R9
-	SUB R4, R9, R9
-	ASR $2, R9, R9
-	MOVD R9, R25
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (link_handler+0)(R1), R26
-	JMP (R26)
-done1:
+#define BODY \
+	ADD $16, R4, R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	CMP R9, R4 \
+	BLT skip2 \
+	ADD $1, R3, R3 \
+	MOVD (sweep_rowEnd+0)(R0), R9 \
+	CMP R9, R3 \
+	BGE done1 \
+	MOVD (sweep_columnStart+0)(R0), R4 \
+	MOVD (sweep_links+0)(R0), R9 \
+	CMP R9, R1 \
+	BEQ done4 \
+loop3: \
+	SUB $32, R1, R1 \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R8<<0, R7, R26 \
+	MOVD R26, R7 \
+	MOVD R7, (link_pointer+0)(R1) \
+	CMP R9, R1 \
+	BNE loop3 \
+done4: \
+skip2: \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	SUB R4, R9, R9 \
+	ASR $2, R9, R9 \
+	MOVD R9, R25 \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (link_handler+0)(R1), R26 \
+	JMP (R26) \
+done1: \
 	RET
-
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F0; JMP moved2; pair3: FMOVD (R7), F0; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved2; whole1: FMOVQ (R7), F0; moved2:
-	NEXT
-
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	VMOV V8.B16, V0.B16
-	NEXT
-
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F0
-	NEXT
-
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2:
-	NEXT
-
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	NEXT
-
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ F0, (R7)
-	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4e28d400 /* fadd v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x4e28d400 /* fadd v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea8d400 /* fsub v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x4ea8d400 /* fsub v0 v0 v8 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28dc00 /* fmul v0 v0 v8 */
-	NEXT
-
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */
-	NEXT
-
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x6e28dc00 /* fmul v0 v0 v8 */
-	NEXT
-
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */
-	NEXT
-
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */
-	NEXT
-
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */
-	NEXT
-
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5)
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26
-	MOVD R26, R7
-	MOVD $0, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD $16, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
-
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F1; ADD R8, R7, R7
-	WORD $0x4e21f400 /* fmax v0 v0 v1 */
-	NEXT
-
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F1; ADD R8, R7, R7
-	WORD $0x4ea1f400 /* fmin v0 v0 v1 */
-	NEXT
-
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F1; ADD R8, R7, R7
-	VORR V1.B16, V0.B16, V0.B16
-	NEXT
-
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V5.B16, V6.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4
-	VUSHR $23, V5.S4, V5.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V5.B16, V5.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16
-	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c4 /* fadd v4 v6 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a8 /* fadd v8 v5 v1 */
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */
-	VLD1R (R6), [V1.S4]; WORD $0x6e25fc26 /* fdiv v6 v1 v5 */
-	WORD $0x6e26dc89 /* fmul v9 v4 v6 */
-	VFMLS V5.S4, V9.S4, V4.S4
-	VFMLS V8.S4, V9.S4, V4.S4
-	WORD $0x6e26dc86 /* fmul v6 v4 v6 */
-	WORD $0x6e29dd24 /* fmul v4 v9 v9 */
-	VMOV V4.B16, V5.B16; VFMLA V4.S4, V4.S4, V5.S4
-	VFMLA V6.S4, V5.S4, V6.S4
-	VMOV V4.B16, V5.B16; VFMLS V9.S4, V9.S4, V5.S4
-	WORD $0x6e29dca5 /* fmul v5 v5 v9 */
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4
-	WORD $0x6e29dc85 /* fmul v5 v4 v9 */
-	VMOV V5.B16, V8.B16; VFMLS V9.S4, V4.S4, V8.S4
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V8.S4, V6.S4
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $68, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V4.S4, V1.S4, V8.S4
-	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V4.S4, V8.S4, V10.S4
-	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V10.S4, V8.S4
-	VFMLA V8.S4, V5.S4, V6.S4
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca4 /* fmul v4 v5 v1 */
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V8.B16; VFMLS V1.S4, V5.S4, V8.S4
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */
-	WORD $0x4e24d525 /* fadd v5 v9 v4 */
-	WORD $0x4ea5d529 /* fsub v9 v9 v5 */
-	WORD $0x4e24d524 /* fadd v4 v9 v4 */
-	WORD $0x4e24d504 /* fadd v4 v8 v4 */
-	ADD $80, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dce6 /* fmul v6 v7 v1 */
-	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */
-	WORD $0x4e25d4c8 /* fadd v8 v6 v5 */
-	WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */
-	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */
-	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V7.S4, V5.S4
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V5.S4
-	WORD $0x4e25d504 /* fadd v4 v8 v5 */
-	WORD $0x4ea4d506 /* fsub v6 v8 v4 */
-	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */
-	WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V8.B16, V4.B16
-	FMOVQ (R7), F6; ADD R8, R7, R7
-	WORD $0x6e24dcc7 /* fmul v7 v6 v4 */
-	VMOV V7.B16, V8.B16; VFMLS V4.S4, V6.S4, V8.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611ce4 /* bic v4 v7 v1 */
-	VFMLS V5.S4, V6.S4, V8.S4
-	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V7.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V7.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V8.S4
-	WORD $0x4ea8d4e5 /* fsub v5 v7 v8 */
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V10.S4, V9.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4
-	WORD $0x6e25dca5 /* fmul v5 v5 v5 */
-	VFMLS V5.S4, V10.S4, V8.S4
-	WORD $0x4ea8d4e8 /* fsub v8 v7 v8 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */
-	WORD $0x4e2198a5 /* frintm v5 v5 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */
-	VSHL $23, V7.S4, V7.S4
-	WORD $0x6e27dd07 /* fmul v7 v8 v7 */
-	WORD $0x4ea5d485 /* fsub v5 v4 v5 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dce5 /* fmul v5 v7 v5 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16
-	VLD1R (R6), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */
-	WORD $0x4e218887 /* frintn v7 v4 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V8.B16
-	VEOR V8.B16, V5.B16, V8.B16
-	WORD $0x4e24e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16
-	ADD $48, R6, R26; VLD1R (R26), [V1.S4]; ADD $52, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16
-	WORD $0x4e2188c7 /* frintn v7 v6 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16
-	WORD $0x4e26e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	FMOVQ (R7), F4; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */
-	WORD $0x4ea3f4a6 /* fmin v6 v5 v3 */
-	WORD $0x4e25f467 /* fmax v7 v3 v5 */
-	WORD $0x6e27fcc7 /* fdiv v7 v6 v7 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4e25e47f /* fcmeq v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16
-	WORD $0x6e27dce6 /* fmul v6 v7 v7 */
-	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V6.S4, V1.S4, V8.S4
-	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	WORD $0x6e26dd06 /* fmul v6 v8 v6 */
-	VFMLA V7.S4, V6.S4, V7.S4
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d426 /* fsub v6 v1 v7 */
-	WORD $0x6ea5e47f /* fcmgt v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16
-	VLD1R (R6), [V1.S4]; VEOR V4.B16, V1.B16, V4.B16
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d423 /* fsub v3 v1 v7 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V3.B16, V7.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V7.B16, V0.B16
-	NEXT
-
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-	NEXT
-
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V0.B16, V0.B16
-	NEXT
-
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */
-	NEXT
-
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d403 /* fadd v3 v0 v1 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x4e219800 /* frintm v0 v0 */
-	NEXT
-
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x4ea18800 /* frintp v0 v0 */
-	NEXT
-
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x6e20dc00 /* fmul v0 v0 v0 */
-	NEXT
-
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-	WORD $0x6ea1f800 /* fsqrt v0 v0 */
-	NEXT
-
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f420 /* fmax v0 v1 v0 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */
-	WORD $0x4e219800 /* frintm v0 v0 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */
-	VSHL $23, V4.S4, V4.S4
-	WORD $0x6e24dca4 /* fmul v4 v5 v4 */
-	WORD $0x4ea0d460 /* fsub v0 v3 v0 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x6e20dc80 /* fmul v0 v4 v0 */
-	NEXT
-
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f423 /* fmax v3 v1 v0 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */
-	VFMLA V3.S4, V6.S4, V3.S4
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	VSHL $23, V4.S4, V4.S4
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	VFMLA V3.S4, V4.S4, V5.S4
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca5 /* fmul v5 v5 v1 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16
-	NEXT
-
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4
-	VUSHR $23, V4.S4, V4.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4
-	VFMLS V7.S4, V5.S4, V0.S4
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4
-	NEXT
-
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	WORD $0x4ea5d405 /* fsub v5 v0 v5 */
-	WORD $0x6e24fca5 /* fdiv v5 v5 v4 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc86 /* fmul v6 v4 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V6.B16, V7.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4
-	VUSHR $23, V6.S4, V6.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V6.B16, V6.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e4 /* fadd v4 v7 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */
-	WORD $0x6e27fc87 /* fdiv v7 v4 v7 */
-	WORD $0x6e27dce6 /* fmul v6 v7 v7 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V6.S4, V1.S4, V9.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4
-	VMOV V4.B16, V9.B16; VFMLS V10.S4, V6.S4, V9.S4
-	VFMLS V9.S4, V7.S4, V4.S4
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V8.S4, V4.S4
-	WORD $0x4e25d485 /* fadd v5 v4 v5 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16
-	NEXT
-
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4
-	VUSHR $23, V4.S4, V4.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4
-	VFMLS V7.S4, V5.S4, V0.S4
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; VMOV V6.B16, V31.B16; VFMLA V1.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4
-	VUSHR $23, V4.S4, V4.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4
-	VFMLS V7.S4, V5.S4, V0.S4
-	ADD $244, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */
-	ADD $248, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V0.S4, V4.S4
-	ADD $252, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V0.B16; VFMLA V1.S4, V6.S4, V0.S4
-	NEXT
-
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5)
-	MOVD $0, R9
-	CMP $16, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */
-	VFMLA V3.S4, V7.S4, V3.S4
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16
-	VSHL $30, V4.S4, V4.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16
-	VEOR V4.B16, V3.B16, V4.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16
-	VEOR V3.B16, V4.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26)
-	ADD $16, R9, R9
-	CMP $16, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5)
-	MOVD $0, R9
-	CMP $16, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $304, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $308, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */
-	VFMLA V3.S4, V7.S4, V3.S4
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16
-	VSHL $30, V4.S4, V4.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16
-	VEOR V4.B16, V3.B16, V4.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26)
-	ADD $16, R9, R9
-	CMP $16, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5)
-	MOVD $0, R9
-	CMP $16, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */
-	VFMLA V3.S4, V7.S4, V3.S4
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V7.B16, V5.B16
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIF V31.B16, V3.B16, V5.B16
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIT V31.B16, V3.B16, V7.B16
-	WORD $0x6e27fca7 /* fdiv v7 v5 v7 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16
-	VEOR V3.B16, V7.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26)
-	ADD $16, R9, R9
-	CMP $16, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLS V1.S4, V3.S4, V4.S4
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16
-	WORD $0x6ea1f8a4 /* fsqrt v4 v5 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	WORD $0x6e25dce5 /* fmul v5 v7 v5 */
-	VFMLA V4.S4, V5.S4, V4.S4
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; ADD $184, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	NEXT
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4
-	WORD $0x6e24dc86 /* fmul v6 v4 v4 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16
-	WORD $0x6ea1f8c5 /* fsqrt v5 v6 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V6.S4, V1.S4, V7.S4
-	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4
-	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V6.S4, V8.S4, V7.S4
-	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4
-	WORD $0x6e26dd06 /* fmul v6 v8 v6 */
-	VFMLA V5.S4, V6.S4, V5.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V6.B16
-	VEOR V6.B16, V5.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $188, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea6d426 /* fsub v6 v1 v6 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16
-	NEXT
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4ea3f424 /* fmin v4 v1 v3 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e23f425 /* fmax v5 v1 v3 */
-	WORD $0x6e25fc85 /* fdiv v5 v4 v5 */
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */
-	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4
-	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4
-	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4
-	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4
-	WORD $0x6e24dcc4 /* fmul v4 v6 v4 */
-	VFMLA V5.S4, V4.S4, V5.S4
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d424 /* fsub v4 v1 v5 */
-	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V5.B16, V0.B16
-	NEXT
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */
-	VFMLA V3.S4, V6.S4, V3.S4
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	VSHL $23, V4.S4, V4.S4
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	VFMLA V3.S4, V4.S4, V5.S4
-	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */
-	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */
-	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V3.S4, V5.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16
-	VEOR V3.B16, V5.B16, V3.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16
-	NEXT
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */
-	WORD $0x4e219800 /* frintm v0 v0 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */
-	VSHL $23, V4.S4, V4.S4
-	WORD $0x6e24dca4 /* fmul v4 v5 v4 */
-	WORD $0x4ea0d460 /* fsub v0 v3 v0 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x6e20dc80 /* fmul v0 v4 v0 */
-	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc23 /* fdiv v3 v1 v0 */
-	WORD $0x4e23d400 /* fadd v0 v0 v3 */
-	NEXT
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $336, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */
-	WORD $0x4e23d463 /* fadd v3 v3 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $340, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */
-	VFMLA V3.S4, V6.S4, V3.S4
-	VSHL $23, V4.S4, V4.S4
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	VFMLA V3.S4, V4.S4, V5.S4
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */
-	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V3.B16, V0.B16
-	NEXT
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */
-	WORD $0x6e24dc85 /* fmul v5 v4 v4 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */
-	WORD $0x6ea1f8c6 /* fsqrt v6 v6 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */
-	WORD $0x6e26fca6 /* fdiv v6 v5 v6 */
-	WORD $0x4e26d486 /* fadd v6 v4 v6 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */
-	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca8 /* fmul v8 v5 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V8.B16, V9.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V9.S4, V9.S4
-	VUSHR $23, V8.S4, V8.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V8.B16, V8.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16
-	WORD $0x4eaad50a /* fsub v10 v8 v10 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d525 /* fadd v5 v9 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d529 /* fadd v9 v9 v1 */
-	WORD $0x6e29fca9 /* fdiv v9 v5 v9 */
-	WORD $0x6e29dd28 /* fmul v8 v9 v9 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V12.B16; VFMLA V8.S4, V11.S4, V12.S4
-	VMOV V5.B16, V11.B16; VFMLS V12.S4, V8.S4, V11.S4
-	VFMLS V11.S4, V9.S4, V5.S4
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V10.S4, V5.S4
-	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */
-	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V7.B16, V0.B16
-	NEXT
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */
-	ADD $348, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */
-	ADD $352, R6, R26; VLD1R (R26), [V1.S4]; ADD $356, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V4.S4, V1.S4, V5.S4
-	ADD $360, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4
-	ADD $364, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4
-	ADD $368, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4
-	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V5.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */
-	WORD $0x4e2198a5 /* frintm v5 v5 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */
-	WORD $0x4ea5d485 /* fsub v5 v4 v5 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */
-	VLD1R (R6), [V1.S4]; WORD $0x4ea5d425 /* fsub v5 v1 v5 */
-	WORD $0x6e23dc64 /* fmul v4 v3 v3 */
-	ADD $376, R6, R26; VLD1R (R26), [V1.S4]; ADD $380, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4
-	ADD $384, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	ADD $388, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4
-	ADD $392, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	ADD $396, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4
-	ADD $400, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4
-	VMOV V3.B16, V4.B16; VFMLA V3.S4, V7.S4, V4.S4
-	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	NEXT
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */
-	ADD $404, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */
-	WORD $0x6e24fc64 /* fdiv v4 v3 v4 */
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */
-	ADD $408, R6, R26; VLD1R (R26), [V1.S4]; ADD $412, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $416, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $420, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $424, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $428, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $432, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $436, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $440, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	WORD $0x6e24dce4 /* fmul v4 v7 v4 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V3.B16, V5.B16
-	WORD $0x6e25dc66 /* fmul v6 v3 v5 */
-	VMOV V6.B16, V7.B16; VFMLS V5.S4, V3.S4, V7.S4
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V6.S4, V5.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V7.S4
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V7.S4, V1.S4, V6.S4
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V7.S4, V8.S4, V6.S4
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4
-	WORD $0x6e27dd08 /* fmul v8 v8 v7 */
-	VFMLA V7.S4, V8.S4, V7.S4
-	VFMLA V4.S4, V7.S4, V4.S4
-	WORD $0x4e27d487 /* fadd v7 v4 v7 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	WORD $0x6e24fce4 /* fdiv v4 v7 v4 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca3 /* fmul v3 v5 v1 */
-	WORD $0x4e219863 /* frintm v3 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d466 /* fadd v6 v3 v1 */
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x6e26dc86 /* fmul v6 v4 v6 */
-	WORD $0x4ea3d4a3 /* fsub v3 v5 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	VSHL $23, V3.S4, V3.S4
-	WORD $0x6e23dcc3 /* fmul v3 v6 v3 */
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3d424 /* fsub v4 v1 v3 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16
-	NEXT
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5)
-	MOVD $0, R9
-	CMP $16, R9
-	BGE done2
-loop1:
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0
-	WORD $0x4e218804 /* frintn v4 v0 */
-	WORD $0x4ea4d405 /* fsub v5 v0 v4 */
-	ADD $444, R6, R26; VLD1R (R26), [V1.S4]; ADD $448, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4
-	ADD $452, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $456, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $460, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $464, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $468, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $472, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $476, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $480, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $484, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $488, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4
-	ADD $492, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V5.B16, V6.B16
-	VFMLA V5.S4, V5.S4, V6.S4
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */
-	ADD $496, R6, R26; VLD1R (R26), [V1.S4]; ADD $500, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V5.S4, V1.S4, V7.S4
-	ADD $504, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4
-	ADD $508, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4
-	ADD $512, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4
-	ADD $516, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4
-	ADD $520, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4
-	ADD $524, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4
-	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4
-	WORD $0x6e25dd05 /* fmul v5 v8 v5 */
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V6.B16, V5.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */
-	ADD $532, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16
-	ADD $536, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */
-	ADD $540, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */
-	ADD $548, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16
-	ADD $552, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */
-	ADD $556, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16
-	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc7 /* fmul v7 v6 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V7.B16, V8.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4
-	VUSHR $23, V7.S4, V7.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V7.B16, V7.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e26e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d506 /* fadd v6 v8 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */
-	WORD $0x6e28fcc8 /* fdiv v8 v6 v8 */
-	WORD $0x6e28dd07 /* fmul v7 v8 v8 */
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V10.B16; VFMLA V7.S4, V1.S4, V10.S4
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V7.S4, V10.S4, V11.S4
-	VMOV V6.B16, V10.B16; VFMLS V11.S4, V7.S4, V10.S4
-	VFMLS V10.S4, V8.S4, V6.S4
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V9.S4, V6.S4
-	WORD $0x4ea6d4a7 /* fsub v7 v5 v6 */
-	WORD $0x4e26d4a5 /* fadd v5 v5 v6 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16
-	VLD1R (R6), [V1.S4]; WORD $0x6e20fc24 /* fdiv v4 v1 v0 */
-	WORD $0x6e24dc87 /* fmul v7 v4 v4 */
-	ADD $564, R6, R26; VLD1R (R26), [V1.S4]; ADD $568, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V7.S4, V1.S4, V8.S4
-	ADD $572, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V8.S4, V7.S4
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */
-	VFMLA V6.S4, V4.S4, V7.S4
-	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26)
-	ADD $16, R9, R9
-	CMP $16, R9
-	BLT loop1
-done2:
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0
-	ADD $48, R6, R26
-	VLD1R (R26), [V8.S4]
-	VMOVI $0, V9.B16
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */
-	VMOV V31.D[0], R26
-	CMN $1, R26
-	BNE escape3
-	VMOV V31.D[1], R26
-	CMN $1, R26
-	BNE escape3
-	NEXT
-escape3:
-	MOVD (sweep_links+0)(R0), R9
-	SUB R9, R1, R1
-	ADD $32, R1, R1
-	MOVD R1, (sweep_linkBytesDone+0)(R0)
-	MOVD R3, (sweep_row+0)(R0)
-	MOVD R4, (sweep_column+0)(R0)
-	RET
-
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V0.B16, V3.B16
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f423 /* fmax v3 v1 v3 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc83 /* fmul v3 v4 v1 */
-	WORD $0x4e219863 /* frintm v3 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d465 /* fadd v5 v3 v1 */
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */
-	WORD $0x4ea3d483 /* fsub v3 v4 v3 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	VSHL $23, V3.S4, V3.S4
-	WORD $0x6e23dca3 /* fmul v3 v5 v3 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */
-	WORD $0x6e23fc00 /* fdiv v0 v0 v3 */
-	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea0d500 /* fsub v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	VLD1R (R7), [V8.S4]
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F1; ADD R8, R7, R7 \
+	WORD $0x4e21f400 /* fmax v0 v0 v1 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F1; ADD R8, R7, R7 \
+	WORD $0x4ea1f400 /* fmin v0 v0 v1 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e23e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e23e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16
+#define BODY \
+	FMOVQ (R7), F3; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16 \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ (R7), F1; ADD R8, R7, R7 \
+	VORR V1.B16, V0.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V5.B16, V6.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
+	VUSHR $23, V5.S4, V5.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V5.B16, V5.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c4 /* fadd v4 v6 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a8 /* fadd v8 v5 v1 */ \
+	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x6e25fc26 /* fdiv v6 v1 v5 */ \
+	WORD $0x6e26dc89 /* fmul v9 v4 v6 */ \
+	VFMLS V5.S4, V9.S4, V4.S4 \
+	VFMLS V8.S4, V9.S4, V4.S4 \
+	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
+	WORD $0x6e29dd24 /* fmul v4 v9 v9 */ \
+	VMOV V4.B16, V5.B16; VFMLA V4.S4, V4.S4, V5.S4 \
+	VFMLA V6.S4, V5.S4, V6.S4 \
+	VMOV V4.B16, V5.B16; VFMLS V9.S4, V9.S4, V5.S4 \
+	WORD $0x6e29dca5 /* fmul v5 v5 v9 */ \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
+	WORD $0x6e29dc85 /* fmul v5 v4 v9 */ \
+	VMOV V5.B16, V8.B16; VFMLS V9.S4, V4.S4, V8.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V8.S4, V6.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $68, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V4.S4, V1.S4, V8.S4 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V4.S4, V8.S4, V10.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V10.S4, V8.S4 \
+	VFMLA V8.S4, V5.S4, V6.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca4 /* fmul v4 v5 v1 */ \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V8.B16; VFMLS V1.S4, V5.S4, V8.S4 \
+	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
+	WORD $0x4e24d525 /* fadd v5 v9 v4 */ \
+	WORD $0x4ea5d529 /* fsub v9 v9 v5 */ \
+	WORD $0x4e24d524 /* fadd v4 v9 v4 */ \
+	WORD $0x4e24d504 /* fadd v4 v8 v4 */ \
+	ADD $80, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dce6 /* fmul v6 v7 v1 */ \
+	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
+	WORD $0x4e25d4c8 /* fadd v8 v6 v5 */ \
+	WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */ \
+	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
+	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V7.S4, V5.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V5.S4 \
+	WORD $0x4e25d504 /* fadd v4 v8 v5 */ \
+	WORD $0x4ea4d506 /* fsub v6 v8 v4 */ \
+	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
+	WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V8.B16, V4.B16 \
+	FMOVQ (R7), F6; ADD R8, R7, R7 \
+	WORD $0x6e24dcc7 /* fmul v7 v6 v4 */ \
+	VMOV V7.B16, V8.B16; VFMLS V4.S4, V6.S4, V8.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
+	VFMLS V5.S4, V6.S4, V8.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V7.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V7.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V8.S4 \
+	WORD $0x4ea8d4e5 /* fsub v5 v7 v8 */ \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V10.S4, V9.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
+	WORD $0x6e25dca5 /* fmul v5 v5 v5 */ \
+	VFMLS V5.S4, V10.S4, V8.S4 \
+	WORD $0x4ea8d4e8 /* fsub v8 v7 v8 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	WORD $0x4e2198a5 /* frintm v5 v5 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
+	VSHL $23, V7.S4, V7.S4 \
+	WORD $0x6e27dd07 /* fmul v7 v8 v7 */ \
+	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	VSHL $23, V5.S4, V5.S4 \
+	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	VLD1R (R6), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
+	WORD $0x4e218887 /* frintn v7 v4 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V8.B16 \
+	VEOR V8.B16, V5.B16, V8.B16 \
+	WORD $0x4e24e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16 \
+	ADD $48, R6, R26; VLD1R (R26), [V1.S4]; ADD $52, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	WORD $0x4e2188c7 /* frintn v7 v6 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16 \
+	WORD $0x4e26e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F4; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca6 /* fmul v6 v5 v1 */
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V6.B16
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V6.B16, V7.B16
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4
-	VUSHR $23, V6.S4, V6.S4
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V6.B16, V6.B16
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V6.B16, V8.B16
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e6 /* fadd v6 v7 v1 */
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c9 /* fadd v9 v6 v1 */
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */
-	VLD1R (R6), [V1.S4]; WORD $0x6e26fc27 /* fdiv v7 v1 v6 */
-	WORD $0x6e27dcaa /* fmul v10 v5 v7 */
-	VFMLS V6.S4, V10.S4, V5.S4
-	VFMLS V9.S4, V10.S4, V5.S4
-	WORD $0x6e27dca7 /* fmul v7 v5 v7 */
-	WORD $0x6e2add45 /* fmul v5 v10 v10 */
-	VMOV V5.B16, V6.B16; VFMLA V5.S4, V5.S4, V6.S4
-	VFMLA V7.S4, V6.S4, V7.S4
-	VMOV V5.B16, V6.B16; VFMLS V10.S4, V10.S4, V6.S4
-	WORD $0x6e2adcc6 /* fmul v6 v6 v10 */
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V6.S4, V7.S4
-	WORD $0x6e2adca6 /* fmul v6 v5 v10 */
-	VMOV V6.B16, V9.B16; VFMLS V10.S4, V5.S4, V9.S4
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V9.S4, V7.S4
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $68, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4
-	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V5.S4, V9.S4, V11.S4
-	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V11.S4, V9.S4
-	VFMLA V9.S4, V6.S4, V7.S4
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc5 /* fmul v5 v6 v1 */
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V5.B16, V9.B16; VFMLS V1.S4, V6.S4, V9.S4
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */
-	WORD $0x4e25d546 /* fadd v6 v10 v5 */
-	WORD $0x4ea6d54a /* fsub v10 v10 v6 */
-	WORD $0x4e25d545 /* fadd v5 v10 v5 */
-	WORD $0x4e25d525 /* fadd v5 v9 v5 */
-	ADD $80, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dd07 /* fmul v7 v8 v1 */
-	WORD $0x4e26d4c6 /* fadd v6 v6 v6 */
-	WORD $0x4e26d4e9 /* fadd v9 v7 v6 */
-	WORD $0x4ea9d4e7 /* fsub v7 v7 v9 */
-	WORD $0x4e26d4e6 /* fadd v6 v7 v6 */
-	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V8.S4, V6.S4
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V6.S4
-	WORD $0x4e26d525 /* fadd v5 v9 v6 */
-	WORD $0x4ea5d527 /* fsub v7 v9 v5 */
-	WORD $0x4e26d4e6 /* fadd v6 v7 v6 */
-	WORD $0x4e26f4df /* fmax v31 v6 v6 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V9.B16, V5.B16
-	WORD $0x6e25dc07 /* fmul v7 v0 v5 */
-	VMOV V7.B16, V8.B16; VFMLS V5.S4, V0.S4, V8.S4
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611ce5 /* bic v5 v7 v1 */
-	VFMLS V6.S4, V0.S4, V8.S4
-	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V2.B16, V8.B16
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V7.S4, V5.S4
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V7.S4
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V8.S4
-	WORD $0x4ea8d4e6 /* fsub v6 v7 v8 */
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V6.S4, V1.S4, V9.S4
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V10.S4, V9.S4
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4
-	WORD $0x6e26dcc6 /* fmul v6 v6 v6 */
-	VFMLS V6.S4, V10.S4, V8.S4
-	WORD $0x4ea8d4e8 /* fsub v8 v7 v8 */
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca6 /* fmul v6 v5 v1 */
-	WORD $0x4e2198c6 /* frintm v6 v6 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c7 /* fadd v7 v6 v1 */
-	VSHL $23, V7.S4, V7.S4
-	WORD $0x6e27dd07 /* fmul v7 v8 v7 */
-	WORD $0x4ea6d4a6 /* fsub v6 v5 v6 */
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBIT V31.B16, V2.B16, V6.B16
-	VLD1R (R6), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBIT V31.B16, V2.B16, V6.B16
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc05 /* fmul v5 v0 v1 */
-	WORD $0x4e2188a7 /* frintn v7 v5 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V8.B16
-	VEOR V8.B16, V6.B16, V8.B16
-	WORD $0x4e25e4ff /* fcmeq v31 v7 v5 */; VBIT V31.B16, V6.B16, V8.B16
-	ADD $48, R6, R26; VLD1R (R26), [V1.S4]; ADD $52, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V6.B16, V31.B16; VMOV V31.B16, V5.B16
-	WORD $0x4e218807 /* frintn v7 v0 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V5.B16, V6.B16
-	WORD $0x4e20e4ff /* fcmeq v31 v7 v0 */; VBSL V6.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16
+#define BODY \
+	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
+	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $16, R8 \
+	JMP narrow_pow<>(SB)
+	BODY
+#undef BODY
+
+TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	FMOVQ (R7), F4; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
+	WORD $0x4ea3f4a6 /* fmin v6 v5 v3 */ \
+	WORD $0x4e25f467 /* fmax v7 v3 v5 */ \
+	WORD $0x6e27fcc7 /* fdiv v7 v6 v7 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4e25e47f /* fcmeq v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
+	WORD $0x6e27dce6 /* fmul v6 v7 v7 */ \
+	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V6.S4, V1.S4, V8.S4 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	WORD $0x6e26dd06 /* fmul v6 v8 v6 */ \
+	VFMLA V7.S4, V6.S4, V7.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d426 /* fsub v6 v1 v7 */ \
+	WORD $0x6ea5e47f /* fcmgt v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	VLD1R (R6), [V1.S4]; VEOR V4.B16, V1.B16, V4.B16 \
+	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d423 /* fsub v3 v1 v7 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V7.B16, V0.B16 \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-	FMOVQ (R7), F3; ADD R8, R7, R7
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c64 /* bic v4 v3 v1 */
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c05 /* bic v5 v0 v1 */
-	WORD $0x4ea4f4a6 /* fmin v6 v5 v4 */
-	WORD $0x4e25f487 /* fmax v7 v4 v5 */
-	WORD $0x6e27fcc7 /* fdiv v7 v6 v7 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16
-	WORD $0x4e25e49f /* fcmeq v31 v4 v5 */; VBIT V31.B16, V6.B16, V7.B16
-	WORD $0x6e27dce6 /* fmul v6 v7 v7 */
-	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V6.S4, V1.S4, V8.S4
-	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4
-	WORD $0x6e26dd06 /* fmul v6 v8 v6 */
-	VFMLA V7.S4, V6.S4, V7.S4
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d426 /* fsub v6 v1 v7 */
-	WORD $0x6ea5e49f /* fcmgt v31 v4 v5 */; VBIT V31.B16, V6.B16, V7.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16
-	VLD1R (R6), [V1.S4]; VEOR V0.B16, V1.B16, V0.B16
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d424 /* fsub v4 v1 v7 */
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V7.B16
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V3.B16, V3.B16
-	VEOR V3.B16, V7.B16, V0.B16
+#define BODY \
+	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
+	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $16, R8 \
+	JMP narrow_atan2<>(SB)
+	BODY
+#undef BODY
+
+TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F0; JMP moved2; pair3: FMOVD (R7), F0; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved2; whole1: FMOVQ (R7), F0; moved2: \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	VMOV V8.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7) \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V0.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d403 /* fadd v3 v0 v1 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x4ea18800 /* frintp v0 v0 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x6e20dc00 /* fmul v0 v0 v0 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	WORD $0x6ea1f800 /* fsqrt v0 v0 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f420 /* fmax v0 v1 v0 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
+	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	VSHL $23, V0.S4, V0.S4 \
+	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f423 /* fmax v3 v1 v0 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca5 /* fmul v5 v5 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	WORD $0x4ea5d405 /* fsub v5 v0 v5 */ \
+	WORD $0x6e24fca5 /* fdiv v5 v5 v4 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc86 /* fmul v6 v4 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V6.B16, V7.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
+	VUSHR $23, V6.S4, V6.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V6.B16, V6.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e4 /* fadd v4 v7 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
+	WORD $0x6e27fc87 /* fdiv v7 v4 v7 */ \
+	WORD $0x6e27dce6 /* fmul v6 v7 v7 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V6.S4, V1.S4, V9.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4 \
+	VMOV V4.B16, V9.B16; VFMLS V10.S4, V6.S4, V9.S4 \
+	VFMLS V9.S4, V7.S4, V4.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V8.S4, V4.S4 \
+	WORD $0x4e25d485 /* fadd v5 v4 v5 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; VMOV V6.B16, V31.B16; VFMLA V1.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $244, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
+	ADD $248, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V0.S4, V4.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V0.B16; VFMLA V1.S4, V6.S4, V0.S4 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
+	VSHL $30, V4.S4, V4.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V4.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $304, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $308, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
+	VSHL $30, V4.S4, V4.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V7.B16, V5.B16 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
+	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
+	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
+	WORD $0x6e27fca7 /* fdiv v7 v5 v7 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V7.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLS V1.S4, V3.S4, V4.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	WORD $0x6ea1f8a4 /* fsqrt v4 v5 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
+	VFMLA V4.S4, V5.S4, V4.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; ADD $184, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
+	WORD $0x6e24dc86 /* fmul v6 v4 v4 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	WORD $0x6ea1f8c5 /* fsqrt v5 v6 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V6.S4, V1.S4, V7.S4 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
+	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V6.S4, V8.S4, V7.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
+	WORD $0x6e26dd06 /* fmul v6 v8 v6 */ \
+	VFMLA V5.S4, V6.S4, V5.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V6.B16 \
+	VEOR V6.B16, V5.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $188, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea6d426 /* fsub v6 v1 v6 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4ea3f424 /* fmin v4 v1 v3 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e23f425 /* fmax v5 v1 v3 */ \
+	WORD $0x6e25fc85 /* fdiv v5 v4 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	WORD $0x6e24dcc4 /* fmul v4 v6 v4 */ \
+	VFMLA V5.S4, V4.S4, V5.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d424 /* fsub v4 v1 v5 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V5.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
+	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V3.S4, V5.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V5.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
+	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	VSHL $23, V0.S4, V0.S4 \
+	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
+	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc23 /* fdiv v3 v1 v0 */ \
+	WORD $0x4e23d400 /* fadd v0 v0 v3 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $336, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	WORD $0x4e23d463 /* fadd v3 v3 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $340, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V3.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	WORD $0x6e24dc85 /* fmul v5 v4 v4 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
+	WORD $0x6ea1f8c6 /* fsqrt v6 v6 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
+	WORD $0x6e26fca6 /* fdiv v6 v5 v6 */ \
+	WORD $0x4e26d486 /* fadd v6 v4 v6 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
+	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
+	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca8 /* fmul v8 v5 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V8.B16, V9.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V9.S4, V9.S4 \
+	VUSHR $23, V8.S4, V8.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V8.B16, V8.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	WORD $0x4eaad50a /* fsub v10 v8 v10 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d525 /* fadd v5 v9 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d529 /* fadd v9 v9 v1 */ \
+	WORD $0x6e29fca9 /* fdiv v9 v5 v9 */ \
+	WORD $0x6e29dd28 /* fmul v8 v9 v9 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V12.B16; VFMLA V8.S4, V11.S4, V12.S4 \
+	VMOV V5.B16, V11.B16; VFMLS V12.S4, V8.S4, V11.S4 \
+	VFMLS V11.S4, V9.S4, V5.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V10.S4, V5.S4 \
+	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V7.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $348, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
+	ADD $352, R6, R26; VLD1R (R26), [V1.S4]; ADD $356, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V4.S4, V1.S4, V5.S4 \
+	ADD $360, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
+	ADD $364, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
+	ADD $368, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
+	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V5.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	WORD $0x4e2198a5 /* frintm v5 v5 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
+	VSHL $23, V6.S4, V6.S4 \
+	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
+	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	VSHL $23, V5.S4, V5.S4 \
+	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4ea5d425 /* fsub v5 v1 v5 */ \
+	WORD $0x6e23dc64 /* fmul v4 v3 v3 */ \
+	ADD $376, R6, R26; VLD1R (R26), [V1.S4]; ADD $380, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
+	ADD $384, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $388, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $392, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $396, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $400, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	VMOV V3.B16, V4.B16; VFMLA V3.S4, V7.S4, V4.S4 \
+	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $404, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
+	WORD $0x6e24fc64 /* fdiv v4 v3 v4 */ \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $408, R6, R26; VLD1R (R26), [V1.S4]; ADD $412, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $420, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $428, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $436, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e24dce4 /* fmul v4 v7 v4 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V3.B16, V5.B16 \
+	WORD $0x6e25dc66 /* fmul v6 v3 v5 */ \
+	VMOV V6.B16, V7.B16; VFMLS V5.S4, V3.S4, V7.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V6.S4, V5.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V7.S4 \
+	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V7.S4, V1.S4, V6.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V7.S4, V8.S4, V6.S4 \
+	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
+	WORD $0x6e27dd08 /* fmul v8 v8 v7 */ \
+	VFMLA V7.S4, V8.S4, V7.S4 \
+	VFMLA V4.S4, V7.S4, V4.S4 \
+	WORD $0x4e27d487 /* fadd v7 v4 v7 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	WORD $0x6e24fce4 /* fdiv v4 v7 v4 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca3 /* fmul v3 v5 v1 */ \
+	WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d466 /* fadd v6 v3 v1 */ \
+	VSHL $23, V6.S4, V6.S4 \
+	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
+	WORD $0x4ea3d4a3 /* fsub v3 v5 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e23dcc3 /* fmul v3 v6 v3 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3d424 /* fsub v4 v1 v3 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done2 \
+loop1: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	WORD $0x4e218804 /* frintn v4 v0 */ \
+	WORD $0x4ea4d405 /* fsub v5 v0 v4 */ \
+	ADD $444, R6, R26; VLD1R (R26), [V1.S4]; ADD $448, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $452, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $456, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $460, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $464, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $468, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $472, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $476, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $480, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $484, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $488, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $492, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V5.B16, V6.B16 \
+	VFMLA V5.S4, V5.S4, V6.S4 \
+	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
+	ADD $496, R6, R26; VLD1R (R26), [V1.S4]; ADD $500, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V5.S4, V1.S4, V7.S4 \
+	ADD $504, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $508, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $512, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $516, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $520, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $524, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	WORD $0x6e25dd05 /* fmul v5 v8 v5 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V6.B16, V5.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $532, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $536, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $540, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $548, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $552, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $556, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc7 /* fmul v7 v6 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V7.B16, V8.B16 \
+	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
+	VUSHR $23, V7.S4, V7.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V7.B16, V7.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
+	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e26e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d506 /* fadd v6 v8 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
+	WORD $0x6e28fcc8 /* fdiv v8 v6 v8 */ \
+	WORD $0x6e28dd07 /* fmul v7 v8 v8 */ \
+	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V10.B16; VFMLA V7.S4, V1.S4, V10.S4 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V7.S4, V10.S4, V11.S4 \
+	VMOV V6.B16, V10.B16; VFMLS V11.S4, V7.S4, V10.S4 \
+	VFMLS V10.S4, V8.S4, V6.S4 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V9.S4, V6.S4 \
+	WORD $0x4ea6d4a7 /* fsub v7 v5 v6 */ \
+	WORD $0x4e26d4a5 /* fadd v5 v5 v6 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x6e20fc24 /* fdiv v4 v1 v0 */ \
+	WORD $0x6e24dc87 /* fmul v7 v4 v4 */ \
+	ADD $564, R6, R26; VLD1R (R26), [V1.S4]; ADD $568, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V7.S4, V1.S4, V8.S4 \
+	ADD $572, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V8.S4, V7.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
+	VFMLA V6.S4, V4.S4, V7.S4 \
+	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop1 \
+done2: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $48, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape3 \
+	NEXT \
+escape3: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	BODY
+#undef BODY
+
+TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V0.B16, V3.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f423 /* fmax v3 v1 v3 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc83 /* fmul v3 v4 v1 */ \
+	WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d465 /* fadd v5 v3 v1 */ \
+	VSHL $23, V5.S4, V5.S4 \
+	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
+	WORD $0x4ea3d483 /* fsub v3 v4 v3 */ \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e23dca3 /* fmul v3 v5 v3 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	WORD $0x6e23fc00 /* fdiv v0 v0 v3 */ \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $128, R4, R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	CMP R9, R4
-	BLT skip2
-	ADD $1, R3, R3
-	MOVD (sweep_rowEnd+0)(R0), R9
-	CMP R9, R3
-	BGE done1
-	MOVD (sweep_columnStart+0)(R0), R4
-	MOVD (sweep_links+0)(R0), R9
-	CMP R9, R1
-	BEQ done4
-loop3:
-	SUB $32, R1, R1
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R8<<0, R7, R26
-	MOVD R26, R7
-	MOVD R7, (link_pointer+0)(R1)
-	CMP R9, R1
-	BNE loop3
-done4:
-skip2:
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (link_handler+0)(R1), R26
-	JMP (R26)
-done1:
+#define BODY \
+	ADD $128, R4, R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	CMP R9, R4 \
+	BLT skip2 \
+	ADD $1, R3, R3 \
+	MOVD (sweep_rowEnd+0)(R0), R9 \
+	CMP R9, R3 \
+	BGE done1 \
+	MOVD (sweep_columnStart+0)(R0), R4 \
+	MOVD (sweep_links+0)(R0), R9 \
+	CMP R9, R1 \
+	BEQ done4 \
+loop3: \
+	SUB $32, R1, R1 \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R8<<0, R7, R26 \
+	MOVD R26, R7 \
+	MOVD R7, (link_pointer+0)(R1) \
+	CMP R9, R1 \
+	BNE loop3 \
+done4: \
+skip2: \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (link_handler+0)(R1), R26 \
+	JMP (R26) \
+done1: \
 	RET
-
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7
-	NEXT
-
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7)
-	NEXT
+	BODY
+#undef BODY
 
 TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */
-	NEXT
-
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */
-	NEXT
-
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP
-	MOVD $16, R8
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
+	BODY
+#undef BODY
 
 TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP \
+	MOVD $16, R8 \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-	ADD $16, R4, R4
-	MOVD (sweep_columnEnd+0)(R0), R9
-	CMP R9, R4
-	BLT skip2
-	ADD $8, R3, R3
-	MOVD (sweep_rowEnd+0)(R0), R9
-	CMP R9, R3
-	BGE done1
-	MOVD (sweep_columnStart+0)(R0), R4
-	MOVD (sweep_links+0)(R0), R9
-	CMP R9, R1
-	BEQ done4
-loop3:
-	SUB $32, R1, R1
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R8<<3, R7, R26
-	MOVD R26, R7
-	MOVD R7, (link_pointer+0)(R1)
-	CMP R9, R1
-	BNE loop3
-done4:
-skip2:
-	MOVD (sweep_columnEnd+0)(R0), R9
-	SUB R4, R9, R9
-	ASR $2, R9, R9
-	MOVD R9, R25
-	MOVD (sweep_links+0)(R0), R1
-	MOVD (link_handler+0)(R1), R26
-	JMP (R26)
-done1:
+#define BODY \
+	ADD $16, R4, R4 \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	CMP R9, R4 \
+	BLT skip2 \
+	ADD $8, R3, R3 \
+	MOVD (sweep_rowEnd+0)(R0), R9 \
+	CMP R9, R3 \
+	BGE done1 \
+	MOVD (sweep_columnStart+0)(R0), R4 \
+	MOVD (sweep_links+0)(R0), R9 \
+	CMP R9, R1 \
+	BEQ done4 \
+loop3: \
+	SUB $32, R1, R1 \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R8<<3, R7, R26 \
+	MOVD R26, R7 \
+	MOVD R7, (link_pointer+0)(R1) \
+	CMP R9, R1 \
+	BNE loop3 \
+done4: \
+skip2: \
+	MOVD (sweep_columnEnd+0)(R0), R9 \
+	SUB R4, R9, R9 \
+	ASR $2, R9, R9 \
+	MOVD R9, R25 \
+	MOVD (sweep_links+0)(R0), R1 \
+	MOVD (link_handler+0)(R1), R26 \
+	JMP (R26) \
+done1: \
 	RET
-
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27:
-fetched:
-	NEXT
-
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23:
-	NEXT
+	BODY
+#undef BODY
 
 TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
 TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched: \
 	NEXT
-
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */
-fetched:
-	NEXT
-
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5)
-	ADD $(const_operandSlot*const_slotBytes+0), R5, R26
-	MOVD R26, R7
-	MOVD $0, R8
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8
-fetched:
-	MOVD (link_code+0)(R1), R9
-	ADD R9<<3, R2, R26
-	MOVD 1448(R26), R26
-	JMP (R26)
+	BODY
+#undef BODY
 
 TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
+
+TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
 
 TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (link_pointer+0)(R1), R7
-	MOVD (link_stride+0)(R1), R8
-	ADD R4, R7, R7
-	CMP $0, R8
-	BNE skip1
-	CMP $4, R25
-	BGE whole2
-	TBNZ $1, R25, pair4
-	FMOVS (R7), F8
-	JMP moved3
-pair4:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved3
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved3
-whole2:
-	FMOVQ (R7), F8
-moved3:
-	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-	JMP fetched
-skip1:
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */
-fetched:
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched: \
 	NEXT
+	BODY
+#undef BODY
 
-#define ENTRY(i, handler) DATA handlers<>+(8*i)(SB)/8, $handler<>(SB)
-	ENTRY(0, wide_advance); ENTRY(1, wide_loadVector); ENTRY(2, wide_loadSplat); ENTRY(3, wide_loadTemp); ENTRY(4, wide_storeVector); ENTRY(5, wide_storeSplat)
-	ENTRY(6, wide_storeTemp); ENTRY(7, wide_addVector); ENTRY(8, wide_addSplat); ENTRY(9, wide_addTemp); ENTRY(10, wide_subVector); ENTRY(11, wide_subSplat)
-	ENTRY(12, wide_subTemp); ENTRY(13, wide_mulVector); ENTRY(14, wide_mulSplat); ENTRY(15, wide_mulTemp); ENTRY(16, wide_divVector); ENTRY(17, wide_divSplat)
-	ENTRY(18, wide_divTemp); ENTRY(19, wide_locateVector); ENTRY(20, wide_locateSplat); ENTRY(21, wide_locateTemp); ENTRY(22, wide_locateVector); ENTRY(23, wide_locateSplat)
-	ENTRY(24, wide_locateTemp); ENTRY(25, wide_locateVector); ENTRY(26, wide_locateSplat); ENTRY(27, wide_locateTemp); ENTRY(28, wide_locateVector); ENTRY(29, wide_locateSplat)
-	ENTRY(30, wide_locateTemp); ENTRY(31, wide_locateVector); ENTRY(32, wide_locateSplat); ENTRY(33, wide_locateTemp); ENTRY(34, wide_locateVector); ENTRY(35, wide_locateSplat)
-	ENTRY(36, wide_locateTemp); ENTRY(37, wide_locateVector); ENTRY(38, wide_locateSplat); ENTRY(39, wide_locateTemp); ENTRY(40, wide_locateVector); ENTRY(41, wide_locateSplat)
-	ENTRY(42, wide_locateTemp); ENTRY(43, wide_locateVector); ENTRY(44, wide_locateSplat); ENTRY(45, wide_locateTemp); ENTRY(46, wide_locateVector); ENTRY(47, wide_locateSplat)
-	ENTRY(48, wide_locateTemp); ENTRY(49, wide_locateVector); ENTRY(50, wide_locateSplat); ENTRY(51, wide_locateTemp)
-	ENTRY(54, wide_identity); ENTRY(57, wide_neg)
-	ENTRY(60, wide_abs); ENTRY(63, wide_sign)
-	ENTRY(66, wide_floor); ENTRY(69, wide_ceil)
-	ENTRY(72, wide_square); ENTRY(75, wide_sqrt)
-	ENTRY(78, wide_exp); ENTRY(81, wide_expm1)
-	ENTRY(84, wide_log); ENTRY(87, wide_log1p)
-	ENTRY(90, wide_log2); ENTRY(93, wide_log10)
-	ENTRY(96, wide_sin); ENTRY(99, wide_cos)
-	ENTRY(102, wide_tan); ENTRY(105, wide_asin)
-	ENTRY(108, wide_acos); ENTRY(111, wide_atan)
-	ENTRY(114, wide_sinh); ENTRY(117, wide_cosh)
-	ENTRY(120, wide_tanh); ENTRY(123, wide_asinh)
-	ENTRY(126, wide_erf); ENTRY(129, wide_erfc)
-	ENTRY(132, wide_lgamma); ENTRY(135, wide_sigmoid); ENTRY(136, wide_addVector); ENTRY(137, wide_addSplat)
-	ENTRY(138, wide_addTemp); ENTRY(139, wide_subSwappedVector); ENTRY(140, wide_subSwappedSplat); ENTRY(141, wide_subSwappedTemp); ENTRY(142, wide_mulVector); ENTRY(143, wide_mulSplat)
-	ENTRY(144, wide_mulTemp); ENTRY(145, wide_divSwappedVector); ENTRY(146, wide_divSwappedSplat); ENTRY(147, wide_divSwappedTemp); ENTRY(148, wide_locateVector); ENTRY(149, wide_locateSplat)
-	ENTRY(150, wide_locateTemp); ENTRY(151, wide_locateVector); ENTRY(152, wide_locateSplat); ENTRY(153, wide_locateTemp); ENTRY(154, wide_locateVector); ENTRY(155, wide_locateSplat)
-	ENTRY(156, wide_locateTemp); ENTRY(157, wide_locateVector); ENTRY(158, wide_locateSplat); ENTRY(159, wide_locateTemp); ENTRY(160, wide_locateVector); ENTRY(161, wide_locateSplat)
-	ENTRY(162, wide_locateTemp); ENTRY(163, wide_locateVector); ENTRY(164, wide_locateSplat); ENTRY(165, wide_locateTemp); ENTRY(166, wide_locateVector); ENTRY(167, wide_locateSplat)
-	ENTRY(168, wide_locateTemp); ENTRY(169, wide_locateVector); ENTRY(170, wide_locateSplat); ENTRY(171, wide_locateTemp); ENTRY(172, wide_locateVector); ENTRY(173, wide_locateSplat)
-	ENTRY(174, wide_locateTemp); ENTRY(175, wide_locateVector); ENTRY(176, wide_locateSplat); ENTRY(177, wide_locateTemp); ENTRY(178, wide_locateVector); ENTRY(179, wide_locateSplat)
-	ENTRY(180, wide_locateTemp)
-	ENTRY(199, wide_max); ENTRY(200, wide_max); ENTRY(201, wide_max); ENTRY(202, wide_min); ENTRY(203, wide_min)
-	ENTRY(204, wide_min); ENTRY(205, wide_less); ENTRY(206, wide_less); ENTRY(207, wide_less); ENTRY(208, wide_lessEqual); ENTRY(209, wide_lessEqual)
-	ENTRY(210, wide_lessEqual); ENTRY(211, wide_equal); ENTRY(212, wide_equal); ENTRY(213, wide_equal); ENTRY(214, wide_notEqual); ENTRY(215, wide_notEqual)
-	ENTRY(216, wide_notEqual); ENTRY(217, wide_keep); ENTRY(218, wide_keep); ENTRY(219, wide_keep); ENTRY(220, wide_drop); ENTRY(221, wide_drop)
-	ENTRY(222, wide_drop); ENTRY(223, wide_or); ENTRY(224, wide_or); ENTRY(225, wide_or); ENTRY(226, wide_pow); ENTRY(227, wide_pow)
-	ENTRY(228, wide_pow); ENTRY(229, wide_atan2); ENTRY(230, wide_atan2); ENTRY(231, wide_atan2)
-	ENTRY(328, wide_max); ENTRY(329, wide_max)
-	ENTRY(330, wide_max); ENTRY(331, wide_min); ENTRY(332, wide_min); ENTRY(333, wide_min); ENTRY(334, wide_lessSwapped); ENTRY(335, wide_lessSwapped)
-	ENTRY(336, wide_lessSwapped); ENTRY(337, wide_lessEqualSwapped); ENTRY(338, wide_lessEqualSwapped); ENTRY(339, wide_lessEqualSwapped); ENTRY(340, wide_equal); ENTRY(341, wide_equal)
-	ENTRY(342, wide_equal); ENTRY(343, wide_notEqual); ENTRY(344, wide_notEqual); ENTRY(345, wide_notEqual); ENTRY(346, wide_keepSwapped); ENTRY(347, wide_keepSwapped)
-	ENTRY(348, wide_keepSwapped); ENTRY(349, wide_dropSwapped); ENTRY(350, wide_dropSwapped); ENTRY(351, wide_dropSwapped); ENTRY(352, wide_or); ENTRY(353, wide_or)
-	ENTRY(354, wide_or); ENTRY(355, wide_powSwapped); ENTRY(356, wide_powSwapped); ENTRY(357, wide_powSwapped); ENTRY(358, wide_atan2Swapped); ENTRY(359, wide_atan2Swapped)
-	ENTRY(360, wide_atan2Swapped); ENTRY(361, tall_advance); ENTRY(362, tall_loadVector); ENTRY(363, tall_loadSplat); ENTRY(364, wide_loadTemp); ENTRY(365, tall_storeVector)
-	ENTRY(366, tall_storeSplat); ENTRY(367, wide_storeTemp); ENTRY(368, tall_addVector); ENTRY(369, tall_addSplat); ENTRY(370, wide_addTemp); ENTRY(371, tall_subVector)
-	ENTRY(372, tall_subSplat); ENTRY(373, wide_subTemp); ENTRY(374, tall_mulVector); ENTRY(375, tall_mulSplat); ENTRY(376, wide_mulTemp); ENTRY(377, tall_divVector)
-	ENTRY(378, tall_divSplat); ENTRY(379, wide_divTemp); ENTRY(380, tall_locateVector); ENTRY(381, tall_locateSplat); ENTRY(382, wide_locateTemp); ENTRY(383, tall_locateVector)
-	ENTRY(384, tall_locateSplat); ENTRY(385, wide_locateTemp); ENTRY(386, tall_locateVector); ENTRY(387, tall_locateSplat); ENTRY(388, wide_locateTemp); ENTRY(389, tall_locateVector)
-	ENTRY(390, tall_locateSplat); ENTRY(391, wide_locateTemp); ENTRY(392, tall_locateVector); ENTRY(393, tall_locateSplat); ENTRY(394, wide_locateTemp); ENTRY(395, tall_locateVector)
-	ENTRY(396, tall_locateSplat); ENTRY(397, wide_locateTemp); ENTRY(398, tall_locateVector); ENTRY(399, tall_locateSplat); ENTRY(400, wide_locateTemp); ENTRY(401, tall_locateVector)
-	ENTRY(402, tall_locateSplat); ENTRY(403, wide_locateTemp); ENTRY(404, tall_locateVector); ENTRY(405, tall_locateSplat); ENTRY(406, wide_locateTemp); ENTRY(407, tall_locateVector)
-	ENTRY(408, tall_locateSplat); ENTRY(409, wide_locateTemp); ENTRY(410, tall_locateVector); ENTRY(411, tall_locateSplat); ENTRY(412, wide_locateTemp)
-	ENTRY(415, wide_identity); ENTRY(418, wide_neg)
-	ENTRY(421, wide_abs); ENTRY(424, wide_sign)
-	ENTRY(427, wide_floor); ENTRY(430, wide_ceil)
-	ENTRY(433, wide_square); ENTRY(436, wide_sqrt)
-	ENTRY(439, wide_exp); ENTRY(442, wide_expm1)
-	ENTRY(445, wide_log); ENTRY(448, wide_log1p)
-	ENTRY(451, wide_log2); ENTRY(454, wide_log10)
-	ENTRY(457, wide_sin); ENTRY(460, wide_cos)
-	ENTRY(463, wide_tan); ENTRY(466, wide_asin)
-	ENTRY(469, wide_acos); ENTRY(472, wide_atan)
-	ENTRY(475, wide_sinh); ENTRY(478, wide_cosh)
-	ENTRY(481, wide_tanh); ENTRY(484, wide_asinh)
-	ENTRY(487, wide_erf); ENTRY(490, wide_erfc)
-	ENTRY(493, wide_lgamma); ENTRY(496, wide_sigmoid); ENTRY(497, tall_addVector)
-	ENTRY(498, tall_addSplat); ENTRY(499, wide_addTemp); ENTRY(500, tall_subSwappedVector); ENTRY(501, tall_subSwappedSplat); ENTRY(502, wide_subSwappedTemp); ENTRY(503, tall_mulVector)
-	ENTRY(504, tall_mulSplat); ENTRY(505, wide_mulTemp); ENTRY(506, tall_divSwappedVector); ENTRY(507, tall_divSwappedSplat); ENTRY(508, wide_divSwappedTemp); ENTRY(509, tall_locateVector)
-	ENTRY(510, tall_locateSplat); ENTRY(511, wide_locateTemp); ENTRY(512, tall_locateVector); ENTRY(513, tall_locateSplat); ENTRY(514, wide_locateTemp); ENTRY(515, tall_locateVector)
-	ENTRY(516, tall_locateSplat); ENTRY(517, wide_locateTemp); ENTRY(518, tall_locateVector); ENTRY(519, tall_locateSplat); ENTRY(520, wide_locateTemp); ENTRY(521, tall_locateVector)
-	ENTRY(522, tall_locateSplat); ENTRY(523, wide_locateTemp); ENTRY(524, tall_locateVector); ENTRY(525, tall_locateSplat); ENTRY(526, wide_locateTemp); ENTRY(527, tall_locateVector)
-	ENTRY(528, tall_locateSplat); ENTRY(529, wide_locateTemp); ENTRY(530, tall_locateVector); ENTRY(531, tall_locateSplat); ENTRY(532, wide_locateTemp); ENTRY(533, tall_locateVector)
-	ENTRY(534, tall_locateSplat); ENTRY(535, wide_locateTemp); ENTRY(536, tall_locateVector); ENTRY(537, tall_locateSplat); ENTRY(538, wide_locateTemp); ENTRY(539, tall_locateVector)
-	ENTRY(540, tall_locateSplat); ENTRY(541, wide_locateTemp)
-	ENTRY(560, wide_max); ENTRY(561, wide_max); ENTRY(562, wide_max); ENTRY(563, wide_min)
-	ENTRY(564, wide_min); ENTRY(565, wide_min); ENTRY(566, wide_less); ENTRY(567, wide_less); ENTRY(568, wide_less); ENTRY(569, wide_lessEqual)
-	ENTRY(570, wide_lessEqual); ENTRY(571, wide_lessEqual); ENTRY(572, wide_equal); ENTRY(573, wide_equal); ENTRY(574, wide_equal); ENTRY(575, wide_notEqual)
-	ENTRY(576, wide_notEqual); ENTRY(577, wide_notEqual); ENTRY(578, wide_keep); ENTRY(579, wide_keep); ENTRY(580, wide_keep); ENTRY(581, wide_drop)
-	ENTRY(582, wide_drop); ENTRY(583, wide_drop); ENTRY(584, wide_or); ENTRY(585, wide_or); ENTRY(586, wide_or); ENTRY(587, wide_pow)
-	ENTRY(588, wide_pow); ENTRY(589, wide_pow); ENTRY(590, wide_atan2); ENTRY(591, wide_atan2); ENTRY(592, wide_atan2)
-	ENTRY(689, wide_max)
-	ENTRY(690, wide_max); ENTRY(691, wide_max); ENTRY(692, wide_min); ENTRY(693, wide_min); ENTRY(694, wide_min); ENTRY(695, wide_lessSwapped)
-	ENTRY(696, wide_lessSwapped); ENTRY(697, wide_lessSwapped); ENTRY(698, wide_lessEqualSwapped); ENTRY(699, wide_lessEqualSwapped); ENTRY(700, wide_lessEqualSwapped); ENTRY(701, wide_equal)
-	ENTRY(702, wide_equal); ENTRY(703, wide_equal); ENTRY(704, wide_notEqual); ENTRY(705, wide_notEqual); ENTRY(706, wide_notEqual); ENTRY(707, wide_keepSwapped)
-	ENTRY(708, wide_keepSwapped); ENTRY(709, wide_keepSwapped); ENTRY(710, wide_dropSwapped); ENTRY(711, wide_dropSwapped); ENTRY(712, wide_dropSwapped); ENTRY(713, wide_or)
-	ENTRY(714, wide_or); ENTRY(715, wide_or); ENTRY(716, wide_powSwapped); ENTRY(717, wide_powSwapped); ENTRY(718, wide_powSwapped); ENTRY(719, wide_atan2Swapped)
-	ENTRY(720, wide_atan2Swapped); ENTRY(721, wide_atan2Swapped); ENTRY(722, narrow_advance); ENTRY(723, narrow_loadVector); ENTRY(724, narrow_loadSplat); ENTRY(725, narrow_loadTemp)
-	ENTRY(726, narrow_storeVector); ENTRY(727, narrow_storeSplat); ENTRY(728, narrow_storeTemp); ENTRY(729, narrow_addVector); ENTRY(730, narrow_addSplat); ENTRY(731, narrow_addTemp)
-	ENTRY(732, narrow_subVector); ENTRY(733, narrow_subSplat); ENTRY(734, narrow_subTemp); ENTRY(735, narrow_mulVector); ENTRY(736, narrow_mulSplat); ENTRY(737, narrow_mulTemp)
-	ENTRY(738, narrow_divVector); ENTRY(739, narrow_divSplat); ENTRY(740, narrow_divTemp); ENTRY(741, narrow_locateVector); ENTRY(742, narrow_locateSplat); ENTRY(743, narrow_locateTemp)
-	ENTRY(744, narrow_locateVector); ENTRY(745, narrow_locateSplat); ENTRY(746, narrow_locateTemp); ENTRY(747, narrow_locateVector); ENTRY(748, narrow_locateSplat); ENTRY(749, narrow_locateTemp)
-	ENTRY(750, narrow_locateVector); ENTRY(751, narrow_locateSplat); ENTRY(752, narrow_locateTemp); ENTRY(753, narrow_locateVector); ENTRY(754, narrow_locateSplat); ENTRY(755, narrow_locateTemp)
-	ENTRY(756, narrow_locateVector); ENTRY(757, narrow_locateSplat); ENTRY(758, narrow_locateTemp); ENTRY(759, narrow_locateVector); ENTRY(760, narrow_locateSplat); ENTRY(761, narrow_locateTemp)
-	ENTRY(762, narrow_locateVector); ENTRY(763, narrow_locateSplat); ENTRY(764, narrow_locateTemp); ENTRY(765, narrow_locateVector); ENTRY(766, narrow_locateSplat); ENTRY(767, narrow_locateTemp)
-	ENTRY(768, narrow_locateVector); ENTRY(769, narrow_locateSplat); ENTRY(770, narrow_locateTemp); ENTRY(771, narrow_locateVector); ENTRY(772, narrow_locateSplat); ENTRY(773, narrow_locateTemp)
-	ENTRY(776, narrow_identity); ENTRY(779, narrow_neg)
-	ENTRY(782, narrow_abs); ENTRY(785, narrow_sign)
-	ENTRY(788, narrow_floor); ENTRY(791, narrow_ceil)
-	ENTRY(794, narrow_square); ENTRY(797, narrow_sqrt)
-	ENTRY(800, narrow_exp); ENTRY(803, narrow_expm1)
-	ENTRY(806, narrow_log); ENTRY(809, narrow_log1p)
-	ENTRY(812, narrow_log2); ENTRY(815, narrow_log10)
-	ENTRY(818, narrow_sin); ENTRY(821, narrow_cos)
-	ENTRY(824, narrow_tan); ENTRY(827, narrow_asin)
-	ENTRY(830, narrow_acos); ENTRY(833, narrow_atan)
-	ENTRY(836, narrow_sinh); ENTRY(839, narrow_cosh)
-	ENTRY(842, narrow_tanh); ENTRY(845, narrow_asinh)
-	ENTRY(848, narrow_erf); ENTRY(851, narrow_erfc)
-	ENTRY(854, narrow_lgamma); ENTRY(857, narrow_sigmoid)
-	ENTRY(858, narrow_addVector); ENTRY(859, narrow_addSplat); ENTRY(860, narrow_addTemp); ENTRY(861, narrow_subSwappedVector); ENTRY(862, narrow_subSwappedSplat); ENTRY(863, narrow_subSwappedTemp)
-	ENTRY(864, narrow_mulVector); ENTRY(865, narrow_mulSplat); ENTRY(866, narrow_mulTemp); ENTRY(867, narrow_divSwappedVector); ENTRY(868, narrow_divSwappedSplat); ENTRY(869, narrow_divSwappedTemp)
-	ENTRY(870, narrow_locateVector); ENTRY(871, narrow_locateSplat); ENTRY(872, narrow_locateTemp); ENTRY(873, narrow_locateVector); ENTRY(874, narrow_locateSplat); ENTRY(875, narrow_locateTemp)
-	ENTRY(876, narrow_locateVector); ENTRY(877, narrow_locateSplat); ENTRY(878, narrow_locateTemp); ENTRY(879, narrow_locateVector); ENTRY(880, narrow_locateSplat); ENTRY(881, narrow_locateTemp)
-	ENTRY(882, narrow_locateVector); ENTRY(883, narrow_locateSplat); ENTRY(884, narrow_locateTemp); ENTRY(885, narrow_locateVector); ENTRY(886, narrow_locateSplat); ENTRY(887, narrow_locateTemp)
-	ENTRY(888, narrow_locateVector); ENTRY(889, narrow_locateSplat); ENTRY(890, narrow_locateTemp); ENTRY(891, narrow_locateVector); ENTRY(892, narrow_locateSplat); ENTRY(893, narrow_locateTemp)
-	ENTRY(894, narrow_locateVector); ENTRY(895, narrow_locateSplat); ENTRY(896, narrow_locateTemp); ENTRY(897, narrow_locateVector); ENTRY(898, narrow_locateSplat); ENTRY(899, narrow_locateTemp)
-	ENTRY(900, narrow_locateVector); ENTRY(901, narrow_locateSplat); ENTRY(902, narrow_locateTemp)
-	ENTRY(921, narrow_max); ENTRY(922, narrow_max); ENTRY(923, narrow_max)
-	ENTRY(924, narrow_min); ENTRY(925, narrow_min); ENTRY(926, narrow_min); ENTRY(927, narrow_less); ENTRY(928, narrow_less); ENTRY(929, narrow_less)
-	ENTRY(930, narrow_lessEqual); ENTRY(931, narrow_lessEqual); ENTRY(932, narrow_lessEqual); ENTRY(933, narrow_equal); ENTRY(934, narrow_equal); ENTRY(935, narrow_equal)
-	ENTRY(936, narrow_notEqual); ENTRY(937, narrow_notEqual); ENTRY(938, narrow_notEqual); ENTRY(939, narrow_keep); ENTRY(940, narrow_keep); ENTRY(941, narrow_keep)
-	ENTRY(942, narrow_drop); ENTRY(943, narrow_drop); ENTRY(944, narrow_drop); ENTRY(945, narrow_or); ENTRY(946, narrow_or); ENTRY(947, narrow_or)
-	ENTRY(948, narrow_pow); ENTRY(949, narrow_pow); ENTRY(950, narrow_pow); ENTRY(951, narrow_atan2); ENTRY(952, narrow_atan2); ENTRY(953, narrow_atan2)
-	ENTRY(1050, narrow_max); ENTRY(1051, narrow_max); ENTRY(1052, narrow_max); ENTRY(1053, narrow_min); ENTRY(1054, narrow_min); ENTRY(1055, narrow_min)
-	ENTRY(1056, narrow_lessSwapped); ENTRY(1057, narrow_lessSwapped); ENTRY(1058, narrow_lessSwapped); ENTRY(1059, narrow_lessEqualSwapped); ENTRY(1060, narrow_lessEqualSwapped); ENTRY(1061, narrow_lessEqualSwapped)
-	ENTRY(1062, narrow_equal); ENTRY(1063, narrow_equal); ENTRY(1064, narrow_equal); ENTRY(1065, narrow_notEqual); ENTRY(1066, narrow_notEqual); ENTRY(1067, narrow_notEqual)
-	ENTRY(1068, narrow_keepSwapped); ENTRY(1069, narrow_keepSwapped); ENTRY(1070, narrow_keepSwapped); ENTRY(1071, narrow_dropSwapped); ENTRY(1072, narrow_dropSwapped); ENTRY(1073, narrow_dropSwapped)
-	ENTRY(1074, narrow_or); ENTRY(1075, narrow_or); ENTRY(1076, narrow_or); ENTRY(1077, narrow_powSwapped); ENTRY(1078, narrow_powSwapped); ENTRY(1079, narrow_powSwapped)
-	ENTRY(1080, narrow_atan2Swapped); ENTRY(1081, narrow_atan2Swapped); ENTRY(1082, narrow_atan2Swapped); ENTRY(1083, wideStream_advance); ENTRY(1084, wideStream_loadVector); ENTRY(1085, wide_loadSplat)
-	ENTRY(1086, wide_loadTemp); ENTRY(1087, wideStream_storeVector); ENTRY(1088, wide_storeSplat); ENTRY(1089, wide_storeTemp); ENTRY(1090, wideStream_addVector); ENTRY(1091, wide_addSplat)
-	ENTRY(1092, wide_addTemp); ENTRY(1093, wideStream_subVector); ENTRY(1094, wide_subSplat); ENTRY(1095, wide_subTemp); ENTRY(1096, wideStream_mulVector); ENTRY(1097, wide_mulSplat)
-	ENTRY(1098, wide_mulTemp); ENTRY(1099, wideStream_divVector); ENTRY(1100, wide_divSplat); ENTRY(1101, wide_divTemp); ENTRY(1102, wideStream_locateVector); ENTRY(1103, wide_locateSplat)
-	ENTRY(1104, wide_locateTemp); ENTRY(1105, wideStream_locateVector); ENTRY(1106, wide_locateSplat); ENTRY(1107, wide_locateTemp); ENTRY(1108, wideStream_locateVector); ENTRY(1109, wide_locateSplat)
-	ENTRY(1110, wide_locateTemp); ENTRY(1111, wideStream_locateVector); ENTRY(1112, wide_locateSplat); ENTRY(1113, wide_locateTemp); ENTRY(1114, wideStream_locateVector); ENTRY(1115, wide_locateSplat)
-	ENTRY(1116, wide_locateTemp); ENTRY(1117, wideStream_locateVector); ENTRY(1118, wide_locateSplat); ENTRY(1119, wide_locateTemp); ENTRY(1120, wideStream_locateVector); ENTRY(1121, wide_locateSplat)
-	ENTRY(1122, wide_locateTemp); ENTRY(1123, wideStream_locateVector); ENTRY(1124, wide_locateSplat); ENTRY(1125, wide_locateTemp); ENTRY(1126, wideStream_locateVector); ENTRY(1127, wide_locateSplat)
-	ENTRY(1128, wide_locateTemp); ENTRY(1129, wideStream_locateVector); ENTRY(1130, wide_locateSplat); ENTRY(1131, wide_locateTemp); ENTRY(1132, wideStream_locateVector); ENTRY(1133, wide_locateSplat)
-	ENTRY(1134, wide_locateTemp); ENTRY(1137, wide_identity)
-	ENTRY(1140, wide_neg); ENTRY(1143, wide_abs)
-	ENTRY(1146, wide_sign); ENTRY(1149, wide_floor)
-	ENTRY(1152, wide_ceil); ENTRY(1155, wide_square)
-	ENTRY(1158, wide_sqrt); ENTRY(1161, wide_exp)
-	ENTRY(1164, wide_expm1); ENTRY(1167, wide_log)
-	ENTRY(1170, wide_log1p); ENTRY(1173, wide_log2)
-	ENTRY(1176, wide_log10); ENTRY(1179, wide_sin)
-	ENTRY(1182, wide_cos); ENTRY(1185, wide_tan)
-	ENTRY(1188, wide_asin); ENTRY(1191, wide_acos)
-	ENTRY(1194, wide_atan); ENTRY(1197, wide_sinh)
-	ENTRY(1200, wide_cosh); ENTRY(1203, wide_tanh)
-	ENTRY(1206, wide_asinh); ENTRY(1209, wide_erf)
-	ENTRY(1212, wide_erfc); ENTRY(1215, wide_lgamma)
-	ENTRY(1218, wide_sigmoid); ENTRY(1219, wideStream_addVector); ENTRY(1220, wide_addSplat); ENTRY(1221, wide_addTemp); ENTRY(1222, wideStream_subSwappedVector); ENTRY(1223, wide_subSwappedSplat)
-	ENTRY(1224, wide_subSwappedTemp); ENTRY(1225, wideStream_mulVector); ENTRY(1226, wide_mulSplat); ENTRY(1227, wide_mulTemp); ENTRY(1228, wideStream_divSwappedVector); ENTRY(1229, wide_divSwappedSplat)
-	ENTRY(1230, wide_divSwappedTemp); ENTRY(1231, wideStream_locateVector); ENTRY(1232, wide_locateSplat); ENTRY(1233, wide_locateTemp); ENTRY(1234, wideStream_locateVector); ENTRY(1235, wide_locateSplat)
-	ENTRY(1236, wide_locateTemp); ENTRY(1237, wideStream_locateVector); ENTRY(1238, wide_locateSplat); ENTRY(1239, wide_locateTemp); ENTRY(1240, wideStream_locateVector); ENTRY(1241, wide_locateSplat)
-	ENTRY(1242, wide_locateTemp); ENTRY(1243, wideStream_locateVector); ENTRY(1244, wide_locateSplat); ENTRY(1245, wide_locateTemp); ENTRY(1246, wideStream_locateVector); ENTRY(1247, wide_locateSplat)
-	ENTRY(1248, wide_locateTemp); ENTRY(1249, wideStream_locateVector); ENTRY(1250, wide_locateSplat); ENTRY(1251, wide_locateTemp); ENTRY(1252, wideStream_locateVector); ENTRY(1253, wide_locateSplat)
-	ENTRY(1254, wide_locateTemp); ENTRY(1255, wideStream_locateVector); ENTRY(1256, wide_locateSplat); ENTRY(1257, wide_locateTemp); ENTRY(1258, wideStream_locateVector); ENTRY(1259, wide_locateSplat)
-	ENTRY(1260, wide_locateTemp); ENTRY(1261, wideStream_locateVector); ENTRY(1262, wide_locateSplat); ENTRY(1263, wide_locateTemp)
-	ENTRY(1282, wide_max); ENTRY(1283, wide_max)
-	ENTRY(1284, wide_max); ENTRY(1285, wide_min); ENTRY(1286, wide_min); ENTRY(1287, wide_min); ENTRY(1288, wide_less); ENTRY(1289, wide_less)
-	ENTRY(1290, wide_less); ENTRY(1291, wide_lessEqual); ENTRY(1292, wide_lessEqual); ENTRY(1293, wide_lessEqual); ENTRY(1294, wide_equal); ENTRY(1295, wide_equal)
-	ENTRY(1296, wide_equal); ENTRY(1297, wide_notEqual); ENTRY(1298, wide_notEqual); ENTRY(1299, wide_notEqual); ENTRY(1300, wide_keep); ENTRY(1301, wide_keep)
-	ENTRY(1302, wide_keep); ENTRY(1303, wide_drop); ENTRY(1304, wide_drop); ENTRY(1305, wide_drop); ENTRY(1306, wide_or); ENTRY(1307, wide_or)
-	ENTRY(1308, wide_or); ENTRY(1309, wide_pow); ENTRY(1310, wide_pow); ENTRY(1311, wide_pow); ENTRY(1312, wide_atan2); ENTRY(1313, wide_atan2)
-	ENTRY(1314, wide_atan2)
-	ENTRY(1411, wide_max); ENTRY(1412, wide_max); ENTRY(1413, wide_max); ENTRY(1414, wide_min); ENTRY(1415, wide_min)
-	ENTRY(1416, wide_min); ENTRY(1417, wide_lessSwapped); ENTRY(1418, wide_lessSwapped); ENTRY(1419, wide_lessSwapped); ENTRY(1420, wide_lessEqualSwapped); ENTRY(1421, wide_lessEqualSwapped)
-	ENTRY(1422, wide_lessEqualSwapped); ENTRY(1423, wide_equal); ENTRY(1424, wide_equal); ENTRY(1425, wide_equal); ENTRY(1426, wide_notEqual); ENTRY(1427, wide_notEqual)
-	ENTRY(1428, wide_notEqual); ENTRY(1429, wide_keepSwapped); ENTRY(1430, wide_keepSwapped); ENTRY(1431, wide_keepSwapped); ENTRY(1432, wide_dropSwapped); ENTRY(1433, wide_dropSwapped)
-	ENTRY(1434, wide_dropSwapped); ENTRY(1435, wide_or); ENTRY(1436, wide_or); ENTRY(1437, wide_or); ENTRY(1438, wide_powSwapped); ENTRY(1439, wide_powSwapped)
-	ENTRY(1440, wide_powSwapped); ENTRY(1441, wide_atan2Swapped); ENTRY(1442, wide_atan2Swapped); ENTRY(1443, wide_atan2Swapped); ENTRY(1444, tallStream_advance); ENTRY(1445, tallStream_loadVector)
-	ENTRY(1446, tall_loadSplat); ENTRY(1447, wide_loadTemp); ENTRY(1448, tallStream_storeVector); ENTRY(1449, tall_storeSplat); ENTRY(1450, wide_storeTemp); ENTRY(1451, tallStream_addVector)
-	ENTRY(1452, tall_addSplat); ENTRY(1453, wide_addTemp); ENTRY(1454, tallStream_subVector); ENTRY(1455, tall_subSplat); ENTRY(1456, wide_subTemp); ENTRY(1457, tallStream_mulVector)
-	ENTRY(1458, tall_mulSplat); ENTRY(1459, wide_mulTemp); ENTRY(1460, tallStream_divVector); ENTRY(1461, tall_divSplat); ENTRY(1462, wide_divTemp); ENTRY(1463, tallStream_locateVector)
-	ENTRY(1464, tall_locateSplat); ENTRY(1465, wide_locateTemp); ENTRY(1466, tallStream_locateVector); ENTRY(1467, tall_locateSplat); ENTRY(1468, wide_locateTemp); ENTRY(1469, tallStream_locateVector)
-	ENTRY(1470, tall_locateSplat); ENTRY(1471, wide_locateTemp); ENTRY(1472, tallStream_locateVector); ENTRY(1473, tall_locateSplat); ENTRY(1474, wide_locateTemp); ENTRY(1475, tallStream_locateVector)
-	ENTRY(1476, tall_locateSplat); ENTRY(1477, wide_locateTemp); ENTRY(1478, tallStream_locateVector); ENTRY(1479, tall_locateSplat); ENTRY(1480, wide_locateTemp); ENTRY(1481, tallStream_locateVector)
-	ENTRY(1482, tall_locateSplat); ENTRY(1483, wide_locateTemp); ENTRY(1484, tallStream_locateVector); ENTRY(1485, tall_locateSplat); ENTRY(1486, wide_locateTemp); ENTRY(1487, tallStream_locateVector)
-	ENTRY(1488, tall_locateSplat); ENTRY(1489, wide_locateTemp); ENTRY(1490, tallStream_locateVector); ENTRY(1491, tall_locateSplat); ENTRY(1492, wide_locateTemp); ENTRY(1493, tallStream_locateVector)
-	ENTRY(1494, tall_locateSplat); ENTRY(1495, wide_locateTemp); ENTRY(1498, wide_identity)
-	ENTRY(1501, wide_neg); ENTRY(1504, wide_abs)
-	ENTRY(1507, wide_sign); ENTRY(1510, wide_floor)
-	ENTRY(1513, wide_ceil); ENTRY(1516, wide_square)
-	ENTRY(1519, wide_sqrt); ENTRY(1522, wide_exp)
-	ENTRY(1525, wide_expm1); ENTRY(1528, wide_log)
-	ENTRY(1531, wide_log1p); ENTRY(1534, wide_log2)
-	ENTRY(1537, wide_log10); ENTRY(1540, wide_sin)
-	ENTRY(1543, wide_cos); ENTRY(1546, wide_tan)
-	ENTRY(1549, wide_asin); ENTRY(1552, wide_acos)
-	ENTRY(1555, wide_atan); ENTRY(1558, wide_sinh)
-	ENTRY(1561, wide_cosh); ENTRY(1564, wide_tanh)
-	ENTRY(1567, wide_asinh); ENTRY(1570, wide_erf)
-	ENTRY(1573, wide_erfc); ENTRY(1576, wide_lgamma)
-	ENTRY(1579, wide_sigmoid); ENTRY(1580, tallStream_addVector); ENTRY(1581, tall_addSplat); ENTRY(1582, wide_addTemp); ENTRY(1583, tallStream_subSwappedVector)
-	ENTRY(1584, tall_subSwappedSplat); ENTRY(1585, wide_subSwappedTemp); ENTRY(1586, tallStream_mulVector); ENTRY(1587, tall_mulSplat); ENTRY(1588, wide_mulTemp); ENTRY(1589, tallStream_divSwappedVector)
-	ENTRY(1590, tall_divSwappedSplat); ENTRY(1591, wide_divSwappedTemp); ENTRY(1592, tallStream_locateVector); ENTRY(1593, tall_locateSplat); ENTRY(1594, wide_locateTemp); ENTRY(1595, tallStream_locateVector)
-	ENTRY(1596, tall_locateSplat); ENTRY(1597, wide_locateTemp); ENTRY(1598, tallStream_locateVector); ENTRY(1599, tall_locateSplat); ENTRY(1600, wide_locateTemp); ENTRY(1601, tallStream_locateVector)
-	ENTRY(1602, tall_locateSplat); ENTRY(1603, wide_locateTemp); ENTRY(1604, tallStream_locateVector); ENTRY(1605, tall_locateSplat); ENTRY(1606, wide_locateTemp); ENTRY(1607, tallStream_locateVector)
-	ENTRY(1608, tall_locateSplat); ENTRY(1609, wide_locateTemp); ENTRY(1610, tallStream_locateVector); ENTRY(1611, tall_locateSplat); ENTRY(1612, wide_locateTemp); ENTRY(1613, tallStream_locateVector)
-	ENTRY(1614, tall_locateSplat); ENTRY(1615, wide_locateTemp); ENTRY(1616, tallStream_locateVector); ENTRY(1617, tall_locateSplat); ENTRY(1618, wide_locateTemp); ENTRY(1619, tallStream_locateVector)
-	ENTRY(1620, tall_locateSplat); ENTRY(1621, wide_locateTemp); ENTRY(1622, tallStream_locateVector); ENTRY(1623, tall_locateSplat); ENTRY(1624, wide_locateTemp)
-	ENTRY(1643, wide_max)
-	ENTRY(1644, wide_max); ENTRY(1645, wide_max); ENTRY(1646, wide_min); ENTRY(1647, wide_min); ENTRY(1648, wide_min); ENTRY(1649, wide_less)
-	ENTRY(1650, wide_less); ENTRY(1651, wide_less); ENTRY(1652, wide_lessEqual); ENTRY(1653, wide_lessEqual); ENTRY(1654, wide_lessEqual); ENTRY(1655, wide_equal)
-	ENTRY(1656, wide_equal); ENTRY(1657, wide_equal); ENTRY(1658, wide_notEqual); ENTRY(1659, wide_notEqual); ENTRY(1660, wide_notEqual); ENTRY(1661, wide_keep)
-	ENTRY(1662, wide_keep); ENTRY(1663, wide_keep); ENTRY(1664, wide_drop); ENTRY(1665, wide_drop); ENTRY(1666, wide_drop); ENTRY(1667, wide_or)
-	ENTRY(1668, wide_or); ENTRY(1669, wide_or); ENTRY(1670, wide_pow); ENTRY(1671, wide_pow); ENTRY(1672, wide_pow); ENTRY(1673, wide_atan2)
-	ENTRY(1674, wide_atan2); ENTRY(1675, wide_atan2)
-	ENTRY(1772, wide_max); ENTRY(1773, wide_max); ENTRY(1774, wide_max); ENTRY(1775, wide_min)
-	ENTRY(1776, wide_min); ENTRY(1777, wide_min); ENTRY(1778, wide_lessSwapped); ENTRY(1779, wide_lessSwapped); ENTRY(1780, wide_lessSwapped); ENTRY(1781, wide_lessEqualSwapped)
-	ENTRY(1782, wide_lessEqualSwapped); ENTRY(1783, wide_lessEqualSwapped); ENTRY(1784, wide_equal); ENTRY(1785, wide_equal); ENTRY(1786, wide_equal); ENTRY(1787, wide_notEqual)
-	ENTRY(1788, wide_notEqual); ENTRY(1789, wide_notEqual); ENTRY(1790, wide_keepSwapped); ENTRY(1791, wide_keepSwapped); ENTRY(1792, wide_keepSwapped); ENTRY(1793, wide_dropSwapped)
-	ENTRY(1794, wide_dropSwapped); ENTRY(1795, wide_dropSwapped); ENTRY(1796, wide_or); ENTRY(1797, wide_or); ENTRY(1798, wide_or); ENTRY(1799, wide_powSwapped)
-	ENTRY(1800, wide_powSwapped); ENTRY(1801, wide_powSwapped); ENTRY(1802, wide_atan2Swapped); ENTRY(1803, wide_atan2Swapped); ENTRY(1804, wide_atan2Swapped)
-GLOBL handlers<>(SB), RODATA|NOPTR, $14440
+TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
+	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
+	MOVD R26, R7 \
+	MOVD $0, R8 \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched: \
+	MOVD (link_code+0)(R1), R9 \
+	ADD R9<<3, R2, R26 \
+	MOVD 808(R26), R26 \
+	JMP (R26)
+	BODY
+#undef BODY
+
+TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	CMP $0, R8 \
+	BNE skip1 \
+	CMP $4, R25 \
+	BGE whole2 \
+	TBNZ $1, R25, pair4 \
+	FMOVS (R7), F8 \
+	JMP moved3 \
+pair4: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved3 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved3 \
+whole2: \
+	FMOVQ (R7), F8 \
+moved3: \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
+	JMP fetched \
+skip1: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27: \
+fetched: \
+	NEXT
+	BODY
+#undef BODY
+
+TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
+#define BODY \
+	MOVD (link_pointer+0)(R1), R7 \
+	MOVD (link_stride+0)(R1), R8 \
+	ADD R4, R7, R7 \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23: \
+	NEXT
+	BODY
+#undef BODY
+
+DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
+DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
+DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
+DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
+DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
+DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
+DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
+DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
+DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
+DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
+DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
+DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
+DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
+DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
+DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
+DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
+DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
+DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
+DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
+DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
+DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
+DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
+DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
+DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
+DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
+DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
+DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
+DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
+DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
+DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
+DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
+DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
+DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
+DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
+DATA handlers<>+824(SB)/8, $wide_square<>(SB)
+DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
+DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
+DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
+DATA handlers<>+856(SB)/8, $wide_log<>(SB)
+DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
+DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
+DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
+DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
+DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
+DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
+DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
+DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
+DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
+DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
+DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
+DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
+DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
+DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
+DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
+DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
+DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
+DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
+DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
+DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
+DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
+DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
+DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
+DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
+DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
+DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
+DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
+DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
+DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
+DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
+DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
+DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
+DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
+DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
+DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
+DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
+DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
+DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
+DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
+DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
+DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
+DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
+DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
+DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
+DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
+DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
+DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
+DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
+DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
+DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
+DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
+DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
+DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
+DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
+DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
+DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
+DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
+DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
+DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
+DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
+DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
+DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
+DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
+DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
+DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
+DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
+DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
+DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
+DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
+DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
+DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
+DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
+DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
+DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
+DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
+DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
+DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
+DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
+DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
+DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
+DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
+DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
+DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
+DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
+DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
+DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
+DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
+DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
+DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
+DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
+DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
+DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
+DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
+DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
+DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
+DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
+DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
+DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
+DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
+DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
+DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
+DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
+DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
+DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
+DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
+DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
+DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
+DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
+DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
+DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
+DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
+DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
+DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
+DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
+DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
+DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
+DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
+DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
+DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
+DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
+DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
+DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
+DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
+DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
+DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
+DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
+DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
+DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
+DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
+DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
+DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
+DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
+DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
+DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
+DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
+DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
+DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
+DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
+DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
+DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
+DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
+DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
+DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
+DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
+DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
+DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
+DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
+DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
+DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
+DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
+DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
+DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
+DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
+DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
+DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
+DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
+DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
+DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
+DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
+DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
+DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
+DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
+DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
+DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
+DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
+DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
+DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
+DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
+DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
+DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
+DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
+DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
+DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
+DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
+DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
+DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
+DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
+DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
+DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
+DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
+DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
+DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
+DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
+DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
+DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
+DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
+DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
+DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
+DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
+DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
+DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
+DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
+DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
+DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
+DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
+DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
+DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
+DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
+DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
+DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
+DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
+DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
+DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
+DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
+DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
+DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
+DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
+DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
+DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
+DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
+DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
+DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
+DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
+DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
+DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
+DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
+DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
+DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
+DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
+DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
+DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
+DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
+DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
+DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
+DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
+DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
+DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
+DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
+DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
+DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
+DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
+DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
+DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
+DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
+DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
+DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
+DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
+DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
+DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
+DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
+DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
+DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
+DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
+DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
+DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
+DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
+DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
+DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
+DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
+DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
+DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
+DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
+DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
+DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
+DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
+DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
+DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
+DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
+DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
+DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
+DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
+DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
+DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
+DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
+DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
+DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
+DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
+DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
+DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
+DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
+DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
+DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
+DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
+DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
+DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
+DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
+DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
+DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
+DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
+DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
+DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
+DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
+DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
+DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
+DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
+DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
+DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
+DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
+DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
+DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
+DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
+DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
+DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
+DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
+DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
+DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
+DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
+DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
+DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
+DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
+DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
+DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
+DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
+DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
+DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
+DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
+DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
+DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
+DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
+DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
+DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
+DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
+DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
+DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
+DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
+DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
+DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
+DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
+DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
+DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
+DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
+DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
+DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
+DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
+DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
+DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
+DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
+DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
+DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
+DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
+DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
+DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
+DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
+DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
+DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
+DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
+GLOBL handlers<>(SB), RODATA|NOPTR, $7640
 
 DATA constants<>+0(SB)/4, $0x3f800000
 DATA constants<>+4(SB)/4, $0x0

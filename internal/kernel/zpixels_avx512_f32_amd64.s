@@ -6,33 +6,36 @@
 #include "textflag.h"
 
 TEXT ·pixelsAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ ahead+16(FP), CX
-	MOVQ n+24(FP), DX
-	LEAQ constants<>(SB), SI
-	VBROADCASTSS (SI), Z0
-	VBROADCASTSS 4(SI), Z1
-	VBROADCASTSS 8(SI), Z2
-	CMPQ DX, $16
-	JLT done2
-loop1:
-	PREFETCHT0 (CX)
-	VPMOVZXBD (BX), Z3
-	VORPS Z0, Z3, Z3
-	VSUBPS Z0, Z3, Z3
-	VMULPS Z2, Z3, Z4
-	VFMADD231PS Z1, Z3, Z4
-	VMOVUPS Z4, (AX)
-	ADDQ $16, BX
-	ADDQ $16, CX
-	ADDQ $64, AX
-	SUBQ $16, DX
-	CMPQ DX, $16
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ ahead+16(FP), CX \
+	MOVQ n+24(FP), DX \
+	LEAQ constants<>(SB), SI \
+	VBROADCASTSS (SI), Z0 \
+	VBROADCASTSS 4(SI), Z1 \
+	VBROADCASTSS 8(SI), Z2 \
+	CMPQ DX, $16 \
+	JLT done2 \
+loop1: \
+	PREFETCHT0 (CX) \
+	VPMOVZXBD (BX), Z3 \
+	VORPS Z0, Z3, Z3 \
+	VSUBPS Z0, Z3, Z3 \
+	VMULPS Z2, Z3, Z4 \
+	VFMADD231PS Z1, Z3, Z4 \
+	VMOVUPS Z4, (AX) \
+	ADDQ $16, BX \
+	ADDQ $16, CX \
+	ADDQ $64, AX \
+	SUBQ $16, DX \
+	CMPQ DX, $16 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 DATA constants<>+0(SB)/4, $0x4b000000
 DATA constants<>+4(SB)/4, $0x3b808081

@@ -6,63 +6,66 @@
 #include "textflag.h"
 
 TEXT ·pixelsNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD ahead+16(FP), R2
-	MOVD n+24(FP), R3
-	MOVD $constants<>(SB), R4
-	VLD1R (R4), [V0.S4]
-	ADD $4, R4, R26
-	VLD1R (R26), [V1.S4]
-	ADD $8, R4, R26
-	VLD1R (R26), [V2.S4]
-	CMP $16, R3
-	BLT done2
-loop1:
-	PRFM (R2), PLDL1KEEP
-	VLD1R (R1), [V3.S2]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ F4, (R0)
-	ADD $4, R1, R26
-	VLD1R (R26), [V3.S2]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ F4, 16(R0)
-	ADD $8, R1, R26
-	VLD1R (R26), [V3.S2]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ F4, 32(R0)
-	ADD $12, R1, R26
-	VLD1R (R26), [V3.S2]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ea0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e22dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.S4, V3.S4, V4.S4
-	FMOVQ F4, 48(R0)
-	ADD $16, R1, R1
-	ADD $16, R2, R2
-	ADD $64, R0, R0
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD ahead+16(FP), R2 \
+	MOVD n+24(FP), R3 \
+	MOVD $constants<>(SB), R4 \
+	VLD1R (R4), [V0.S4] \
+	ADD $4, R4, R26 \
+	VLD1R (R26), [V1.S4] \
+	ADD $8, R4, R26 \
+	VLD1R (R26), [V2.S4] \
+	CMP $16, R3 \
+	BLT done2 \
+loop1: \
+	PRFM (R2), PLDL1KEEP \
+	VLD1R (R1), [V3.S2] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.S4, V3.S4, V4.S4 \
+	FMOVQ F4, (R0) \
+	ADD $4, R1, R26 \
+	VLD1R (R26), [V3.S2] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.S4, V3.S4, V4.S4 \
+	FMOVQ F4, 16(R0) \
+	ADD $8, R1, R26 \
+	VLD1R (R26), [V3.S2] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.S4, V3.S4, V4.S4 \
+	FMOVQ F4, 32(R0) \
+	ADD $12, R1, R26 \
+	VLD1R (R26), [V3.S2] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ea0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e22dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.S4, V3.S4, V4.S4 \
+	FMOVQ F4, 48(R0) \
+	ADD $16, R1, R1 \
+	ADD $16, R2, R2 \
+	ADD $64, R0, R0 \
+	SUB $16, R3, R3 \
+	CMP $16, R3 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 DATA constants<>+0(SB)/4, $0x4b000000
 DATA constants<>+4(SB)/4, $0x3b808081

@@ -6,107 +6,110 @@
 #include "textflag.h"
 
 TEXT ·pixelsNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD ahead+16(FP), R2
-	MOVD n+24(FP), R3
-	MOVD $constants<>(SB), R4
-	VLD1R (R4), [V0.D2]
-	ADD $8, R4, R26
-	VLD1R (R26), [V1.D2]
-	ADD $16, R4, R26
-	VLD1R (R26), [V2.D2]
-	CMP $16, R3
-	BLT done2
-loop1:
-	PRFM (R2), PLDL1KEEP
-	VLD1R (R1), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, (R0)
-	ADD $2, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 16(R0)
-	ADD $4, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 32(R0)
-	ADD $6, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 48(R0)
-	ADD $8, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 64(R0)
-	ADD $10, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 80(R0)
-	ADD $12, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 96(R0)
-	ADD $14, R1, R26
-	VLD1R (R26), [V3.H4]
-	VUXTL V3.B8, V3.H8
-	VUXTL V3.H4, V3.S4
-	VUXTL V3.S2, V3.D2
-	VORR V0.B16, V3.B16, V3.B16
-	WORD $0x4ee0d463 /* fsub v3 v3 v0 */
-	WORD $0x6e62dc64 /* fmul v4 v3 v2 */
-	VFMLA V1.D2, V3.D2, V4.D2
-	FMOVQ F4, 112(R0)
-	ADD $16, R1, R1
-	ADD $16, R2, R2
-	ADD $128, R0, R0
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD ahead+16(FP), R2 \
+	MOVD n+24(FP), R3 \
+	MOVD $constants<>(SB), R4 \
+	VLD1R (R4), [V0.D2] \
+	ADD $8, R4, R26 \
+	VLD1R (R26), [V1.D2] \
+	ADD $16, R4, R26 \
+	VLD1R (R26), [V2.D2] \
+	CMP $16, R3 \
+	BLT done2 \
+loop1: \
+	PRFM (R2), PLDL1KEEP \
+	VLD1R (R1), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, (R0) \
+	ADD $2, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 16(R0) \
+	ADD $4, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 32(R0) \
+	ADD $6, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 48(R0) \
+	ADD $8, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 64(R0) \
+	ADD $10, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 80(R0) \
+	ADD $12, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 96(R0) \
+	ADD $14, R1, R26 \
+	VLD1R (R26), [V3.H4] \
+	VUXTL V3.B8, V3.H8 \
+	VUXTL V3.H4, V3.S4 \
+	VUXTL V3.S2, V3.D2 \
+	VORR V0.B16, V3.B16, V3.B16 \
+	WORD $0x4ee0d463 /* fsub v3 v3 v0 */ \
+	WORD $0x6e62dc64 /* fmul v4 v3 v2 */ \
+	VFMLA V1.D2, V3.D2, V4.D2 \
+	FMOVQ F4, 112(R0) \
+	ADD $16, R1, R1 \
+	ADD $16, R2, R2 \
+	ADD $128, R0, R0 \
+	SUB $16, R3, R3 \
+	CMP $16, R3 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 DATA constants<>+0(SB)/8, $0x4330000000000000
 DATA constants<>+8(SB)/8, $0x3f70101010101010

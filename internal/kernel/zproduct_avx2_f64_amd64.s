@@ -6,5680 +6,5845 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-skip5:
-	VMOVUPS Y1, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-skip5:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip5: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-skip6:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip6: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y2, Y2
-skip5:
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y2, Y2 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y2, Y2
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	VMASKMOVPD Y2, Y14, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y2, Y2 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-skip6:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip6: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-skip4:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 32(R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-skip7:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMASKMOVPD Y5, Y14, 32(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip4: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPD Y5, Y14, 32(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y3, Y3
-skip5:
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, (R8)(DI*1)
-	VMOVUPS Y3, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD (R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y3, Y3
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	VMASKMOVPD Y2, Y14, (R8)(DI*1)
-	VMASKMOVPD Y3, Y14, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMOVUPS 32(R8)(DI*2), Y15
-	VADDPD Y15, Y7, Y7
-skip6:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, 32(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPD Y15, Y7, Y7 \
+skip6: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-skip4:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 32(R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMASKMOVPD 32(R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y7, Y7
-skip7:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMASKMOVPD Y5, Y14, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMASKMOVPD Y7, Y14, 32(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip4: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y7, Y7 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPD Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPD Y7, Y14, 32(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y4, Y4
-skip5:
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, (R8)(DI*1)
-	VMOVUPS Y3, (R8)(DI*2)
-	VMOVUPS Y4, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y4, Y4 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD (R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VADDPD Y15, Y4, Y4
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	VMASKMOVPD Y2, Y14, (R8)(DI*1)
-	VMASKMOVPD Y3, Y14, (R8)(DI*2)
-	VMASKMOVPD Y4, Y14, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VADDPD Y15, Y4, Y4 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPD Y4, Y14, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMOVUPS 32(R8)(DI*2), Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMOVUPS 32(R9), Y15
-	VADDPD Y15, Y9, Y9
-skip6:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMOVUPS Y9, 32(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPD Y15, Y9, Y9 \
+skip6: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-skip4:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 32(R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMASKMOVPD 32(R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMASKMOVPD 32(R9), Y14, Y15
-	VADDPD Y15, Y9, Y9
-skip7:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMASKMOVPD Y5, Y14, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMASKMOVPD Y7, Y14, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMASKMOVPD Y9, Y14, 32(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip4: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMASKMOVPD 32(R9), Y14, Y15 \
+	VADDPD Y15, Y9, Y9 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPD Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPD Y7, Y14, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMASKMOVPD Y9, Y14, 32(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y5
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-skip5:
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, (R8)(DI*1)
-	VMOVUPS Y3, (R8)(DI*2)
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	VMOVUPS Y5, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y5
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD (R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD (R9)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	VMASKMOVPD Y2, Y14, (R8)(DI*1)
-	VMASKMOVPD Y3, Y14, (R8)(DI*2)
-	VMASKMOVPD Y4, Y14, (R9)
-	VMASKMOVPD Y5, Y14, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD (R9)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPD Y4, Y14, (R9) \
+	VMASKMOVPD Y5, Y14, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y10
-	VFMADD231PD Y15, Y1, Y11
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMOVUPS 32(R8)(DI*2), Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMOVUPS 32(R9), Y15
-	VADDPD Y15, Y9, Y9
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y10, Y10
-	VMOVUPS 32(R9)(DI*1), Y15
-	VADDPD Y15, Y11, Y11
-skip6:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMOVUPS Y9, 32(R9)
-	VMOVUPS Y10, (R9)(DI*1)
-	VMOVUPS Y11, 32(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y10 \
+	VFMADD231PD Y15, Y1, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPD Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y10, Y10 \
+	VMOVUPS 32(R9)(DI*1), Y15 \
+	VADDPD Y15, Y11, Y11 \
+skip6: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMOVUPS Y11, 32(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-skip4:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y10
-	VFMADD231PD Y15, Y1, Y11
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 32(R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMASKMOVPD 32(R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMASKMOVPD 32(R9), Y14, Y15
-	VADDPD Y15, Y9, Y9
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y10, Y10
-	VMASKMOVPD 32(R9)(DI*1), Y14, Y15
-	VADDPD Y15, Y11, Y11
-skip7:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMASKMOVPD Y5, Y14, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMASKMOVPD Y7, Y14, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMASKMOVPD Y9, Y14, 32(R9)
-	VMOVUPS Y10, (R9)(DI*1)
-	VMASKMOVPD Y11, Y14, 32(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip4: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y10 \
+	VFMADD231PD Y15, Y1, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMASKMOVPD 32(R9), Y14, Y15 \
+	VADDPD Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y10, Y10 \
+	VMASKMOVPD 32(R9)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y11, Y11 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPD Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPD Y7, Y14, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMASKMOVPD Y9, Y14, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMASKMOVPD Y11, Y14, 32(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y5
-	VBROADCASTSD (R9)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R9)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-skip5:
-	VMOVUPS Y1, (R8)
-	VMOVUPS Y2, (R8)(DI*1)
-	VMOVUPS Y3, (R8)(DI*2)
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, (R9)(DI*1)
-	VMOVUPS Y6, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y5 \
+	VBROADCASTSD (R9)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R9)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+skip5: \
+	VMOVUPS Y1, (R8) \
+	VMOVUPS Y2, (R8)(DI*1) \
+	VMOVUPS Y3, (R8)(DI*2) \
+	VMOVUPS Y4, (R9) \
+	VMOVUPS Y5, (R9)(DI*1) \
+	VMOVUPS Y6, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y5
-	VBROADCASTSD (R9)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD (R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD (R9)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-	VMASKMOVPD (R9)(DI*2), Y14, Y15
-	VADDPD Y15, Y6, Y6
-skip6:
-	VMASKMOVPD Y1, Y14, (R8)
-	VMASKMOVPD Y2, Y14, (R8)(DI*1)
-	VMASKMOVPD Y3, Y14, (R8)(DI*2)
-	VMASKMOVPD Y4, Y14, (R9)
-	VMASKMOVPD Y5, Y14, (R9)(DI*1)
-	VMASKMOVPD Y6, Y14, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y5 \
+	VBROADCASTSD (R9)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD (R9)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMASKMOVPD (R9)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y6, Y6 \
+skip6: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	VMASKMOVPD Y2, Y14, (R8)(DI*1) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*2) \
+	VMASKMOVPD Y4, Y14, (R9) \
+	VMASKMOVPD Y5, Y14, (R9)(DI*1) \
+	VMASKMOVPD Y6, Y14, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	MOVQ (tileArgs_fetching+0)(AX), R12
-	ANDQ $1, R12
-	CMPQ R12, $0
-	JEQ skip4
-	CMPQ DI, $16
-	JLT done6
-loop5:
-	MOVQ DI, (tileArgs_termsLeft+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip7
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip8
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX)
-skip8:
-skip7:
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip9
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip10
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX)
-skip10:
-skip9:
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip11
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip12
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX)
-skip12:
-skip11:
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip13
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip14
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX)
-skip14:
-skip13:
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ $16, DI
-	CMPQ DI, $1
-	JLT done16
-loop15:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y10
-	VFMADD231PD Y15, Y1, Y11
-	VBROADCASTSD (R9)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y12
-	VFMADD231PD Y15, Y1, Y13
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop15
-done16:
-	MOVQ (tileArgs_termsLeft+0)(AX), DI
-	SUBQ $16, DI
-	CMPQ DI, $16
-	JGE loop5
-done6:
-skip4:
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	CMPQ DI, $1
-	JLT done18
-loop17:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y10
-	VFMADD231PD Y15, Y1, Y11
-	VBROADCASTSD (R9)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y12
-	VFMADD231PD Y15, Y1, Y13
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop17
-done18:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip19
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8)(DI*1), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMOVUPS 32(R8)(DI*2), Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMOVUPS 32(R9), Y15
-	VADDPD Y15, Y9, Y9
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y10, Y10
-	VMOVUPS 32(R9)(DI*1), Y15
-	VADDPD Y15, Y11, Y11
-	VMOVUPS (R9)(DI*2), Y15
-	VADDPD Y15, Y12, Y12
-	VMOVUPS 32(R9)(DI*2), Y15
-	VADDPD Y15, Y13, Y13
-skip19:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y5, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMOVUPS Y9, 32(R9)
-	VMOVUPS Y10, (R9)(DI*1)
-	VMOVUPS Y11, 32(R9)(DI*1)
-	VMOVUPS Y12, (R9)(DI*2)
-	VMOVUPS Y13, 32(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	MOVQ (tileArgs_fetching+0)(AX), R12 \
+	ANDQ $1, R12 \
+	CMPQ R12, $0 \
+	JEQ skip4 \
+	CMPQ DI, $16 \
+	JLT done6 \
+loop5: \
+	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip7 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip8 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip8: \
+skip7: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip9 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip10 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip10: \
+skip9: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip11 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip12: \
+skip11: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip13 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip14 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip14: \
+skip13: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ $16, DI \
+	CMPQ DI, $1 \
+	JLT done16 \
+loop15: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y10 \
+	VFMADD231PD Y15, Y1, Y11 \
+	VBROADCASTSD (R9)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y12 \
+	VFMADD231PD Y15, Y1, Y13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop15 \
+done16: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop5 \
+done6: \
+skip4: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	CMPQ DI, $1 \
+	JLT done18 \
+loop17: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y10 \
+	VFMADD231PD Y15, Y1, Y11 \
+	VBROADCASTSD (R9)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y12 \
+	VFMADD231PD Y15, Y1, Y13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop17 \
+done18: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip19 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8)(DI*1), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMOVUPS 32(R8)(DI*2), Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMOVUPS 32(R9), Y15 \
+	VADDPD Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y10, Y10 \
+	VMOVUPS 32(R9)(DI*1), Y15 \
+	VADDPD Y15, Y11, Y11 \
+	VMOVUPS (R9)(DI*2), Y15 \
+	VADDPD Y15, Y12, Y12 \
+	VMOVUPS 32(R9)(DI*2), Y15 \
+	VADDPD Y15, Y13, Y13 \
+skip19: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y5, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMOVUPS Y7, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMOVUPS Y9, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMOVUPS Y11, 32(R9)(DI*1) \
+	VMOVUPS Y12, (R9)(DI*2) \
+	VMOVUPS Y13, 32(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-skip4:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	VBROADCASTSD (R8)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VBROADCASTSD (R8)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VBROADCASTSD (R9), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VBROADCASTSD (R9)(R11*1), Y15
-	VFMADD231PD Y15, Y0, Y10
-	VFMADD231PD Y15, Y1, Y11
-	VBROADCASTSD (R9)(R11*2), Y15
-	VFMADD231PD Y15, Y0, Y12
-	VFMADD231PD Y15, Y1, Y13
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 32(R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y6, Y6
-	VMASKMOVPD 32(R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y7, Y7
-	VMOVUPS (R9), Y15
-	VADDPD Y15, Y8, Y8
-	VMASKMOVPD 32(R9), Y14, Y15
-	VADDPD Y15, Y9, Y9
-	VMOVUPS (R9)(DI*1), Y15
-	VADDPD Y15, Y10, Y10
-	VMASKMOVPD 32(R9)(DI*1), Y14, Y15
-	VADDPD Y15, Y11, Y11
-	VMOVUPS (R9)(DI*2), Y15
-	VADDPD Y15, Y12, Y12
-	VMASKMOVPD 32(R9)(DI*2), Y14, Y15
-	VADDPD Y15, Y13, Y13
-skip7:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMASKMOVPD Y5, Y14, 32(R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMASKMOVPD Y7, Y14, 32(R8)(DI*2)
-	VMOVUPS Y8, (R9)
-	VMASKMOVPD Y9, Y14, 32(R9)
-	VMOVUPS Y10, (R9)(DI*1)
-	VMASKMOVPD Y11, Y14, 32(R9)(DI*1)
-	VMOVUPS Y12, (R9)(DI*2)
-	VMASKMOVPD Y13, Y14, 32(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip4: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	VBROADCASTSD (R8)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VBROADCASTSD (R8)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VBROADCASTSD (R9), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VBROADCASTSD (R9)(R11*1), Y15 \
+	VFMADD231PD Y15, Y0, Y10 \
+	VFMADD231PD Y15, Y1, Y11 \
+	VBROADCASTSD (R9)(R11*2), Y15 \
+	VFMADD231PD Y15, Y0, Y12 \
+	VFMADD231PD Y15, Y1, Y13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 32(R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMASKMOVPD 32(R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y7, Y7 \
+	VMOVUPS (R9), Y15 \
+	VADDPD Y15, Y8, Y8 \
+	VMASKMOVPD 32(R9), Y14, Y15 \
+	VADDPD Y15, Y9, Y9 \
+	VMOVUPS (R9)(DI*1), Y15 \
+	VADDPD Y15, Y10, Y10 \
+	VMASKMOVPD 32(R9)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y11, Y11 \
+	VMOVUPS (R9)(DI*2), Y15 \
+	VADDPD Y15, Y12, Y12 \
+	VMASKMOVPD 32(R9)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y13, Y13 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMASKMOVPD Y5, Y14, 32(R8)(DI*1) \
+	VMOVUPS Y6, (R8)(DI*2) \
+	VMASKMOVPD Y7, Y14, 32(R8)(DI*2) \
+	VMOVUPS Y8, (R9) \
+	VMASKMOVPD Y9, Y14, 32(R9) \
+	VMOVUPS Y10, (R9)(DI*1) \
+	VMASKMOVPD Y11, Y14, 32(R9)(DI*1) \
+	VMOVUPS Y12, (R9)(DI*2) \
+	VMASKMOVPD Y13, Y14, 32(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Y2, Y1, Y1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y1, Y1
-skip7:
-	VMOVUPS Y1, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Y2, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y1, Y1 \
+skip7: \
+	VMOVUPS Y1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done5
-loop4:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop4
-done5:
-	CMPQ DI, $1
-	JLT done7
-loop6:
-	VMASKMOVPD (R10), Y14, Y0
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop6
-done7:
-	VADDPD Y2, Y1, Y1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y1, Y1
-skip8:
-	VMASKMOVPD Y1, Y14, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done5 \
+loop4: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $1 \
+	JLT done7 \
+loop6: \
+	VMASKMOVPD (R10), Y14, Y0 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop6 \
+done7: \
+	VADDPD Y2, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y1, Y1 \
+skip8: \
+	VMASKMOVPD Y1, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Y4, Y2, Y2
-	VADDPD Y5, Y3, Y3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y3, Y3
-skip7:
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Y4, Y2, Y2 \
+	VADDPD Y5, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip7: \
+	VMOVUPS Y2, (R8) \
+	VMOVUPS Y3, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop4
-done5:
-	CMPQ DI, $1
-	JLT done7
-loop6:
-	VMOVUPS (R10), Y0
-	VMASKMOVPD 32(R10), Y14, Y1
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y2
-	VFMADD231PD Y15, Y1, Y3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop6
-done7:
-	VADDPD Y4, Y2, Y2
-	VADDPD Y5, Y3, Y3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y2, Y2
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y3, Y3
-skip8:
-	VMOVUPS Y2, (R8)
-	VMASKMOVPD Y3, Y14, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $1 \
+	JLT done7 \
+loop6: \
+	VMOVUPS (R10), Y0 \
+	VMASKMOVPD 32(R10), Y14, Y1 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y2 \
+	VFMADD231PD Y15, Y1, Y3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop6 \
+done7: \
+	VADDPD Y4, Y2, Y2 \
+	VADDPD Y5, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y2, Y2 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip8: \
+	VMOVUPS Y2, (R8) \
+	VMASKMOVPD Y3, Y14, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VFMADD231PD Y15, Y1, Y4
-	VFMADD231PD Y15, Y2, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VFMADD231PD Y15, Y2, Y8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VFMADD231PD Y15, Y1, Y4
-	VFMADD231PD Y15, Y2, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Y6, Y3, Y3
-	VADDPD Y7, Y4, Y4
-	VADDPD Y8, Y5, Y5
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 64(R8), Y15
-	VADDPD Y15, Y5, Y5
-skip7:
-	VMOVUPS Y3, (R8)
-	VMOVUPS Y4, 32(R8)
-	VMOVUPS Y5, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $96, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VFMADD231PD Y15, Y1, Y4 \
+	VFMADD231PD Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VFMADD231PD Y15, Y2, Y8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VFMADD231PD Y15, Y1, Y4 \
+	VFMADD231PD Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Y6, Y3, Y3 \
+	VADDPD Y7, Y4, Y4 \
+	VADDPD Y8, Y5, Y5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 64(R8), Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip7: \
+	VMOVUPS Y3, (R8) \
+	VMOVUPS Y4, 32(R8) \
+	VMOVUPS Y5, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $96, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMASKMOVPD 64(R10), Y14, Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VFMADD231PD Y15, Y1, Y4
-	VFMADD231PD Y15, Y2, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMASKMOVPD 64(R10), Y14, Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y6
-	VFMADD231PD Y15, Y1, Y7
-	VFMADD231PD Y15, Y2, Y8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop4
-done5:
-	CMPQ DI, $1
-	JLT done7
-loop6:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMASKMOVPD 64(R10), Y14, Y2
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y3
-	VFMADD231PD Y15, Y1, Y4
-	VFMADD231PD Y15, Y2, Y5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop6
-done7:
-	VADDPD Y6, Y3, Y3
-	VADDPD Y7, Y4, Y4
-	VADDPD Y8, Y5, Y5
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y3, Y3
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y4, Y4
-	VMASKMOVPD 64(R8), Y14, Y15
-	VADDPD Y15, Y5, Y5
-skip8:
-	VMOVUPS Y3, (R8)
-	VMOVUPS Y4, 32(R8)
-	VMASKMOVPD Y5, Y14, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $96, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPD 64(R10), Y14, Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VFMADD231PD Y15, Y1, Y4 \
+	VFMADD231PD Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPD 64(R10), Y14, Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y6 \
+	VFMADD231PD Y15, Y1, Y7 \
+	VFMADD231PD Y15, Y2, Y8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $1 \
+	JLT done7 \
+loop6: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMASKMOVPD 64(R10), Y14, Y2 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y3 \
+	VFMADD231PD Y15, Y1, Y4 \
+	VFMADD231PD Y15, Y2, Y5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop6 \
+done7: \
+	VADDPD Y6, Y3, Y3 \
+	VADDPD Y7, Y4, Y4 \
+	VADDPD Y8, Y5, Y5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMASKMOVPD 64(R8), Y14, Y15 \
+	VADDPD Y15, Y5, Y5 \
+skip8: \
+	VMOVUPS Y3, (R8) \
+	VMOVUPS Y4, 32(R8) \
+	VMASKMOVPD Y5, Y14, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $96, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VFMADD231PD Y15, Y2, Y6
-	VFMADD231PD Y15, Y3, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VFMADD231PD Y15, Y2, Y10
-	VFMADD231PD Y15, Y3, Y11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VFMADD231PD Y15, Y2, Y6
-	VFMADD231PD Y15, Y3, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Y8, Y4, Y4
-	VADDPD Y9, Y5, Y5
-	VADDPD Y10, Y6, Y6
-	VADDPD Y11, Y7, Y7
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS 64(R8), Y15
-	VADDPD Y15, Y6, Y6
-	VMOVUPS 96(R8), Y15
-	VADDPD Y15, Y7, Y7
-skip7:
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	VMOVUPS Y6, 64(R8)
-	VMOVUPS Y7, 96(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMOVUPS 96(R10), Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Y8, Y4, Y4 \
+	VADDPD Y9, Y5, Y5 \
+	VADDPD Y10, Y6, Y6 \
+	VADDPD Y11, Y7, Y7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS 64(R8), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMOVUPS 96(R8), Y15 \
+	VADDPD Y15, Y7, Y7 \
+skip7: \
+	VMOVUPS Y4, (R8) \
+	VMOVUPS Y5, 32(R8) \
+	VMOVUPS Y6, 64(R8) \
+	VMOVUPS Y7, 96(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip1
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip1:
-	VMOVUPS (R15), Y14
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row2:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done5
-loop4:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMASKMOVPD 96(R10), Y14, Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VFMADD231PD Y15, Y2, Y6
-	VFMADD231PD Y15, Y3, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMASKMOVPD 96(R10), Y14, Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y8
-	VFMADD231PD Y15, Y1, Y9
-	VFMADD231PD Y15, Y2, Y10
-	VFMADD231PD Y15, Y3, Y11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop4
-done5:
-	CMPQ DI, $1
-	JLT done7
-loop6:
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMASKMOVPD 96(R10), Y14, Y3
-	VBROADCASTSD (R8), Y15
-	VFMADD231PD Y15, Y0, Y4
-	VFMADD231PD Y15, Y1, Y5
-	VFMADD231PD Y15, Y2, Y6
-	VFMADD231PD Y15, Y3, Y7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop6
-done7:
-	VADDPD Y8, Y4, Y4
-	VADDPD Y9, Y5, Y5
-	VADDPD Y10, Y6, Y6
-	VADDPD Y11, Y7, Y7
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y5, Y5
-	VMOVUPS 64(R8), Y15
-	VADDPD Y15, Y6, Y6
-	VMASKMOVPD 96(R8), Y14, Y15
-	VADDPD Y15, Y7, Y7
-skip8:
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	VMOVUPS Y6, 64(R8)
-	VMASKMOVPD Y7, Y14, 96(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile3
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row2
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip1 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip1: \
+	VMOVUPS (R15), Y14 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row2: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMASKMOVPD 96(R10), Y14, Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMASKMOVPD 96(R10), Y14, Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y8 \
+	VFMADD231PD Y15, Y1, Y9 \
+	VFMADD231PD Y15, Y2, Y10 \
+	VFMADD231PD Y15, Y3, Y11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $1 \
+	JLT done7 \
+loop6: \
+	VMOVUPS (R10), Y0 \
+	VMOVUPS 32(R10), Y1 \
+	VMOVUPS 64(R10), Y2 \
+	VMASKMOVPD 96(R10), Y14, Y3 \
+	VBROADCASTSD (R8), Y15 \
+	VFMADD231PD Y15, Y0, Y4 \
+	VFMADD231PD Y15, Y1, Y5 \
+	VFMADD231PD Y15, Y2, Y6 \
+	VFMADD231PD Y15, Y3, Y7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop6 \
+done7: \
+	VADDPD Y8, Y4, Y4 \
+	VADDPD Y9, Y5, Y5 \
+	VADDPD Y10, Y6, Y6 \
+	VADDPD Y11, Y7, Y7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y5, Y5 \
+	VMOVUPS 64(R8), Y15 \
+	VADDPD Y15, Y6, Y6 \
+	VMASKMOVPD 96(R8), Y14, Y15 \
+	VADDPD Y15, Y7, Y7 \
+skip8: \
+	VMOVUPS Y4, (R8) \
+	VMOVUPS Y5, 32(R8) \
+	VMOVUPS Y6, 64(R8) \
+	VMASKMOVPD Y7, Y14, 96(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile3 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row2 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y1
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y1, Y0
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y1
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y1, Y0
-skip5:
-	VUNPCKHPD Y0, Y0, Y15
-	VUNPCKLPD Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVSD (R8), X15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVSD X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y1 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y1 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+skip5: \
+	VUNPCKHPD Y0, Y0, Y15 \
+	VUNPCKLPD Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVSD (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y2
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y2, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y2, Y1
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y2
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y2, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y2, Y1
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), X15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y2 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y2, Y1 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y2 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y2, Y1 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y3
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y3, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y3, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y3, Y2
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y3, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y3, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y3, Y2
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y2, Y2, Y15
-	VUNPCKLPD Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R10, $4
-	JGE skip7
-	NEGQ R10
-	LEAQ 32(R15)(R10*8), R15
-	NEGQ R10
-skip7:
-	VMOVUPS (R15), Y14
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y0, Y0
-skip8:
-	VMASKMOVPD Y0, Y14, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y3 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y3, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y3, Y2 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y2 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y2, Y2, Y15 \
+	VUNPCKLPD Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $4 \
+	JGE skip7 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*8), R15 \
+	NEGQ R10 \
+skip7: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip8: \
+	VMASKMOVPD Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y4
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y4, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y4, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y4, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y4, Y3
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y4
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y4, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y4, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y4, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y4, Y3
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y4, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y4, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y4 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y3 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y2
-	VMOVUPS (R8)(R12*1), Y3
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y2, Y0
-	VFMADD231PD Y15, Y3, Y1
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y2
-	VMASKMOVPD (R8)(R12*1), Y14, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y2, Y0
-	VFMADD231PD Y15, Y3, Y1
-skip5:
-	VUNPCKHPD Y0, Y0, Y15
-	VUNPCKLPD Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y1, Y1, Y15
-	VUNPCKLPD Y1, Y1, Y1
-	VADDPD Y15, Y1, Y1
-	VPERM2F128 $0x31, Y1, Y1, Y15
-	VPERM2F128 $0x20, Y1, Y1, Y1
-	VADDPD Y15, Y1, Y1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVSD (R8), X15
-	VADDPD Y15, Y0, Y0
-	VMOVSD (R8)(DI*1), X15
-	VADDPD Y15, Y1, Y1
-skip7:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y2 \
+	VMOVUPS (R8)(R12*1), Y3 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VFMADD231PD Y15, Y3, Y1 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y2 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VFMADD231PD Y15, Y3, Y1 \
+skip5: \
+	VUNPCKHPD Y0, Y0, Y15 \
+	VUNPCKLPD Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y1, Y1, Y15 \
+	VUNPCKLPD Y1, Y1, Y1 \
+	VADDPD Y15, Y1, Y1 \
+	VPERM2F128 $0x31, Y1, Y1, Y15 \
+	VPERM2F128 $0x20, Y1, Y1, Y1 \
+	VADDPD Y15, Y1, Y1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVSD (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVSD (R8)(DI*1), X15 \
+	VADDPD Y15, Y1, Y1 \
+skip7: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R12*1), Y5
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y4, Y0
-	VFMADD231PD Y15, Y5, Y2
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y4, Y1
-	VFMADD231PD Y15, Y5, Y3
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y4
-	VMASKMOVPD (R8)(R12*1), Y14, Y5
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y4, Y0
-	VFMADD231PD Y15, Y5, Y2
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y4, Y1
-	VFMADD231PD Y15, Y5, Y3
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y2, Y15
-	VPERM2F128 $0x20, Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), X15
-	VADDPD Y15, Y0, Y0
-	VMOVUPS (R8)(DI*1), X15
-	VADDPD Y15, Y2, Y2
-skip7:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R8)(R12*1), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VFMADD231PD Y15, Y5, Y2 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VFMADD231PD Y15, Y5, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y4 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y5 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VFMADD231PD Y15, Y5, Y2 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VFMADD231PD Y15, Y5, Y3 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVUPS (R8)(DI*1), X15 \
+	VADDPD Y15, Y2, Y2 \
+skip7: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y6
-	VMOVUPS (R8)(R12*1), Y7
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y6, Y0
-	VFMADD231PD Y15, Y7, Y3
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y6, Y1
-	VFMADD231PD Y15, Y7, Y4
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y6, Y2
-	VFMADD231PD Y15, Y7, Y5
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y6
-	VMASKMOVPD (R8)(R12*1), Y14, Y7
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y6, Y0
-	VFMADD231PD Y15, Y7, Y3
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y6, Y1
-	VFMADD231PD Y15, Y7, Y4
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y6, Y2
-	VFMADD231PD Y15, Y7, Y5
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y2, Y2, Y15
-	VUNPCKLPD Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y4, Y3, Y15
-	VUNPCKLPD Y4, Y3, Y3
-	VADDPD Y15, Y3, Y3
-	VUNPCKHPD Y5, Y5, Y15
-	VUNPCKLPD Y5, Y5, Y5
-	VADDPD Y15, Y5, Y5
-	VPERM2F128 $0x31, Y5, Y3, Y15
-	VPERM2F128 $0x20, Y5, Y3, Y3
-	VADDPD Y15, Y3, Y3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R10, $4
-	JGE skip7
-	NEGQ R10
-	LEAQ 32(R15)(R10*8), R15
-	NEGQ R10
-skip7:
-	VMOVUPS (R15), Y14
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y0, Y0
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y3, Y3
-skip8:
-	VMASKMOVPD Y0, Y14, (R8)
-	VMASKMOVPD Y3, Y14, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R8)(R12*1), Y7 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VFMADD231PD Y15, Y7, Y4 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y6, Y2 \
+	VFMADD231PD Y15, Y7, Y5 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y6 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y7 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VFMADD231PD Y15, Y7, Y4 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y2 \
+	VFMADD231PD Y15, Y7, Y5 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y2, Y2, Y15 \
+	VUNPCKLPD Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y4, Y3, Y15 \
+	VUNPCKLPD Y4, Y3, Y3 \
+	VADDPD Y15, Y3, Y3 \
+	VUNPCKHPD Y5, Y5, Y15 \
+	VUNPCKLPD Y5, Y5, Y5 \
+	VADDPD Y15, Y5, Y5 \
+	VPERM2F128 $0x31, Y5, Y3, Y15 \
+	VPERM2F128 $0x20, Y5, Y3, Y3 \
+	VADDPD Y15, Y3, Y3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $4 \
+	JGE skip7 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*8), R15 \
+	NEGQ R10 \
+skip7: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y0, Y0 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+skip8: \
+	VMASKMOVPD Y0, Y14, (R8) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y8
-	VMOVUPS (R8)(R12*1), Y9
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y8, Y0
-	VFMADD231PD Y15, Y9, Y4
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y8, Y1
-	VFMADD231PD Y15, Y9, Y5
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y8, Y2
-	VFMADD231PD Y15, Y9, Y6
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y8, Y3
-	VFMADD231PD Y15, Y9, Y7
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y8
-	VMASKMOVPD (R8)(R12*1), Y14, Y9
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y8, Y0
-	VFMADD231PD Y15, Y9, Y4
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y8, Y1
-	VFMADD231PD Y15, Y9, Y5
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y8, Y2
-	VFMADD231PD Y15, Y9, Y6
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y8, Y3
-	VFMADD231PD Y15, Y9, Y7
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VUNPCKHPD Y7, Y6, Y15
-	VUNPCKLPD Y7, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	VPERM2F128 $0x31, Y6, Y4, Y15
-	VPERM2F128 $0x20, Y6, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-skip7:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y8 \
+	VMOVUPS (R8)(R12*1), Y9 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y8, Y0 \
+	VFMADD231PD Y15, Y9, Y4 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y8, Y1 \
+	VFMADD231PD Y15, Y9, Y5 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y8, Y2 \
+	VFMADD231PD Y15, Y9, Y6 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y8, Y3 \
+	VFMADD231PD Y15, Y9, Y7 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y8 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y9 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y0 \
+	VFMADD231PD Y15, Y9, Y4 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y1 \
+	VFMADD231PD Y15, Y9, Y5 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y2 \
+	VFMADD231PD Y15, Y9, Y6 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y3 \
+	VFMADD231PD Y15, Y9, Y7 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VUNPCKHPD Y7, Y6, Y15 \
+	VUNPCKLPD Y7, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	VPERM2F128 $0x31, Y6, Y4, Y15 \
+	VPERM2F128 $0x20, Y6, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y3
-	VMOVUPS (R8)(R12*1), Y4
-	VMOVUPS (R8)(R12*2), Y5
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y3, Y0
-	VFMADD231PD Y15, Y4, Y1
-	VFMADD231PD Y15, Y5, Y2
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y3
-	VMASKMOVPD (R8)(R12*1), Y14, Y4
-	VMASKMOVPD (R8)(R12*2), Y14, Y5
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y3, Y0
-	VFMADD231PD Y15, Y4, Y1
-	VFMADD231PD Y15, Y5, Y2
-skip5:
-	VUNPCKHPD Y0, Y0, Y15
-	VUNPCKLPD Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y1, Y1, Y15
-	VUNPCKLPD Y1, Y1, Y1
-	VADDPD Y15, Y1, Y1
-	VPERM2F128 $0x31, Y1, Y1, Y15
-	VPERM2F128 $0x20, Y1, Y1, Y1
-	VADDPD Y15, Y1, Y1
-	VUNPCKHPD Y2, Y2, Y15
-	VUNPCKLPD Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y2, Y15
-	VPERM2F128 $0x20, Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVSD (R8), X15
-	VADDPD Y15, Y0, Y0
-	VMOVSD (R8)(DI*1), X15
-	VADDPD Y15, Y1, Y1
-	VMOVSD (R8)(DI*2), X15
-	VADDPD Y15, Y2, Y2
-skip7:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	VMOVSD X2, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y3 \
+	VMOVUPS (R8)(R12*1), Y4 \
+	VMOVUPS (R8)(R12*2), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VFMADD231PD Y15, Y5, Y2 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y3 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y4 \
+	VMASKMOVPD (R8)(R12*2), Y14, Y5 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VFMADD231PD Y15, Y5, Y2 \
+skip5: \
+	VUNPCKHPD Y0, Y0, Y15 \
+	VUNPCKLPD Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y1, Y1, Y15 \
+	VUNPCKLPD Y1, Y1, Y1 \
+	VADDPD Y15, Y1, Y1 \
+	VPERM2F128 $0x31, Y1, Y1, Y15 \
+	VPERM2F128 $0x20, Y1, Y1, Y1 \
+	VADDPD Y15, Y1, Y1 \
+	VUNPCKHPD Y2, Y2, Y15 \
+	VUNPCKLPD Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVSD (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVSD (R8)(DI*1), X15 \
+	VADDPD Y15, Y1, Y1 \
+	VMOVSD (R8)(DI*2), X15 \
+	VADDPD Y15, Y2, Y2 \
+skip7: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	VMOVSD X2, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y6
-	VMOVUPS (R8)(R12*1), Y7
-	VMOVUPS (R8)(R12*2), Y8
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y6, Y0
-	VFMADD231PD Y15, Y7, Y2
-	VFMADD231PD Y15, Y8, Y4
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y6, Y1
-	VFMADD231PD Y15, Y7, Y3
-	VFMADD231PD Y15, Y8, Y5
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y6
-	VMASKMOVPD (R8)(R12*1), Y14, Y7
-	VMASKMOVPD (R8)(R12*2), Y14, Y8
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y6, Y0
-	VFMADD231PD Y15, Y7, Y2
-	VFMADD231PD Y15, Y8, Y4
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y6, Y1
-	VFMADD231PD Y15, Y7, Y3
-	VFMADD231PD Y15, Y8, Y5
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y2, Y15
-	VPERM2F128 $0x20, Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VPERM2F128 $0x31, Y4, Y4, Y15
-	VPERM2F128 $0x20, Y4, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), X15
-	VADDPD Y15, Y0, Y0
-	VMOVUPS (R8)(DI*1), X15
-	VADDPD Y15, Y2, Y2
-	VMOVUPS (R8)(DI*2), X15
-	VADDPD Y15, Y4, Y4
-skip7:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	VMOVUPS X4, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R8)(R12*1), Y7 \
+	VMOVUPS (R8)(R12*2), Y8 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VFMADD231PD Y15, Y7, Y2 \
+	VFMADD231PD Y15, Y8, Y4 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VFMADD231PD Y15, Y8, Y5 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y6 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y7 \
+	VMASKMOVPD (R8)(R12*2), Y14, Y8 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VFMADD231PD Y15, Y7, Y2 \
+	VFMADD231PD Y15, Y8, Y4 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VFMADD231PD Y15, Y8, Y5 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y2, Y15 \
+	VPERM2F128 $0x20, Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y4, Y15 \
+	VPERM2F128 $0x20, Y4, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVUPS (R8)(DI*1), X15 \
+	VADDPD Y15, Y2, Y2 \
+	VMOVUPS (R8)(DI*2), X15 \
+	VADDPD Y15, Y4, Y4 \
+skip7: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	VMOVUPS X4, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y9
-	VMOVUPS (R8)(R12*1), Y10
-	VMOVUPS (R8)(R12*2), Y11
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y9, Y0
-	VFMADD231PD Y15, Y10, Y3
-	VFMADD231PD Y15, Y11, Y6
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y9, Y1
-	VFMADD231PD Y15, Y10, Y4
-	VFMADD231PD Y15, Y11, Y7
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y9, Y2
-	VFMADD231PD Y15, Y10, Y5
-	VFMADD231PD Y15, Y11, Y8
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y9
-	VMASKMOVPD (R8)(R12*1), Y14, Y10
-	VMASKMOVPD (R8)(R12*2), Y14, Y11
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y9, Y0
-	VFMADD231PD Y15, Y10, Y3
-	VFMADD231PD Y15, Y11, Y6
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y9, Y1
-	VFMADD231PD Y15, Y10, Y4
-	VFMADD231PD Y15, Y11, Y7
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y9, Y2
-	VFMADD231PD Y15, Y10, Y5
-	VFMADD231PD Y15, Y11, Y8
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y2, Y2, Y15
-	VUNPCKLPD Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y4, Y3, Y15
-	VUNPCKLPD Y4, Y3, Y3
-	VADDPD Y15, Y3, Y3
-	VUNPCKHPD Y5, Y5, Y15
-	VUNPCKLPD Y5, Y5, Y5
-	VADDPD Y15, Y5, Y5
-	VPERM2F128 $0x31, Y5, Y3, Y15
-	VPERM2F128 $0x20, Y5, Y3, Y3
-	VADDPD Y15, Y3, Y3
-	VUNPCKHPD Y7, Y6, Y15
-	VUNPCKLPD Y7, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	VUNPCKHPD Y8, Y8, Y15
-	VUNPCKLPD Y8, Y8, Y8
-	VADDPD Y15, Y8, Y8
-	VPERM2F128 $0x31, Y8, Y6, Y15
-	VPERM2F128 $0x20, Y8, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R10, $4
-	JGE skip7
-	NEGQ R10
-	LEAQ 32(R15)(R10*8), R15
-	NEGQ R10
-skip7:
-	VMOVUPS (R15), Y14
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y0, Y0
-	VMASKMOVPD (R8)(DI*1), Y14, Y15
-	VADDPD Y15, Y3, Y3
-	VMASKMOVPD (R8)(DI*2), Y14, Y15
-	VADDPD Y15, Y6, Y6
-skip8:
-	VMASKMOVPD Y0, Y14, (R8)
-	VMASKMOVPD Y3, Y14, (R8)(DI*1)
-	VMASKMOVPD Y6, Y14, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y9 \
+	VMOVUPS (R8)(R12*1), Y10 \
+	VMOVUPS (R8)(R12*2), Y11 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y9, Y0 \
+	VFMADD231PD Y15, Y10, Y3 \
+	VFMADD231PD Y15, Y11, Y6 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y9, Y1 \
+	VFMADD231PD Y15, Y10, Y4 \
+	VFMADD231PD Y15, Y11, Y7 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y9, Y2 \
+	VFMADD231PD Y15, Y10, Y5 \
+	VFMADD231PD Y15, Y11, Y8 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y9 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y10 \
+	VMASKMOVPD (R8)(R12*2), Y14, Y11 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y9, Y0 \
+	VFMADD231PD Y15, Y10, Y3 \
+	VFMADD231PD Y15, Y11, Y6 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y9, Y1 \
+	VFMADD231PD Y15, Y10, Y4 \
+	VFMADD231PD Y15, Y11, Y7 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y9, Y2 \
+	VFMADD231PD Y15, Y10, Y5 \
+	VFMADD231PD Y15, Y11, Y8 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y2, Y2, Y15 \
+	VUNPCKLPD Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y4, Y3, Y15 \
+	VUNPCKLPD Y4, Y3, Y3 \
+	VADDPD Y15, Y3, Y3 \
+	VUNPCKHPD Y5, Y5, Y15 \
+	VUNPCKLPD Y5, Y5, Y5 \
+	VADDPD Y15, Y5, Y5 \
+	VPERM2F128 $0x31, Y5, Y3, Y15 \
+	VPERM2F128 $0x20, Y5, Y3, Y3 \
+	VADDPD Y15, Y3, Y3 \
+	VUNPCKHPD Y7, Y6, Y15 \
+	VUNPCKLPD Y7, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	VUNPCKHPD Y8, Y8, Y15 \
+	VUNPCKLPD Y8, Y8, Y8 \
+	VADDPD Y15, Y8, Y8 \
+	VPERM2F128 $0x31, Y8, Y6, Y15 \
+	VPERM2F128 $0x20, Y8, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $4 \
+	JGE skip7 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*8), R15 \
+	NEGQ R10 \
+skip7: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y0, Y0 \
+	VMASKMOVPD (R8)(DI*1), Y14, Y15 \
+	VADDPD Y15, Y3, Y3 \
+	VMASKMOVPD (R8)(DI*2), Y14, Y15 \
+	VADDPD Y15, Y6, Y6 \
+skip8: \
+	VMASKMOVPD Y0, Y14, (R8) \
+	VMASKMOVPD Y3, Y14, (R8)(DI*1) \
+	VMASKMOVPD Y6, Y14, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ SI, R9
-	SUBQ $1, R9
-	IMULQ $128, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	SHLQ $3, DI
-	CMPQ R9, DI
-	JGE skip3
-	ADDQ BX, R9
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (R9)(DI*8), R9
-	MOVQ R9, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(R12*1)
-	PREFETCHT0 64(R8)(R12*1)
-	PREFETCHT0 (R8)(R12*2)
-	PREFETCHT0 64(R8)(R12*2)
-skip3:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done5
-loop4:
-	VMOVUPS (R8), Y12
-	VMOVUPS (R8)(R12*1), Y13
-	VMOVUPS (R8)(R12*2), Y14
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y12, Y0
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y12, Y1
-	VFMADD231PD Y15, Y13, Y5
-	VFMADD231PD Y15, Y14, Y9
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y6
-	VFMADD231PD Y15, Y14, Y10
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y7
-	VFMADD231PD Y15, Y14, Y11
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop4
-done5:
-	CMPQ DI, $0
-	JLE skip6
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip7
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip7:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y12
-	VMASKMOVPD (R8)(R12*1), Y14, Y13
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y12, Y0
-	VFMADD231PD Y15, Y13, Y4
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y12, Y1
-	VFMADD231PD Y15, Y13, Y5
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y6
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y7
-	VMASKMOVPD (R8)(R12*2), Y14, Y12
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y12, Y8
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y12, Y9
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y12, Y10
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y12, Y11
-skip6:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VUNPCKHPD Y7, Y6, Y15
-	VUNPCKLPD Y7, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	VPERM2F128 $0x31, Y6, Y4, Y15
-	VPERM2F128 $0x20, Y6, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VUNPCKHPD Y9, Y8, Y15
-	VUNPCKLPD Y9, Y8, Y8
-	VADDPD Y15, Y8, Y8
-	VUNPCKHPD Y11, Y10, Y15
-	VUNPCKLPD Y11, Y10, Y10
-	VADDPD Y15, Y10, Y10
-	VPERM2F128 $0x31, Y10, Y8, Y15
-	VPERM2F128 $0x20, Y10, Y8, Y8
-	VADDPD Y15, Y8, Y8
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-	VMOVUPS (R8)(DI*1), Y15
-	VADDPD Y15, Y4, Y4
-	VMOVUPS (R8)(DI*2), Y15
-	VADDPD Y15, Y8, Y8
-skip8:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y8, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ SI, R9 \
+	SUBQ $1, R9 \
+	IMULQ $128, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	SHLQ $3, DI \
+	CMPQ R9, DI \
+	JGE skip3 \
+	ADDQ BX, R9 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (R9)(DI*8), R9 \
+	MOVQ R9, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(R12*1) \
+	PREFETCHT0 64(R8)(R12*1) \
+	PREFETCHT0 (R8)(R12*2) \
+	PREFETCHT0 64(R8)(R12*2) \
+skip3: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R8), Y12 \
+	VMOVUPS (R8)(R12*1), Y13 \
+	VMOVUPS (R8)(R12*2), Y14 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y12, Y0 \
+	VFMADD231PD Y15, Y13, Y4 \
+	VFMADD231PD Y15, Y14, Y8 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y12, Y1 \
+	VFMADD231PD Y15, Y13, Y5 \
+	VFMADD231PD Y15, Y14, Y9 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y12, Y2 \
+	VFMADD231PD Y15, Y13, Y6 \
+	VFMADD231PD Y15, Y14, Y10 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y12, Y3 \
+	VFMADD231PD Y15, Y13, Y7 \
+	VFMADD231PD Y15, Y14, Y11 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $0 \
+	JLE skip6 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip7 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip7: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y12 \
+	VMASKMOVPD (R8)(R12*1), Y14, Y13 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y0 \
+	VFMADD231PD Y15, Y13, Y4 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y1 \
+	VFMADD231PD Y15, Y13, Y5 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y2 \
+	VFMADD231PD Y15, Y13, Y6 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y3 \
+	VFMADD231PD Y15, Y13, Y7 \
+	VMASKMOVPD (R8)(R12*2), Y14, Y12 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y8 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y9 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y10 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y12, Y11 \
+skip6: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VUNPCKHPD Y7, Y6, Y15 \
+	VUNPCKLPD Y7, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	VPERM2F128 $0x31, Y6, Y4, Y15 \
+	VPERM2F128 $0x20, Y6, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VUNPCKHPD Y9, Y8, Y15 \
+	VUNPCKLPD Y9, Y8, Y8 \
+	VADDPD Y15, Y8, Y8 \
+	VUNPCKHPD Y11, Y10, Y15 \
+	VUNPCKLPD Y11, Y10, Y10 \
+	VADDPD Y15, Y10, Y10 \
+	VPERM2F128 $0x31, Y10, Y8, Y15 \
+	VPERM2F128 $0x20, Y10, Y8, Y8 \
+	VADDPD Y15, Y8, Y8 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+	VMOVUPS (R8)(DI*1), Y15 \
+	VADDPD Y15, Y4, Y4 \
+	VMOVUPS (R8)(DI*2), Y15 \
+	VADDPD Y15, Y8, Y8 \
+skip8: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y8, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y1
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y1, Y0
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y1
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y1, Y0
-skip5:
-	VUNPCKHPD Y0, Y0, Y15
-	VUNPCKLPD Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVSD (R8), X15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVSD X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y1 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y1 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y1, Y0 \
+skip5: \
+	VUNPCKHPD Y0, Y0, Y15 \
+	VUNPCKLPD Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVSD (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y2
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y2, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y2, Y1
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y2
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y2, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y2, Y1
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VPERM2F128 $0x31, Y0, Y0, Y15
-	VPERM2F128 $0x20, Y0, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), X15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y2 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y2, Y1 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y2 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y2, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y2, Y1 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VPERM2F128 $0x31, Y0, Y0, Y15 \
+	VPERM2F128 $0x20, Y0, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), X15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y3
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y3, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y3, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y3, Y2
-	ADDQ $32, R8
-	ADDQ $32, R9
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y3
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y3, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y3, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y3, Y2
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y2, Y2, Y15
-	VUNPCKLPD Y2, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R10, $4
-	JGE skip7
-	NEGQ R10
-	LEAQ 32(R15)(R10*8), R15
-	NEGQ R10
-skip7:
-	VMOVUPS (R15), Y14
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMASKMOVPD (R8), Y14, Y15
-	VADDPD Y15, Y0, Y0
-skip8:
-	VMASKMOVPD Y0, Y14, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y3 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y3, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y3, Y2 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y3 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y3, Y2 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y2, Y2, Y15 \
+	VUNPCKLPD Y2, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $4 \
+	JGE skip7 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*8), R15 \
+	NEGQ R10 \
+skip7: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMASKMOVPD (R8), Y14, Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip8: \
+	VMASKMOVPD Y0, Y14, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y4
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y4, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y4, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y4, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y4, Y3
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y4
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y4, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y4, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y4, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y4, Y3
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y4 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y4, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y4, Y3 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y4 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y4, Y3 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x5AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y5
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y5, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y5, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y5, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y5, Y3
-	VMOVUPS (R10)(R13*1), Y15
-	VFMADD231PD Y15, Y5, Y4
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y5
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y5, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y5, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y5, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y5, Y3
-	VMASKMOVPD (R10)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y5, Y4
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y4, Y4, Y15
-	VUNPCKLPD Y4, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VPERM2F128 $0x31, Y4, Y4, Y15
-	VPERM2F128 $0x20, Y4, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVSD 32(R8), X15
-	VADDPD Y15, Y4, Y4
-skip8:
-	VMOVSD X4, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $40, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y5 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y5, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y5, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y5, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y5, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PD Y15, Y5, Y4 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y5 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y5, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y5, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y5, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y5, Y3 \
+	VMASKMOVPD (R10)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y5, Y4 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y4, Y4, Y15 \
+	VUNPCKLPD Y4, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y4, Y15 \
+	VPERM2F128 $0x20, Y4, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVSD 32(R8), X15 \
+	VADDPD Y15, Y4, Y4 \
+skip8: \
+	VMOVSD X4, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $40, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x6AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y6
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y6, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y6, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y6, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y6, Y3
-	VMOVUPS (R10)(R13*1), Y15
-	VFMADD231PD Y15, Y6, Y4
-	VMOVUPS (R10)(R13*2), Y15
-	VFMADD231PD Y15, Y6, Y5
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y6
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y6, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y6, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y6, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y6, Y3
-	VMASKMOVPD (R10)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y6, Y4
-	VMASKMOVPD (R10)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y6, Y5
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VPERM2F128 $0x31, Y4, Y4, Y15
-	VPERM2F128 $0x20, Y4, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS 32(R8), X15
-	VADDPD Y15, Y4, Y4
-skip8:
-	VMOVUPS X4, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $48, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y6 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y6, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y6, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PD Y15, Y6, Y4 \
+	VMOVUPS (R10)(R13*2), Y15 \
+	VFMADD231PD Y15, Y6, Y5 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y6 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y3 \
+	VMASKMOVPD (R10)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y4 \
+	VMASKMOVPD (R10)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y6, Y5 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VPERM2F128 $0x31, Y4, Y4, Y15 \
+	VPERM2F128 $0x20, Y4, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS 32(R8), X15 \
+	VADDPD Y15, Y4, Y4 \
+skip8: \
+	VMOVUPS X4, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $48, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x7AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y7
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y7, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y7, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y7, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y7, Y3
-	VMOVUPS (R10)(R13*1), Y15
-	VFMADD231PD Y15, Y7, Y4
-	VMOVUPS (R10)(R13*2), Y15
-	VFMADD231PD Y15, Y7, Y5
-	VMOVUPS (R11), Y15
-	VFMADD231PD Y15, Y7, Y6
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	ADDQ $32, R11
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y7
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y7, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y7, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y7, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y7, Y3
-	VMASKMOVPD (R10)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y7, Y4
-	VMASKMOVPD (R10)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y7, Y5
-	VMASKMOVPD (R11), Y14, Y15
-	VFMADD231PD Y15, Y7, Y6
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VUNPCKHPD Y6, Y6, Y15
-	VUNPCKLPD Y6, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	VPERM2F128 $0x31, Y6, Y4, Y15
-	VPERM2F128 $0x20, Y6, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ $3, R10
-	LEAQ laneMasks<>(SB), R15
-	CMPQ R10, $4
-	JGE skip8
-	NEGQ R10
-	LEAQ 32(R15)(R10*8), R15
-	NEGQ R10
-skip8:
-	VMOVUPS (R15), Y14
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip9
-	VMASKMOVPD 32(R8), Y14, Y15
-	VADDPD Y15, Y4, Y4
-skip9:
-	VMASKMOVPD Y4, Y14, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $56, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y7 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y7, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y7, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y7, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PD Y15, Y7, Y4 \
+	VMOVUPS (R10)(R13*2), Y15 \
+	VFMADD231PD Y15, Y7, Y5 \
+	VMOVUPS (R11), Y15 \
+	VFMADD231PD Y15, Y7, Y6 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	ADDQ $32, R11 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y7 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y3 \
+	VMASKMOVPD (R10)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y4 \
+	VMASKMOVPD (R10)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y5 \
+	VMASKMOVPD (R11), Y14, Y15 \
+	VFMADD231PD Y15, Y7, Y6 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VUNPCKHPD Y6, Y6, Y15 \
+	VUNPCKLPD Y6, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	VPERM2F128 $0x31, Y6, Y4, Y15 \
+	VPERM2F128 $0x20, Y6, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ $3, R10 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ R10, $4 \
+	JGE skip8 \
+	NEGQ R10 \
+	LEAQ 32(R15)(R10*8), R15 \
+	NEGQ R10 \
+skip8: \
+	VMOVUPS (R15), Y14 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip9 \
+	VMASKMOVPD 32(R8), Y14, Y15 \
+	VADDPD Y15, Y4, Y4 \
+skip9: \
+	VMASKMOVPD Y4, Y14, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $56, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x8AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $4
-	JLT done4
-loop3:
-	VMOVUPS (R8), Y8
-	VMOVUPS (R9), Y15
-	VFMADD231PD Y15, Y8, Y0
-	VMOVUPS (R9)(R13*1), Y15
-	VFMADD231PD Y15, Y8, Y1
-	VMOVUPS (R9)(R13*2), Y15
-	VFMADD231PD Y15, Y8, Y2
-	VMOVUPS (R10), Y15
-	VFMADD231PD Y15, Y8, Y3
-	VMOVUPS (R10)(R13*1), Y15
-	VFMADD231PD Y15, Y8, Y4
-	VMOVUPS (R10)(R13*2), Y15
-	VFMADD231PD Y15, Y8, Y5
-	VMOVUPS (R11), Y15
-	VFMADD231PD Y15, Y8, Y6
-	VMOVUPS (R11)(R13*1), Y15
-	VFMADD231PD Y15, Y8, Y7
-	ADDQ $32, R8
-	ADDQ $32, R9
-	ADDQ $32, R10
-	ADDQ $32, R11
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip6
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip6:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD (R8), Y14, Y8
-	VMASKMOVPD (R9), Y14, Y15
-	VFMADD231PD Y15, Y8, Y0
-	VMASKMOVPD (R9)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y8, Y1
-	VMASKMOVPD (R9)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y8, Y2
-	VMASKMOVPD (R10), Y14, Y15
-	VFMADD231PD Y15, Y8, Y3
-	VMASKMOVPD (R10)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y8, Y4
-	VMASKMOVPD (R10)(R13*2), Y14, Y15
-	VFMADD231PD Y15, Y8, Y5
-	VMASKMOVPD (R11), Y14, Y15
-	VFMADD231PD Y15, Y8, Y6
-	VMASKMOVPD (R11)(R13*1), Y14, Y15
-	VFMADD231PD Y15, Y8, Y7
-skip5:
-	VUNPCKHPD Y1, Y0, Y15
-	VUNPCKLPD Y1, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y15
-	VUNPCKLPD Y3, Y2, Y2
-	VADDPD Y15, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y15
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VADDPD Y15, Y0, Y0
-	VUNPCKHPD Y5, Y4, Y15
-	VUNPCKLPD Y5, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	VUNPCKHPD Y7, Y6, Y15
-	VUNPCKLPD Y7, Y6, Y6
-	VADDPD Y15, Y6, Y6
-	VPERM2F128 $0x31, Y6, Y4, Y15
-	VPERM2F128 $0x20, Y6, Y4, Y4
-	VADDPD Y15, Y4, Y4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y15
-	VADDPD Y15, Y0, Y0
-skip7:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip8
-	VMOVUPS 32(R8), Y15
-	VADDPD Y15, Y4, Y4
-skip8:
-	VMOVUPS Y4, 32(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $4 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Y8 \
+	VMOVUPS (R9), Y15 \
+	VFMADD231PD Y15, Y8, Y0 \
+	VMOVUPS (R9)(R13*1), Y15 \
+	VFMADD231PD Y15, Y8, Y1 \
+	VMOVUPS (R9)(R13*2), Y15 \
+	VFMADD231PD Y15, Y8, Y2 \
+	VMOVUPS (R10), Y15 \
+	VFMADD231PD Y15, Y8, Y3 \
+	VMOVUPS (R10)(R13*1), Y15 \
+	VFMADD231PD Y15, Y8, Y4 \
+	VMOVUPS (R10)(R13*2), Y15 \
+	VFMADD231PD Y15, Y8, Y5 \
+	VMOVUPS (R11), Y15 \
+	VFMADD231PD Y15, Y8, Y6 \
+	VMOVUPS (R11)(R13*1), Y15 \
+	VFMADD231PD Y15, Y8, Y7 \
+	ADDQ $32, R8 \
+	ADDQ $32, R9 \
+	ADDQ $32, R10 \
+	ADDQ $32, R11 \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip6 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip6: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD (R8), Y14, Y8 \
+	VMASKMOVPD (R9), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y0 \
+	VMASKMOVPD (R9)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y1 \
+	VMASKMOVPD (R9)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y2 \
+	VMASKMOVPD (R10), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y3 \
+	VMASKMOVPD (R10)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y4 \
+	VMASKMOVPD (R10)(R13*2), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y5 \
+	VMASKMOVPD (R11), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y6 \
+	VMASKMOVPD (R11)(R13*1), Y14, Y15 \
+	VFMADD231PD Y15, Y8, Y7 \
+skip5: \
+	VUNPCKHPD Y1, Y0, Y15 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y15 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VADDPD Y15, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y15 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VADDPD Y15, Y0, Y0 \
+	VUNPCKHPD Y5, Y4, Y15 \
+	VUNPCKLPD Y5, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	VUNPCKHPD Y7, Y6, Y15 \
+	VUNPCKLPD Y7, Y6, Y6 \
+	VADDPD Y15, Y6, Y6 \
+	VPERM2F128 $0x31, Y6, Y4, Y15 \
+	VPERM2F128 $0x20, Y6, Y4, Y4 \
+	VADDPD Y15, Y4, Y4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y15 \
+	VADDPD Y15, Y0, Y0 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip8 \
+	VMOVUPS 32(R8), Y15 \
+	VADDPD Y15, Y4, Y4 \
+skip8: \
+	VMOVUPS Y4, 32(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·transposeStripAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ dstStride+16(FP), CX
-	MOVQ srcStride+24(FP), DX
-	MOVQ rows+32(FP), SI
-	MOVQ cols+40(FP), DI
-	SHLQ $3, CX
-	SHLQ $3, DX
-	CMPQ SI, $4
-	JNE skip1
-	CMPQ DI, $4
-	JLT done3
-loop2:
-	MOVQ BX, R8
-	VMOVUPS (R8), Y0
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Y1
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Y2
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Y3
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VUNPCKHPD Y1, Y0, Y4
-	VUNPCKLPD Y1, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y1
-	VUNPCKLPD Y3, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y3
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VPERM2F128 $0x31, Y1, Y4, Y2
-	VPERM2F128 $0x20, Y1, Y4, Y4
-	VMOVUPS Y0, (AX)
-	ADDQ CX, AX
-	VMOVUPS Y4, (AX)
-	ADDQ CX, AX
-	VMOVUPS Y3, (AX)
-	ADDQ CX, AX
-	VMOVUPS Y2, (AX)
-	ADDQ CX, AX
-	ADDQ $32, BX
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop2
-done3:
-skip1:
-	CMPQ DI, $4
-	JLT done7
-loop6:
-	MOVQ BX, R8
-	VMOVUPS (R8), Y0
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $1
-	JLE done8
-	VMOVUPS (R8), Y1
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $2
-	JLE done8
-	VMOVUPS (R8), Y2
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $3
-	JLE done8
-	VMOVUPS (R8), Y3
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-done8:
-	VUNPCKHPD Y1, Y0, Y4
-	VUNPCKLPD Y1, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y1
-	VUNPCKLPD Y3, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y3
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VPERM2F128 $0x31, Y1, Y4, Y2
-	VPERM2F128 $0x20, Y1, Y4, Y4
-	LEAQ laneMasks<>(SB), R15
-	CMPQ SI, $4
-	JGE skip9
-	NEGQ SI
-	LEAQ 32(R15)(SI*8), R15
-	NEGQ SI
-skip9:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD Y0, Y14, (AX)
-	ADDQ CX, AX
-	VMASKMOVPD Y4, Y14, (AX)
-	ADDQ CX, AX
-	VMASKMOVPD Y3, Y14, (AX)
-	ADDQ CX, AX
-	VMASKMOVPD Y2, Y14, (AX)
-	ADDQ CX, AX
-	ADDQ $32, BX
-	SUBQ $4, DI
-	CMPQ DI, $4
-	JGE loop6
-done7:
-	CMPQ DI, $0
-	JLE skip11
-	LEAQ laneMasks<>(SB), R15
-	CMPQ DI, $4
-	JGE skip12
-	NEGQ DI
-	LEAQ 32(R15)(DI*8), R15
-	NEGQ DI
-skip12:
-	VMOVUPS (R15), Y14
-	MOVQ BX, R8
-	VMASKMOVPD (R8), Y14, Y0
-	ADDQ DX, R8
-	CMPQ SI, $1
-	JLE done13
-	VMASKMOVPD (R8), Y14, Y1
-	ADDQ DX, R8
-	CMPQ SI, $2
-	JLE done13
-	VMASKMOVPD (R8), Y14, Y2
-	ADDQ DX, R8
-	CMPQ SI, $3
-	JLE done13
-	VMASKMOVPD (R8), Y14, Y3
-	ADDQ DX, R8
-done13:
-	VUNPCKHPD Y1, Y0, Y4
-	VUNPCKLPD Y1, Y0, Y0
-	VUNPCKHPD Y3, Y2, Y1
-	VUNPCKLPD Y3, Y2, Y2
-	VPERM2F128 $0x31, Y2, Y0, Y3
-	VPERM2F128 $0x20, Y2, Y0, Y0
-	VPERM2F128 $0x31, Y1, Y4, Y2
-	VPERM2F128 $0x20, Y1, Y4, Y4
-	LEAQ laneMasks<>(SB), R15
-	CMPQ SI, $4
-	JGE skip14
-	NEGQ SI
-	LEAQ 32(R15)(SI*8), R15
-	NEGQ SI
-skip14:
-	VMOVUPS (R15), Y14
-	VMASKMOVPD Y0, Y14, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $1
-	JLE done15
-	VMASKMOVPD Y4, Y14, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $2
-	JLE done15
-	VMASKMOVPD Y3, Y14, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $3
-	JLE done15
-	VMASKMOVPD Y2, Y14, (AX)
-	ADDQ CX, AX
-done15:
-	ADDQ $32, BX
-skip11:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ dstStride+16(FP), CX \
+	MOVQ srcStride+24(FP), DX \
+	MOVQ rows+32(FP), SI \
+	MOVQ cols+40(FP), DI \
+	SHLQ $3, CX \
+	SHLQ $3, DX \
+	CMPQ SI, $4 \
+	JNE skip1 \
+	CMPQ DI, $4 \
+	JLT done3 \
+loop2: \
+	MOVQ BX, R8 \
+	VMOVUPS (R8), Y0 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Y1 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Y2 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Y3 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VUNPCKHPD Y1, Y0, Y4 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y1 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y3 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VPERM2F128 $0x31, Y1, Y4, Y2 \
+	VPERM2F128 $0x20, Y1, Y4, Y4 \
+	VMOVUPS Y0, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Y4, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Y3, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Y2, (AX) \
+	ADDQ CX, AX \
+	ADDQ $32, BX \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop2 \
+done3: \
+skip1: \
+	CMPQ DI, $4 \
+	JLT done7 \
+loop6: \
+	MOVQ BX, R8 \
+	VMOVUPS (R8), Y0 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $1 \
+	JLE done8 \
+	VMOVUPS (R8), Y1 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $2 \
+	JLE done8 \
+	VMOVUPS (R8), Y2 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $3 \
+	JLE done8 \
+	VMOVUPS (R8), Y3 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+done8: \
+	VUNPCKHPD Y1, Y0, Y4 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y1 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y3 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VPERM2F128 $0x31, Y1, Y4, Y2 \
+	VPERM2F128 $0x20, Y1, Y4, Y4 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ SI, $4 \
+	JGE skip9 \
+	NEGQ SI \
+	LEAQ 32(R15)(SI*8), R15 \
+	NEGQ SI \
+skip9: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD Y0, Y14, (AX) \
+	ADDQ CX, AX \
+	VMASKMOVPD Y4, Y14, (AX) \
+	ADDQ CX, AX \
+	VMASKMOVPD Y3, Y14, (AX) \
+	ADDQ CX, AX \
+	VMASKMOVPD Y2, Y14, (AX) \
+	ADDQ CX, AX \
+	ADDQ $32, BX \
+	SUBQ $4, DI \
+	CMPQ DI, $4 \
+	JGE loop6 \
+done7: \
+	CMPQ DI, $0 \
+	JLE skip11 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ DI, $4 \
+	JGE skip12 \
+	NEGQ DI \
+	LEAQ 32(R15)(DI*8), R15 \
+	NEGQ DI \
+skip12: \
+	VMOVUPS (R15), Y14 \
+	MOVQ BX, R8 \
+	VMASKMOVPD (R8), Y14, Y0 \
+	ADDQ DX, R8 \
+	CMPQ SI, $1 \
+	JLE done13 \
+	VMASKMOVPD (R8), Y14, Y1 \
+	ADDQ DX, R8 \
+	CMPQ SI, $2 \
+	JLE done13 \
+	VMASKMOVPD (R8), Y14, Y2 \
+	ADDQ DX, R8 \
+	CMPQ SI, $3 \
+	JLE done13 \
+	VMASKMOVPD (R8), Y14, Y3 \
+	ADDQ DX, R8 \
+done13: \
+	VUNPCKHPD Y1, Y0, Y4 \
+	VUNPCKLPD Y1, Y0, Y0 \
+	VUNPCKHPD Y3, Y2, Y1 \
+	VUNPCKLPD Y3, Y2, Y2 \
+	VPERM2F128 $0x31, Y2, Y0, Y3 \
+	VPERM2F128 $0x20, Y2, Y0, Y0 \
+	VPERM2F128 $0x31, Y1, Y4, Y2 \
+	VPERM2F128 $0x20, Y1, Y4, Y4 \
+	LEAQ laneMasks<>(SB), R15 \
+	CMPQ SI, $4 \
+	JGE skip14 \
+	NEGQ SI \
+	LEAQ 32(R15)(SI*8), R15 \
+	NEGQ SI \
+skip14: \
+	VMOVUPS (R15), Y14 \
+	VMASKMOVPD Y0, Y14, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $1 \
+	JLE done15 \
+	VMASKMOVPD Y4, Y14, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $2 \
+	JLE done15 \
+	VMASKMOVPD Y3, Y14, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $3 \
+	JLE done15 \
+	VMASKMOVPD Y2, Y14, (AX) \
+	ADDQ CX, AX \
+done15: \
+	ADDQ $32, BX \
+skip11: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·cutPanelsAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ panelSize+16(FP), CX
-	MOVQ srcStride+24(FP), DX
-	MOVQ rows+32(FP), SI
-	MOVQ panels+40(FP), DI
-	SHLQ $3, CX
-	SHLQ $3, DX
-	CMPQ SI, $1
-	JLT done2
-loop1:
-	MOVQ AX, R8
-	MOVQ BX, R9
-	MOVQ DI, R10
-	CMPQ R10, $1
-	JLT done4
-loop3:
-	PREFETCHT0 (R9)(DX*4)
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS 32(R9), Y1
-	VMOVUPS Y1, 32(R8)
-	ADDQ $64, R9
-	ADDQ CX, R8
-	SUBQ $1, R10
-	CMPQ R10, $1
-	JGE loop3
-done4:
-	ADDQ $64, AX
-	ADDQ DX, BX
-	SUBQ $1, SI
-	CMPQ SI, $1
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ panelSize+16(FP), CX \
+	MOVQ srcStride+24(FP), DX \
+	MOVQ rows+32(FP), SI \
+	MOVQ panels+40(FP), DI \
+	SHLQ $3, CX \
+	SHLQ $3, DX \
+	CMPQ SI, $1 \
+	JLT done2 \
+loop1: \
+	MOVQ AX, R8 \
+	MOVQ BX, R9 \
+	MOVQ DI, R10 \
+	CMPQ R10, $1 \
+	JLT done4 \
+loop3: \
+	PREFETCHT0 (R9)(DX*4) \
+	VMOVUPS (R9), Y0 \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS 32(R9), Y1 \
+	VMOVUPS Y1, 32(R8) \
+	ADDQ $64, R9 \
+	ADDQ CX, R8 \
+	SUBQ $1, R10 \
+	CMPQ R10, $1 \
+	JGE loop3 \
+done4: \
+	ADDQ $64, AX \
+	ADDQ DX, BX \
+	SUBQ $1, SI \
+	CMPQ SI, $1 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·peakAVX2F64(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ rounds+0(FP), AX
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	CMPQ AX, $1
-	JLT done2
-loop1:
-	VFMADD231PD Y0, Y0, Y1
-	VFMADD231PD Y0, Y0, Y2
-	VFMADD231PD Y0, Y0, Y3
-	VFMADD231PD Y0, Y0, Y4
-	VFMADD231PD Y0, Y0, Y5
-	VFMADD231PD Y0, Y0, Y6
-	VFMADD231PD Y0, Y0, Y7
-	VFMADD231PD Y0, Y0, Y8
-	VFMADD231PD Y0, Y0, Y9
-	VFMADD231PD Y0, Y0, Y10
-	VFMADD231PD Y0, Y0, Y11
-	VFMADD231PD Y0, Y0, Y12
-	SUBQ $1, AX
-	CMPQ AX, $1
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ rounds+0(FP), AX \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	CMPQ AX, $1 \
+	JLT done2 \
+loop1: \
+	VFMADD231PD Y0, Y0, Y1 \
+	VFMADD231PD Y0, Y0, Y2 \
+	VFMADD231PD Y0, Y0, Y3 \
+	VFMADD231PD Y0, Y0, Y4 \
+	VFMADD231PD Y0, Y0, Y5 \
+	VFMADD231PD Y0, Y0, Y6 \
+	VFMADD231PD Y0, Y0, Y7 \
+	VFMADD231PD Y0, Y0, Y8 \
+	VFMADD231PD Y0, Y0, Y9 \
+	VFMADD231PD Y0, Y0, Y10 \
+	VFMADD231PD Y0, Y0, Y11 \
+	VFMADD231PD Y0, Y0, Y12 \
+	SUBQ $1, AX \
+	CMPQ AX, $1 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff

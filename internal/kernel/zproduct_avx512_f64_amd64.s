@@ -6,11503 +6,11776 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-skip5:
-	VMOVUPS Z1, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+skip5: \
+	VMOVUPS Z1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-skip5:
-	VMOVUPD Z1, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+skip5: \
+	VMOVUPD Z1, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-skip5:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip5: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-skip5:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip5: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-skip5:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip5: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-skip5:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip5: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-skip5:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip5: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop3
-done4:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip5
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-skip5:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop3 \
+done4: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip5 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip5: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z2, Z2
-skip6:
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z2, Z2 \
+skip6: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z2, Z2
-skip6:
-	VMOVUPD Z1, K7, (R8)
-	VMOVUPD Z2, K7, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z2, Z2 \
+skip6: \
+	VMOVUPD Z1, K7, (R8) \
+	VMOVUPD Z2, K7, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 64(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPD Z5, K7, 64(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPD Z5, K7, 64(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPS Z8, 128(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPD.Z 128(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z8, Z8
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPD Z8, K7, 128(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z8, Z8 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPD Z8, K7, 128(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 192(R8)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPS Z11, 192(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 192(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPD Z11, K7, 192(R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPD Z11, K7, 192(R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z3, Z3
-skip6:
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, (R8)(DI*1)
-	VMOVUPS Z3, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip6: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z3, Z3
-skip6:
-	VMOVUPD Z1, K7, (R8)
-	VMOVUPD Z2, K7, (R8)(DI*1)
-	VMOVUPD Z3, K7, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip6: \
+	VMOVUPD Z1, K7, (R8) \
+	VMOVUPD Z2, K7, (R8)(DI*1) \
+	VMOVUPD Z3, K7, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z7, Z7
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPS Z7, 64(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 64(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 64(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z7, Z7
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPD Z5, K7, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPD Z7, K7, 64(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPD Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPD Z7, K7, 64(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPS Z8, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPS Z11, 128(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPD.Z 128(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 128(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPD Z8, K7, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPD Z11, K7, 128(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPD Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPD Z11, K7, 128(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 192(R8)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS 192(R8)(DI*2), Z31
-	VADDPD Z31, Z15, Z15
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPS Z11, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPS Z15, 192(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPD Z31, Z15, Z15 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 192(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPD.Z 192(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z15, Z15
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPD Z11, K7, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPD Z15, K7, 192(R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z15, Z15 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPD Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPD Z15, K7, 192(R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z4, Z4
-skip6:
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, (R8)(DI*1)
-	VMOVUPS Z3, (R8)(DI*2)
-	VMOVUPS Z4, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z4, Z4 \
+skip6: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z4, Z4
-skip6:
-	VMOVUPD Z1, K7, (R8)
-	VMOVUPD Z2, K7, (R8)(DI*1)
-	VMOVUPD Z3, K7, (R8)(DI*2)
-	VMOVUPD Z4, K7, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z4, Z4 \
+skip6: \
+	VMOVUPD Z1, K7, (R8) \
+	VMOVUPD Z2, K7, (R8)(DI*1) \
+	VMOVUPD Z3, K7, (R8)(DI*2) \
+	VMOVUPD Z4, K7, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z9, Z9
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPS Z7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z9, Z9 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 64(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 64(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPD.Z 64(R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPD Z5, K7, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPD Z7, K7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPD Z9, K7, 64(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPD.Z 64(R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPD Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPD Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPD Z9, K7, 64(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z14, Z14
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPS Z8, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPS Z11, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z14, Z14 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPD.Z 128(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 128(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPD.Z 128(R9), K7, Z31
-	VADDPD Z31, Z14, Z14
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPD Z8, K7, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPD Z11, K7, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPD Z14, K7, 128(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPD.Z 128(R9), K7, Z31 \
+	VADDPD Z31, Z14, Z14 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPD Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPD Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPD Z14, K7, 128(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 192(R8)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS 192(R8)(DI*2), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPS 192(R9), Z31
-	VADDPD Z31, Z19, Z19
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPS Z11, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPS Z15, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPS Z19, 192(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPD Z31, Z19, Z19 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 192(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPD.Z 192(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPD.Z 192(R9), K7, Z31
-	VADDPD Z31, Z19, Z19
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPD Z11, K7, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPD Z15, K7, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPD Z19, K7, 192(R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPD.Z 192(R9), K7, Z31 \
+	VADDPD Z31, Z19, Z19 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPD Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPD Z15, K7, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPD Z19, K7, 192(R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z5
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-skip6:
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, (R8)(DI*1)
-	VMOVUPS Z3, (R8)(DI*2)
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip6: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	VMOVUPS Z5, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z5
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z (R9)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-skip6:
-	VMOVUPD Z1, K7, (R8)
-	VMOVUPD Z2, K7, (R8)(DI*1)
-	VMOVUPD Z3, K7, (R8)(DI*2)
-	VMOVUPD Z4, K7, (R9)
-	VMOVUPD Z5, K7, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z (R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip6: \
+	VMOVUPD Z1, K7, (R8) \
+	VMOVUPD Z2, K7, (R8)(DI*1) \
+	VMOVUPD Z3, K7, (R8)(DI*2) \
+	VMOVUPD Z4, K7, (R9) \
+	VMOVUPD Z5, K7, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z10
-	VFMADD231PD Z31, Z1, Z11
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPS Z7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, (R9)(DI*1)
-	VMOVUPS Z11, 64(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z10 \
+	VFMADD231PD Z31, Z1, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, 64(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z10
-	VFMADD231PD Z31, Z1, Z11
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 64(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 64(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPD.Z 64(R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 64(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPD Z5, K7, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPD Z7, K7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPD Z9, K7, 64(R9)
-	VMOVUPS Z10, (R9)(DI*1)
-	VMOVUPD Z11, K7, 64(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z10 \
+	VFMADD231PD Z31, Z1, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPD.Z 64(R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 64(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPD Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPD Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPD Z9, K7, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPD Z11, K7, 64(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z15
-	VFMADD231PD Z31, Z1, Z16
-	VFMADD231PD Z31, Z2, Z17
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z17, Z17
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPS Z8, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPS Z11, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, (R9)(DI*1)
-	VMOVUPS Z16, 64(R9)(DI*1)
-	VMOVUPS Z17, 128(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z15 \
+	VFMADD231PD Z31, Z1, Z16 \
+	VFMADD231PD Z31, Z2, Z17 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z17, Z17 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, 128(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z15
-	VFMADD231PD Z31, Z1, Z16
-	VFMADD231PD Z31, Z2, Z17
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPD.Z 128(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 128(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPD.Z 128(R9), K7, Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPD.Z 128(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z17, Z17
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPD Z8, K7, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPD Z11, K7, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPD Z14, K7, 128(R9)
-	VMOVUPS Z15, (R9)(DI*1)
-	VMOVUPS Z16, 64(R9)(DI*1)
-	VMOVUPD Z17, K7, 128(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z15 \
+	VFMADD231PD Z31, Z1, Z16 \
+	VFMADD231PD Z31, Z2, Z17 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPD.Z 128(R9), K7, Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPD.Z 128(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z17, Z17 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPD Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPD Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPD Z14, K7, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPD Z17, K7, 128(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 192(R9)(DI*1)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z20
-	VFMADD231PD Z31, Z1, Z21
-	VFMADD231PD Z31, Z2, Z22
-	VFMADD231PD Z31, Z3, Z23
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 192(R8)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS 192(R8)(DI*2), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPS 192(R9), Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z20, Z20
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z21, Z21
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z22, Z22
-	VMOVUPS 192(R9)(DI*1), Z31
-	VADDPD Z31, Z23, Z23
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPS Z11, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPS Z15, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPS Z19, 192(R9)
-	VMOVUPS Z20, (R9)(DI*1)
-	VMOVUPS Z21, 64(R9)(DI*1)
-	VMOVUPS Z22, 128(R9)(DI*1)
-	VMOVUPS Z23, 192(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z20 \
+	VFMADD231PD Z31, Z1, Z21 \
+	VFMADD231PD Z31, Z2, Z22 \
+	VFMADD231PD Z31, Z3, Z23 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z22, Z22 \
+	VMOVUPS 192(R9)(DI*1), Z31 \
+	VADDPD Z31, Z23, Z23 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPS Z23, 192(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 192(R9)(DI*1)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z20
-	VFMADD231PD Z31, Z1, Z21
-	VFMADD231PD Z31, Z2, Z22
-	VFMADD231PD Z31, Z3, Z23
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 192(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPD.Z 192(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPD.Z 192(R9), K7, Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z20, Z20
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z21, Z21
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z22, Z22
-	VMOVUPD.Z 192(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z23, Z23
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPD Z11, K7, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPD Z15, K7, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPD Z19, K7, 192(R9)
-	VMOVUPS Z20, (R9)(DI*1)
-	VMOVUPS Z21, 64(R9)(DI*1)
-	VMOVUPS Z22, 128(R9)(DI*1)
-	VMOVUPD Z23, K7, 192(R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z20 \
+	VFMADD231PD Z31, Z1, Z21 \
+	VFMADD231PD Z31, Z2, Z22 \
+	VFMADD231PD Z31, Z3, Z23 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPD.Z 192(R9), K7, Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z22, Z22 \
+	VMOVUPD.Z 192(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z23, Z23 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPD Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPD Z15, K7, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPD Z19, K7, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPD Z23, K7, 192(R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z5
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-skip6:
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, (R8)(DI*1)
-	VMOVUPS Z3, (R8)(DI*2)
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, (R9)(DI*1)
-	VMOVUPS Z6, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z5 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+skip6: \
+	VMOVUPS Z1, (R8) \
+	VMOVUPS Z2, (R8)(DI*1) \
+	VMOVUPS Z3, (R8)(DI*2) \
+	VMOVUPS Z4, (R9) \
+	VMOVUPS Z5, (R9)(DI*1) \
+	VMOVUPS Z6, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-skip3:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z5
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z (R9)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPD.Z (R9)(DI*2), K7, Z31
-	VADDPD Z31, Z6, Z6
-skip6:
-	VMOVUPD Z1, K7, (R8)
-	VMOVUPD Z2, K7, (R8)(DI*1)
-	VMOVUPD Z3, K7, (R8)(DI*2)
-	VMOVUPD Z4, K7, (R9)
-	VMOVUPD Z5, K7, (R9)(DI*1)
-	VMOVUPD Z6, K7, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+skip3: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z5 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z (R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPD.Z (R9)(DI*2), K7, Z31 \
+	VADDPD Z31, Z6, Z6 \
+skip6: \
+	VMOVUPD Z1, K7, (R8) \
+	VMOVUPD Z2, K7, (R8)(DI*1) \
+	VMOVUPD Z3, K7, (R8)(DI*2) \
+	VMOVUPD Z4, K7, (R9) \
+	VMOVUPD Z5, K7, (R9)(DI*1) \
+	VMOVUPD Z6, K7, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z10
-	VFMADD231PD Z31, Z1, Z11
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPS Z5, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPS Z7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, (R9)(DI*1)
-	VMOVUPS Z11, 64(R9)(DI*1)
-	VMOVUPS Z12, (R9)(DI*2)
-	VMOVUPS Z13, 64(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z10 \
+	VFMADD231PD Z31, Z1, Z11 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPS Z5, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPS Z7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPS Z9, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPS Z11, 64(R9)(DI*1) \
+	VMOVUPS Z12, (R9)(DI*2) \
+	VMOVUPS Z13, 64(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-skip3:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z10
-	VFMADD231PD Z31, Z1, Z11
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 64(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 64(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPD.Z 64(R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 64(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPD.Z 64(R9)(DI*2), K7, Z31
-	VADDPD Z31, Z13, Z13
-skip6:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	VMOVUPS Z4, (R8)(DI*1)
-	VMOVUPD Z5, K7, 64(R8)(DI*1)
-	VMOVUPS Z6, (R8)(DI*2)
-	VMOVUPD Z7, K7, 64(R8)(DI*2)
-	VMOVUPS Z8, (R9)
-	VMOVUPD Z9, K7, 64(R9)
-	VMOVUPS Z10, (R9)(DI*1)
-	VMOVUPD Z11, K7, 64(R9)(DI*1)
-	VMOVUPS Z12, (R9)(DI*2)
-	VMOVUPD Z13, K7, 64(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+skip3: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z10 \
+	VFMADD231PD Z31, Z1, Z11 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 64(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 64(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPD.Z 64(R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 64(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPD.Z 64(R9)(DI*2), K7, Z31 \
+	VADDPD Z31, Z13, Z13 \
+skip6: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	VMOVUPS Z4, (R8)(DI*1) \
+	VMOVUPD Z5, K7, 64(R8)(DI*1) \
+	VMOVUPS Z6, (R8)(DI*2) \
+	VMOVUPD Z7, K7, 64(R8)(DI*2) \
+	VMOVUPS Z8, (R9) \
+	VMOVUPD Z9, K7, 64(R9) \
+	VMOVUPS Z10, (R9)(DI*1) \
+	VMOVUPD Z11, K7, 64(R9)(DI*1) \
+	VMOVUPS Z12, (R9)(DI*2) \
+	VMOVUPD Z13, K7, 64(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-	PREFETCHT0 128(R9)(DI*2)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z15
-	VFMADD231PD Z31, Z1, Z16
-	VFMADD231PD Z31, Z2, Z17
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z18
-	VFMADD231PD Z31, Z1, Z19
-	VFMADD231PD Z31, Z2, Z20
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPS 64(R9)(DI*2), Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPS 128(R9)(DI*2), Z31
-	VADDPD Z31, Z20, Z20
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPS Z8, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPS Z11, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, (R9)(DI*1)
-	VMOVUPS Z16, 64(R9)(DI*1)
-	VMOVUPS Z17, 128(R9)(DI*1)
-	VMOVUPS Z18, (R9)(DI*2)
-	VMOVUPS Z19, 64(R9)(DI*2)
-	VMOVUPS Z20, 128(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z15 \
+	VFMADD231PD Z31, Z1, Z16 \
+	VFMADD231PD Z31, Z2, Z17 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z18 \
+	VFMADD231PD Z31, Z1, Z19 \
+	VFMADD231PD Z31, Z2, Z20 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPS 128(R9)(DI*2), Z31 \
+	VADDPD Z31, Z20, Z20 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPS Z8, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPS Z11, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPS Z14, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPS Z17, 128(R9)(DI*1) \
+	VMOVUPS Z18, (R9)(DI*2) \
+	VMOVUPS Z19, 64(R9)(DI*2) \
+	VMOVUPS Z20, 128(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-	PREFETCHT0 128(R9)(DI*2)
-skip3:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z9
-	VFMADD231PD Z31, Z1, Z10
-	VFMADD231PD Z31, Z2, Z11
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z15
-	VFMADD231PD Z31, Z1, Z16
-	VFMADD231PD Z31, Z2, Z17
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z18
-	VFMADD231PD Z31, Z1, Z19
-	VFMADD231PD Z31, Z2, Z20
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPD.Z 128(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 128(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPD.Z 128(R9), K7, Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPD.Z 128(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPS 64(R9)(DI*2), Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPD.Z 128(R9)(DI*2), K7, Z31
-	VADDPD Z31, Z20, Z20
-skip6:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	VMOVUPS Z6, (R8)(DI*1)
-	VMOVUPS Z7, 64(R8)(DI*1)
-	VMOVUPD Z8, K7, 128(R8)(DI*1)
-	VMOVUPS Z9, (R8)(DI*2)
-	VMOVUPS Z10, 64(R8)(DI*2)
-	VMOVUPD Z11, K7, 128(R8)(DI*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPD Z14, K7, 128(R9)
-	VMOVUPS Z15, (R9)(DI*1)
-	VMOVUPS Z16, 64(R9)(DI*1)
-	VMOVUPD Z17, K7, 128(R9)(DI*1)
-	VMOVUPS Z18, (R9)(DI*2)
-	VMOVUPS Z19, 64(R9)(DI*2)
-	VMOVUPD Z20, K7, 128(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+skip3: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z9 \
+	VFMADD231PD Z31, Z1, Z10 \
+	VFMADD231PD Z31, Z2, Z11 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z15 \
+	VFMADD231PD Z31, Z1, Z16 \
+	VFMADD231PD Z31, Z2, Z17 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z18 \
+	VFMADD231PD Z31, Z1, Z19 \
+	VFMADD231PD Z31, Z2, Z20 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPD.Z 128(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 128(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPD.Z 128(R9), K7, Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPD.Z 128(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPD.Z 128(R9)(DI*2), K7, Z31 \
+	VADDPD Z31, Z20, Z20 \
+skip6: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	VMOVUPS Z6, (R8)(DI*1) \
+	VMOVUPS Z7, 64(R8)(DI*1) \
+	VMOVUPD Z8, K7, 128(R8)(DI*1) \
+	VMOVUPS Z9, (R8)(DI*2) \
+	VMOVUPS Z10, 64(R8)(DI*2) \
+	VMOVUPD Z11, K7, 128(R8)(DI*2) \
+	VMOVUPS Z12, (R9) \
+	VMOVUPS Z13, 64(R9) \
+	VMOVUPD Z14, K7, 128(R9) \
+	VMOVUPS Z15, (R9)(DI*1) \
+	VMOVUPS Z16, 64(R9)(DI*1) \
+	VMOVUPD Z17, K7, 128(R9)(DI*1) \
+	VMOVUPS Z18, (R9)(DI*2) \
+	VMOVUPS Z19, 64(R9)(DI*2) \
+	VMOVUPD Z20, K7, 128(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 192(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-	PREFETCHT0 128(R9)(DI*2)
-	PREFETCHT0 192(R9)(DI*2)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	VXORPS X24, X24, X24
-	VXORPS X25, X25, X25
-	VXORPS X26, X26, X26
-	VXORPS X27, X27, X27
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	MOVQ (tileArgs_fetching+0)(AX), R12
-	ANDQ $1, R12
-	CMPQ R12, $0
-	JEQ skip4
-	CMPQ DI, $16
-	JLT done6
-loop5:
-	MOVQ DI, (tileArgs_termsLeft+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip7
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip8
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX)
-skip8:
-skip7:
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip9
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip10
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX)
-skip10:
-skip9:
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip11
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip12
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX)
-skip12:
-skip11:
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12
-	CMPQ R12, $0
-	JEQ skip13
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI
-	ADDQ $64, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
-	PREFETCHT0 -64(DI)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12
-	CMPQ DI, R12
-	JLT skip14
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI
-	ADDQ $-1, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX)
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX)
-	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI
-	ADDQ R12, DI
-	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX)
-skip14:
-skip13:
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ $16, DI
-	CMPQ DI, $1
-	JLT done16
-loop15:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z20
-	VFMADD231PD Z31, Z1, Z21
-	VFMADD231PD Z31, Z2, Z22
-	VFMADD231PD Z31, Z3, Z23
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z24
-	VFMADD231PD Z31, Z1, Z25
-	VFMADD231PD Z31, Z2, Z26
-	VFMADD231PD Z31, Z3, Z27
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop15
-done16:
-	MOVQ (tileArgs_termsLeft+0)(AX), DI
-	SUBQ $16, DI
-	CMPQ DI, $16
-	JGE loop5
-done6:
-skip4:
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	CMPQ DI, $1
-	JLT done18
-loop17:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z20
-	VFMADD231PD Z31, Z1, Z21
-	VFMADD231PD Z31, Z2, Z22
-	VFMADD231PD Z31, Z3, Z23
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z24
-	VFMADD231PD Z31, Z1, Z25
-	VFMADD231PD Z31, Z2, Z26
-	VFMADD231PD Z31, Z3, Z27
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop17
-done18:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip19
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPS 192(R8)(DI*1), Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPS 192(R8)(DI*2), Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPS 192(R9), Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z20, Z20
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z21, Z21
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z22, Z22
-	VMOVUPS 192(R9)(DI*1), Z31
-	VADDPD Z31, Z23, Z23
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z24, Z24
-	VMOVUPS 64(R9)(DI*2), Z31
-	VADDPD Z31, Z25, Z25
-	VMOVUPS 128(R9)(DI*2), Z31
-	VADDPD Z31, Z26, Z26
-	VMOVUPS 192(R9)(DI*2), Z31
-	VADDPD Z31, Z27, Z27
-skip19:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPS Z11, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPS Z15, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPS Z19, 192(R9)
-	VMOVUPS Z20, (R9)(DI*1)
-	VMOVUPS Z21, 64(R9)(DI*1)
-	VMOVUPS Z22, 128(R9)(DI*1)
-	VMOVUPS Z23, 192(R9)(DI*1)
-	VMOVUPS Z24, (R9)(DI*2)
-	VMOVUPS Z25, 64(R9)(DI*2)
-	VMOVUPS Z26, 128(R9)(DI*2)
-	VMOVUPS Z27, 192(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+	PREFETCHT0 192(R9)(DI*2) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	VXORPS X24, X24, X24 \
+	VXORPS X25, X25, X25 \
+	VXORPS X26, X26, X26 \
+	VXORPS X27, X27, X27 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	MOVQ (tileArgs_fetching+0)(AX), R12 \
+	ANDQ $1, R12 \
+	CMPQ R12, $0 \
+	JEQ skip4 \
+	CMPQ DI, $16 \
+	JLT done6 \
+loop5: \
+	MOVQ DI, (tileArgs_termsLeft+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip7 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip8 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip8: \
+skip7: \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip9 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip10 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip10: \
+skip9: \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip11 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip12: \
+skip11: \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), R12 \
+	CMPQ R12, $0 \
+	JEQ skip13 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX), DI \
+	ADDQ $64, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	PREFETCHT0 -64(DI) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), R12 \
+	CMPQ DI, R12 \
+	JLT skip14 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX), DI \
+	ADDQ $-1, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_stride+0)(AX), R12 \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(AX) \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_at+0)(AX) \
+	MOVQ (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX), DI \
+	ADDQ R12, DI \
+	MOVQ DI, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(AX) \
+skip14: \
+skip13: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ $16, DI \
+	CMPQ DI, $1 \
+	JLT done16 \
+loop15: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z20 \
+	VFMADD231PD Z31, Z1, Z21 \
+	VFMADD231PD Z31, Z2, Z22 \
+	VFMADD231PD Z31, Z3, Z23 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z24 \
+	VFMADD231PD Z31, Z1, Z25 \
+	VFMADD231PD Z31, Z2, Z26 \
+	VFMADD231PD Z31, Z3, Z27 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop15 \
+done16: \
+	MOVQ (tileArgs_termsLeft+0)(AX), DI \
+	SUBQ $16, DI \
+	CMPQ DI, $16 \
+	JGE loop5 \
+done6: \
+skip4: \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	CMPQ DI, $1 \
+	JLT done18 \
+loop17: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z20 \
+	VFMADD231PD Z31, Z1, Z21 \
+	VFMADD231PD Z31, Z2, Z22 \
+	VFMADD231PD Z31, Z3, Z23 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z24 \
+	VFMADD231PD Z31, Z1, Z25 \
+	VFMADD231PD Z31, Z2, Z26 \
+	VFMADD231PD Z31, Z3, Z27 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop17 \
+done18: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip19 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPS 192(R8)(DI*1), Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPS 192(R8)(DI*2), Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPS 192(R9), Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z22, Z22 \
+	VMOVUPS 192(R9)(DI*1), Z31 \
+	VADDPD Z31, Z23, Z23 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z24, Z24 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPD Z31, Z25, Z25 \
+	VMOVUPS 128(R9)(DI*2), Z31 \
+	VADDPD Z31, Z26, Z26 \
+	VMOVUPS 192(R9)(DI*2), Z31 \
+	VADDPD Z31, Z27, Z27 \
+skip19: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPS Z11, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPS Z15, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPS Z19, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPS Z23, 192(R9)(DI*1) \
+	VMOVUPS Z24, (R9)(DI*2) \
+	VMOVUPS Z25, 64(R9)(DI*2) \
+	VMOVUPS Z26, 128(R9)(DI*2) \
+	VMOVUPS Z27, 192(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $64
-	JLT skip3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 128(R8)
-	PREFETCHT0 192(R8)
-	PREFETCHT0 (R8)(DI*1)
-	PREFETCHT0 64(R8)(DI*1)
-	PREFETCHT0 128(R8)(DI*1)
-	PREFETCHT0 192(R8)(DI*1)
-	PREFETCHT0 (R8)(DI*2)
-	PREFETCHT0 64(R8)(DI*2)
-	PREFETCHT0 128(R8)(DI*2)
-	PREFETCHT0 192(R8)(DI*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 128(R9)
-	PREFETCHT0 192(R9)
-	PREFETCHT0 (R9)(DI*1)
-	PREFETCHT0 64(R9)(DI*1)
-	PREFETCHT0 128(R9)(DI*1)
-	PREFETCHT0 192(R9)(DI*1)
-	PREFETCHT0 (R9)(DI*2)
-	PREFETCHT0 64(R9)(DI*2)
-	PREFETCHT0 128(R9)(DI*2)
-	PREFETCHT0 192(R9)(DI*2)
-skip3:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	VXORPS X24, X24, X24
-	VXORPS X25, X25, X25
-	VXORPS X26, X26, X26
-	VXORPS X27, X27, X27
-	MOVQ BX, R8
-	LEAQ (R8)(R11*2), R9
-	ADDQ R11, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $1
-	JLT done5
-loop4:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	VBROADCASTSD (R8)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	VBROADCASTSD (R8)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z12
-	VFMADD231PD Z31, Z1, Z13
-	VFMADD231PD Z31, Z2, Z14
-	VFMADD231PD Z31, Z3, Z15
-	VBROADCASTSD (R9), Z31
-	VFMADD231PD Z31, Z0, Z16
-	VFMADD231PD Z31, Z1, Z17
-	VFMADD231PD Z31, Z2, Z18
-	VFMADD231PD Z31, Z3, Z19
-	VBROADCASTSD (R9)(R11*1), Z31
-	VFMADD231PD Z31, Z0, Z20
-	VFMADD231PD Z31, Z1, Z21
-	VFMADD231PD Z31, Z2, Z22
-	VFMADD231PD Z31, Z3, Z23
-	VBROADCASTSD (R9)(R11*2), Z31
-	VFMADD231PD Z31, Z0, Z24
-	VFMADD231PD Z31, Z1, Z25
-	VFMADD231PD Z31, Z2, Z26
-	VFMADD231PD Z31, Z3, Z27
-	ADDQ R12, R8
-	ADDQ R12, R9
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop4
-done5:
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-	VMOVUPS (R8)(DI*1), Z31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS 64(R8)(DI*1), Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPS 128(R8)(DI*1), Z31
-	VADDPD Z31, Z10, Z10
-	VMOVUPD.Z 192(R8)(DI*1), K7, Z31
-	VADDPD Z31, Z11, Z11
-	VMOVUPS (R8)(DI*2), Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS 64(R8)(DI*2), Z31
-	VADDPD Z31, Z13, Z13
-	VMOVUPS 128(R8)(DI*2), Z31
-	VADDPD Z31, Z14, Z14
-	VMOVUPD.Z 192(R8)(DI*2), K7, Z31
-	VADDPD Z31, Z15, Z15
-	VMOVUPS (R9), Z31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS 64(R9), Z31
-	VADDPD Z31, Z17, Z17
-	VMOVUPS 128(R9), Z31
-	VADDPD Z31, Z18, Z18
-	VMOVUPD.Z 192(R9), K7, Z31
-	VADDPD Z31, Z19, Z19
-	VMOVUPS (R9)(DI*1), Z31
-	VADDPD Z31, Z20, Z20
-	VMOVUPS 64(R9)(DI*1), Z31
-	VADDPD Z31, Z21, Z21
-	VMOVUPS 128(R9)(DI*1), Z31
-	VADDPD Z31, Z22, Z22
-	VMOVUPD.Z 192(R9)(DI*1), K7, Z31
-	VADDPD Z31, Z23, Z23
-	VMOVUPS (R9)(DI*2), Z31
-	VADDPD Z31, Z24, Z24
-	VMOVUPS 64(R9)(DI*2), Z31
-	VADDPD Z31, Z25, Z25
-	VMOVUPS 128(R9)(DI*2), Z31
-	VADDPD Z31, Z26, Z26
-	VMOVUPD.Z 192(R9)(DI*2), K7, Z31
-	VADDPD Z31, Z27, Z27
-skip6:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	VMOVUPS Z8, (R8)(DI*1)
-	VMOVUPS Z9, 64(R8)(DI*1)
-	VMOVUPS Z10, 128(R8)(DI*1)
-	VMOVUPD Z11, K7, 192(R8)(DI*1)
-	VMOVUPS Z12, (R8)(DI*2)
-	VMOVUPS Z13, 64(R8)(DI*2)
-	VMOVUPS Z14, 128(R8)(DI*2)
-	VMOVUPD Z15, K7, 192(R8)(DI*2)
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPD Z19, K7, 192(R9)
-	VMOVUPS Z20, (R9)(DI*1)
-	VMOVUPS Z21, 64(R9)(DI*1)
-	VMOVUPS Z22, 128(R9)(DI*1)
-	VMOVUPD Z23, K7, 192(R9)(DI*1)
-	VMOVUPS Z24, (R9)(DI*2)
-	VMOVUPS Z25, 64(R9)(DI*2)
-	VMOVUPS Z26, 128(R9)(DI*2)
-	VMOVUPD Z27, K7, 192(R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $64 \
+	JLT skip3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 128(R8) \
+	PREFETCHT0 192(R8) \
+	PREFETCHT0 (R8)(DI*1) \
+	PREFETCHT0 64(R8)(DI*1) \
+	PREFETCHT0 128(R8)(DI*1) \
+	PREFETCHT0 192(R8)(DI*1) \
+	PREFETCHT0 (R8)(DI*2) \
+	PREFETCHT0 64(R8)(DI*2) \
+	PREFETCHT0 128(R8)(DI*2) \
+	PREFETCHT0 192(R8)(DI*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 128(R9) \
+	PREFETCHT0 192(R9) \
+	PREFETCHT0 (R9)(DI*1) \
+	PREFETCHT0 64(R9)(DI*1) \
+	PREFETCHT0 128(R9)(DI*1) \
+	PREFETCHT0 192(R9)(DI*1) \
+	PREFETCHT0 (R9)(DI*2) \
+	PREFETCHT0 64(R9)(DI*2) \
+	PREFETCHT0 128(R9)(DI*2) \
+	PREFETCHT0 192(R9)(DI*2) \
+skip3: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	VXORPS X24, X24, X24 \
+	VXORPS X25, X25, X25 \
+	VXORPS X26, X26, X26 \
+	VXORPS X27, X27, X27 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R11*2), R9 \
+	ADDQ R11, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $1 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	VBROADCASTSD (R8)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	VBROADCASTSD (R8)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z12 \
+	VFMADD231PD Z31, Z1, Z13 \
+	VFMADD231PD Z31, Z2, Z14 \
+	VFMADD231PD Z31, Z3, Z15 \
+	VBROADCASTSD (R9), Z31 \
+	VFMADD231PD Z31, Z0, Z16 \
+	VFMADD231PD Z31, Z1, Z17 \
+	VFMADD231PD Z31, Z2, Z18 \
+	VFMADD231PD Z31, Z3, Z19 \
+	VBROADCASTSD (R9)(R11*1), Z31 \
+	VFMADD231PD Z31, Z0, Z20 \
+	VFMADD231PD Z31, Z1, Z21 \
+	VFMADD231PD Z31, Z2, Z22 \
+	VFMADD231PD Z31, Z3, Z23 \
+	VBROADCASTSD (R9)(R11*2), Z31 \
+	VFMADD231PD Z31, Z0, Z24 \
+	VFMADD231PD Z31, Z1, Z25 \
+	VFMADD231PD Z31, Z2, Z26 \
+	VFMADD231PD Z31, Z3, Z27 \
+	ADDQ R12, R8 \
+	ADDQ R12, R9 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop4 \
+done5: \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+	VMOVUPS (R8)(DI*1), Z31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS 64(R8)(DI*1), Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPS 128(R8)(DI*1), Z31 \
+	VADDPD Z31, Z10, Z10 \
+	VMOVUPD.Z 192(R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z11, Z11 \
+	VMOVUPS (R8)(DI*2), Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS 64(R8)(DI*2), Z31 \
+	VADDPD Z31, Z13, Z13 \
+	VMOVUPS 128(R8)(DI*2), Z31 \
+	VADDPD Z31, Z14, Z14 \
+	VMOVUPD.Z 192(R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z15, Z15 \
+	VMOVUPS (R9), Z31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS 64(R9), Z31 \
+	VADDPD Z31, Z17, Z17 \
+	VMOVUPS 128(R9), Z31 \
+	VADDPD Z31, Z18, Z18 \
+	VMOVUPD.Z 192(R9), K7, Z31 \
+	VADDPD Z31, Z19, Z19 \
+	VMOVUPS (R9)(DI*1), Z31 \
+	VADDPD Z31, Z20, Z20 \
+	VMOVUPS 64(R9)(DI*1), Z31 \
+	VADDPD Z31, Z21, Z21 \
+	VMOVUPS 128(R9)(DI*1), Z31 \
+	VADDPD Z31, Z22, Z22 \
+	VMOVUPD.Z 192(R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z23, Z23 \
+	VMOVUPS (R9)(DI*2), Z31 \
+	VADDPD Z31, Z24, Z24 \
+	VMOVUPS 64(R9)(DI*2), Z31 \
+	VADDPD Z31, Z25, Z25 \
+	VMOVUPS 128(R9)(DI*2), Z31 \
+	VADDPD Z31, Z26, Z26 \
+	VMOVUPD.Z 192(R9)(DI*2), K7, Z31 \
+	VADDPD Z31, Z27, Z27 \
+skip6: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	VMOVUPS Z8, (R8)(DI*1) \
+	VMOVUPS Z9, 64(R8)(DI*1) \
+	VMOVUPS Z10, 128(R8)(DI*1) \
+	VMOVUPD Z11, K7, 192(R8)(DI*1) \
+	VMOVUPS Z12, (R8)(DI*2) \
+	VMOVUPS Z13, 64(R8)(DI*2) \
+	VMOVUPS Z14, 128(R8)(DI*2) \
+	VMOVUPD Z15, K7, 192(R8)(DI*2) \
+	VMOVUPS Z16, (R9) \
+	VMOVUPS Z17, 64(R9) \
+	VMOVUPS Z18, 128(R9) \
+	VMOVUPD Z19, K7, 192(R9) \
+	VMOVUPS Z20, (R9)(DI*1) \
+	VMOVUPS Z21, 64(R9)(DI*1) \
+	VMOVUPS Z22, 128(R9)(DI*1) \
+	VMOVUPD Z23, K7, 192(R9)(DI*1) \
+	VMOVUPS Z24, (R9)(DI*2) \
+	VMOVUPS Z25, 64(R9)(DI*2) \
+	VMOVUPS Z26, 128(R9)(DI*2) \
+	VMOVUPD Z27, K7, 192(R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z2, Z1, Z1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z1, Z1
-skip7:
-	VMOVUPS Z1, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z2, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z1, Z1 \
+skip7: \
+	VMOVUPS Z1, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPD.Z (R10), K7, Z0
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z1
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z2, Z1, Z1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z1, Z1
-skip7:
-	VMOVUPD Z1, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPD.Z (R10), K7, Z0 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z1 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z2, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z1, Z1 \
+skip7: \
+	VMOVUPD Z1, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z4, Z2, Z2
-	VADDPD Z5, Z3, Z3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z3, Z3
-skip7:
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z4, Z2, Z2 \
+	VADDPD Z5, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip7: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPS Z3, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPD.Z 64(R10), K7, Z1
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z2
-	VFMADD231PD Z31, Z1, Z3
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z4, Z2, Z2
-	VADDPD Z5, Z3, Z3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z2, Z2
-	VMOVUPD.Z 64(R8), K7, Z31
-	VADDPD Z31, Z3, Z3
-skip7:
-	VMOVUPS Z2, (R8)
-	VMOVUPD Z3, K7, 64(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $128, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPD.Z 64(R10), K7, Z1 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z2 \
+	VFMADD231PD Z31, Z1, Z3 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z4, Z2, Z2 \
+	VADDPD Z5, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPD.Z 64(R8), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip7: \
+	VMOVUPS Z2, (R8) \
+	VMOVUPD Z3, K7, 64(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $128, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z6, Z3, Z3
-	VADDPD Z7, Z4, Z4
-	VADDPD Z8, Z5, Z5
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z5, Z5
-skip7:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z6, Z3, Z3 \
+	VADDPD Z7, Z4, Z4 \
+	VADDPD Z8, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip7: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPS Z5, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z6
-	VFMADD231PD Z31, Z1, Z7
-	VFMADD231PD Z31, Z2, Z8
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPD.Z 128(R10), K7, Z2
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z3
-	VFMADD231PD Z31, Z1, Z4
-	VFMADD231PD Z31, Z2, Z5
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z6, Z3, Z3
-	VADDPD Z7, Z4, Z4
-	VADDPD Z8, Z5, Z5
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPD.Z 128(R8), K7, Z31
-	VADDPD Z31, Z5, Z5
-skip7:
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPD Z5, K7, 128(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $192, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z6 \
+	VFMADD231PD Z31, Z1, Z7 \
+	VFMADD231PD Z31, Z2, Z8 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPD.Z 128(R10), K7, Z2 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z3 \
+	VFMADD231PD Z31, Z1, Z4 \
+	VFMADD231PD Z31, Z2, Z5 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z6, Z3, Z3 \
+	VADDPD Z7, Z4, Z4 \
+	VADDPD Z8, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPD.Z 128(R8), K7, Z31 \
+	VADDPD Z31, Z5, Z5 \
+skip7: \
+	VMOVUPS Z3, (R8) \
+	VMOVUPS Z4, 64(R8) \
+	VMOVUPD Z5, K7, 128(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $192, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z8, Z4, Z4
-	VADDPD Z9, Z5, Z5
-	VADDPD Z10, Z6, Z6
-	VADDPD Z11, Z7, Z7
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS 192(R8), Z31
-	VADDPD Z31, Z7, Z7
-skip7:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPS 192(R10), Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z8, Z4, Z4 \
+	VADDPD Z9, Z5, Z5 \
+	VADDPD Z10, Z6, Z6 \
+	VADDPD Z11, Z7, Z7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS 192(R8), Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip7: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPS Z7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R11
-	SHLQ $3, R11
-	MOVQ (tileArgs_aCol+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bRow+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ (tileArgs_edge+0)(AX), DI
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $2
-	JLT done4
-loop3:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z8
-	VFMADD231PD Z31, Z1, Z9
-	VFMADD231PD Z31, Z2, Z10
-	VFMADD231PD Z31, Z3, Z11
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $2, DI
-	CMPQ DI, $2
-	JGE loop3
-done4:
-	CMPQ DI, $1
-	JLT done6
-loop5:
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPD.Z 192(R10), K7, Z3
-	VBROADCASTSD (R8), Z31
-	VFMADD231PD Z31, Z0, Z4
-	VFMADD231PD Z31, Z1, Z5
-	VFMADD231PD Z31, Z2, Z6
-	VFMADD231PD Z31, Z3, Z7
-	ADDQ R12, R8
-	ADDQ R13, R10
-	SUBQ $1, DI
-	CMPQ DI, $1
-	JGE loop5
-done6:
-	VADDPD Z8, Z4, Z4
-	VADDPD Z9, Z5, Z5
-	VADDPD Z10, Z6, Z6
-	VADDPD Z11, Z7, Z7
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Z31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS 64(R8), Z31
-	VADDPD Z31, Z5, Z5
-	VMOVUPS 128(R8), Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z 192(R8), K7, Z31
-	VADDPD Z31, Z7, Z7
-skip7:
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPD Z7, K7, 192(R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $256, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R11 \
+	SHLQ $3, R11 \
+	MOVQ (tileArgs_aCol+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bRow+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ (tileArgs_edge+0)(AX), DI \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $2 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z8 \
+	VFMADD231PD Z31, Z1, Z9 \
+	VFMADD231PD Z31, Z2, Z10 \
+	VFMADD231PD Z31, Z3, Z11 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $2, DI \
+	CMPQ DI, $2 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $1 \
+	JLT done6 \
+loop5: \
+	VMOVUPS (R10), Z0 \
+	VMOVUPS 64(R10), Z1 \
+	VMOVUPS 128(R10), Z2 \
+	VMOVUPD.Z 192(R10), K7, Z3 \
+	VBROADCASTSD (R8), Z31 \
+	VFMADD231PD Z31, Z0, Z4 \
+	VFMADD231PD Z31, Z1, Z5 \
+	VFMADD231PD Z31, Z2, Z6 \
+	VFMADD231PD Z31, Z3, Z7 \
+	ADDQ R12, R8 \
+	ADDQ R13, R10 \
+	SUBQ $1, DI \
+	CMPQ DI, $1 \
+	JGE loop5 \
+done6: \
+	VADDPD Z8, Z4, Z4 \
+	VADDPD Z9, Z5, Z5 \
+	VADDPD Z10, Z6, Z6 \
+	VADDPD Z11, Z7, Z7 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Z31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS 64(R8), Z31 \
+	VADDPD Z31, Z5, Z5 \
+	VMOVUPS 128(R8), Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z 192(R8), K7, Z31 \
+	VADDPD Z31, Z7, Z7 \
+skip7: \
+	VMOVUPS Z4, (R8) \
+	VMOVUPS Z5, 64(R8) \
+	VMOVUPS Z6, 128(R8) \
+	VMOVUPD Z7, K7, 192(R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $256, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z1
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z1, Z0
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z1
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z1, Z0
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVSD X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z1 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z1, Z0 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z1 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z1, Z0 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z2
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z2, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z2, Z1
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z2
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z2, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z2, Z1
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPS X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z2 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z2, Z1 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z2 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z2, Z1 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z3
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z3, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z3, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z3, Z2
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z3, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z3, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z3, Z2
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z3 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z3, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z3, Z2 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z2 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z4
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z4, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z4, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z4, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z4, Z3
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z4
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z4, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z4, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z4, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z4, Z3
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z4, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z4, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z4 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z3 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z2
-	VMOVUPS (R8)(R12*1), Z3
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z2, Z0
-	VFMADD231PD Z31, Z3, Z1
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z2
-	VMOVUPD.Z (R8)(R12*1), K7, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z2, Z0
-	VFMADD231PD Z31, Z3, Z1
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z1, Z1, Z31
-	VUNPCKLPD Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVSD (R8)(DI*1), X31
-	VADDPD Z31, Z1, Z1
-skip6:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z2 \
+	VMOVUPS (R8)(R12*1), Z3 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VFMADD231PD Z31, Z3, Z1 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z2 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VFMADD231PD Z31, Z3, Z1 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z1, Z1, Z31 \
+	VUNPCKLPD Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPD Z31, Z1, Z1 \
+skip6: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R12*1), Z5
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z4, Z0
-	VFMADD231PD Z31, Z5, Z2
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z4, Z1
-	VFMADD231PD Z31, Z5, Z3
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z4
-	VMOVUPD.Z (R8)(R12*1), K7, Z5
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z4, Z0
-	VFMADD231PD Z31, Z5, Z2
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z4, Z1
-	VFMADD231PD Z31, Z5, Z3
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), X31
-	VADDPD Z31, Z2, Z2
-skip6:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R8)(R12*1), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VFMADD231PD Z31, Z5, Z2 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VFMADD231PD Z31, Z5, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z4 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z5 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VFMADD231PD Z31, Z5, Z2 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VFMADD231PD Z31, Z5, Z3 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPD Z31, Z2, Z2 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z6
-	VMOVUPS (R8)(R12*1), Z7
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z3
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z4
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z6, Z2
-	VFMADD231PD Z31, Z7, Z5
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z6
-	VMOVUPD.Z (R8)(R12*1), K7, Z7
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z3
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z4
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z6, Z2
-	VFMADD231PD Z31, Z7, Z5
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z4, Z3, Z31
-	VUNPCKLPD Z4, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z3, Z31
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z3, Z3
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	VMOVUPD Z3, K7, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z4 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VFMADD231PD Z31, Z7, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z6 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z4 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VFMADD231PD Z31, Z7, Z5 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z4, Z3, Z31 \
+	VUNPCKLPD Z4, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	VMOVUPD Z3, K7, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R12*1), Z9
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z8, Z0
-	VFMADD231PD Z31, Z9, Z4
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z8, Z1
-	VFMADD231PD Z31, Z9, Z5
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z8, Z2
-	VFMADD231PD Z31, Z9, Z6
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z8, Z3
-	VFMADD231PD Z31, Z9, Z7
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z8
-	VMOVUPD.Z (R8)(R12*1), K7, Z9
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z8, Z0
-	VFMADD231PD Z31, Z9, Z4
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z8, Z1
-	VFMADD231PD Z31, Z9, Z5
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z8, Z2
-	VFMADD231PD Z31, Z9, Z6
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z8, Z3
-	VFMADD231PD Z31, Z9, Z7
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), Y31
-	VADDPD Z31, Z4, Z4
-skip6:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z8 \
+	VMOVUPS (R8)(R12*1), Z9 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VFMADD231PD Z31, Z9, Z4 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VFMADD231PD Z31, Z9, Z5 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VFMADD231PD Z31, Z9, Z6 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VFMADD231PD Z31, Z9, Z7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z8 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z9 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VFMADD231PD Z31, Z9, Z4 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VFMADD231PD Z31, Z9, Z5 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VFMADD231PD Z31, Z9, Z6 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VFMADD231PD Z31, Z9, Z7 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), Y31 \
+	VADDPD Z31, Z4, Z4 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z3
-	VMOVUPS (R8)(R12*1), Z4
-	VMOVUPS (R8)(R12*2), Z5
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z3, Z0
-	VFMADD231PD Z31, Z4, Z1
-	VFMADD231PD Z31, Z5, Z2
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z3
-	VMOVUPD.Z (R8)(R12*1), K7, Z4
-	VMOVUPD.Z (R8)(R12*2), K7, Z5
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z3, Z0
-	VFMADD231PD Z31, Z4, Z1
-	VFMADD231PD Z31, Z5, Z2
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z1, Z1, Z31
-	VUNPCKLPD Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVSD (R8)(DI*1), X31
-	VADDPD Z31, Z1, Z1
-	VMOVSD (R8)(DI*2), X31
-	VADDPD Z31, Z2, Z2
-skip6:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	VMOVSD X2, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z3 \
+	VMOVUPS (R8)(R12*1), Z4 \
+	VMOVUPS (R8)(R12*2), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VFMADD231PD Z31, Z5, Z2 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z3 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z4 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z5 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VFMADD231PD Z31, Z5, Z2 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z1, Z1, Z31 \
+	VUNPCKLPD Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPD Z31, Z2, Z2 \
+skip6: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	VMOVSD X2, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z6
-	VMOVUPS (R8)(R12*1), Z7
-	VMOVUPS (R8)(R12*2), Z8
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z2
-	VFMADD231PD Z31, Z8, Z4
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z3
-	VFMADD231PD Z31, Z8, Z5
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z6
-	VMOVUPD.Z (R8)(R12*1), K7, Z7
-	VMOVUPD.Z (R8)(R12*2), K7, Z8
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z2
-	VFMADD231PD Z31, Z8, Z4
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z3
-	VFMADD231PD Z31, Z8, Z5
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), X31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), X31
-	VADDPD Z31, Z4, Z4
-skip6:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	VMOVUPS X4, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R8)(R12*2), Z8 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VFMADD231PD Z31, Z8, Z4 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VFMADD231PD Z31, Z8, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z6 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z8 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VFMADD231PD Z31, Z8, Z4 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VFMADD231PD Z31, Z8, Z5 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPD Z31, Z4, Z4 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	VMOVUPS X4, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z9
-	VMOVUPS (R8)(R12*1), Z10
-	VMOVUPS (R8)(R12*2), Z11
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z9, Z0
-	VFMADD231PD Z31, Z10, Z3
-	VFMADD231PD Z31, Z11, Z6
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z9, Z1
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z7
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z9, Z2
-	VFMADD231PD Z31, Z10, Z5
-	VFMADD231PD Z31, Z11, Z8
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z9
-	VMOVUPD.Z (R8)(R12*1), K7, Z10
-	VMOVUPD.Z (R8)(R12*2), K7, Z11
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z9, Z0
-	VFMADD231PD Z31, Z10, Z3
-	VFMADD231PD Z31, Z11, Z6
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z9, Z1
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z7
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z9, Z2
-	VFMADD231PD Z31, Z10, Z5
-	VFMADD231PD Z31, Z11, Z8
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z4, Z3, Z31
-	VUNPCKLPD Z4, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z3, Z31
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z8, Z8, Z31
-	VUNPCKLPD Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z6, Z31
-	VSHUFF32X4 $0x88, Z8, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z6, Z6
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	VMOVUPD Z3, K7, (R8)(DI*1)
-	VMOVUPD Z6, K7, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z9 \
+	VMOVUPS (R8)(R12*1), Z10 \
+	VMOVUPS (R8)(R12*2), Z11 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z9, Z0 \
+	VFMADD231PD Z31, Z10, Z3 \
+	VFMADD231PD Z31, Z11, Z6 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z9, Z1 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z7 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z9, Z2 \
+	VFMADD231PD Z31, Z10, Z5 \
+	VFMADD231PD Z31, Z11, Z8 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z9 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z10 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z11 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z9, Z0 \
+	VFMADD231PD Z31, Z10, Z3 \
+	VFMADD231PD Z31, Z11, Z6 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z9, Z1 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z7 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z9, Z2 \
+	VFMADD231PD Z31, Z10, Z5 \
+	VFMADD231PD Z31, Z11, Z8 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z4, Z3, Z31 \
+	VUNPCKLPD Z4, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z8, Z8, Z31 \
+	VUNPCKLPD Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z6, Z6 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	VMOVUPD Z3, K7, (R8)(DI*1) \
+	VMOVUPD Z6, K7, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R12*1), Z13
-	VMOVUPS (R8)(R12*2), Z14
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z4
-	VFMADD231PD Z31, Z14, Z8
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z5
-	VFMADD231PD Z31, Z14, Z9
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z12, Z2
-	VFMADD231PD Z31, Z13, Z6
-	VFMADD231PD Z31, Z14, Z10
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z12, Z3
-	VFMADD231PD Z31, Z13, Z7
-	VFMADD231PD Z31, Z14, Z11
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z12
-	VMOVUPD.Z (R8)(R12*1), K7, Z13
-	VMOVUPD.Z (R8)(R12*2), K7, Z14
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z4
-	VFMADD231PD Z31, Z14, Z8
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z5
-	VFMADD231PD Z31, Z14, Z9
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z12, Z2
-	VFMADD231PD Z31, Z13, Z6
-	VFMADD231PD Z31, Z14, Z10
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z12, Z3
-	VFMADD231PD Z31, Z13, Z7
-	VFMADD231PD Z31, Z14, Z11
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z11, Z10, Z31
-	VUNPCKLPD Z11, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z8, Z31
-	VSHUFF32X4 $0x88, Z10, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), Y31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R8)(DI*2), Y31
-	VADDPD Z31, Z8, Z8
-skip6:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y8, (R8)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z4 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z5 \
+	VFMADD231PD Z31, Z14, Z9 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z12, Z2 \
+	VFMADD231PD Z31, Z13, Z6 \
+	VFMADD231PD Z31, Z14, Z10 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z12, Z3 \
+	VFMADD231PD Z31, Z13, Z7 \
+	VFMADD231PD Z31, Z14, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z12 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z4 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z5 \
+	VFMADD231PD Z31, Z14, Z9 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z2 \
+	VFMADD231PD Z31, Z13, Z6 \
+	VFMADD231PD Z31, Z14, Z10 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z3 \
+	VFMADD231PD Z31, Z13, Z7 \
+	VFMADD231PD Z31, Z14, Z11 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z11, Z10, Z31 \
+	VUNPCKLPD Z11, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), Y31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), Y31 \
+	VADDPD Z31, Z8, Z8 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y8, (R8)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R12*1), Z5
-	VMOVUPS (R8)(R12*2), Z6
-	VMOVUPS (R9), Z7
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z4, Z0
-	VFMADD231PD Z31, Z5, Z1
-	VFMADD231PD Z31, Z6, Z2
-	VFMADD231PD Z31, Z7, Z3
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z4
-	VMOVUPD.Z (R8)(R12*1), K7, Z5
-	VMOVUPD.Z (R8)(R12*2), K7, Z6
-	VMOVUPD.Z (R9), K7, Z7
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z4, Z0
-	VFMADD231PD Z31, Z5, Z1
-	VFMADD231PD Z31, Z6, Z2
-	VFMADD231PD Z31, Z7, Z3
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z1, Z1, Z31
-	VUNPCKLPD Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z3, Z3, Z31
-	VUNPCKLPD Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVSD (R8)(DI*1), X31
-	VADDPD Z31, Z1, Z1
-	VMOVSD (R8)(DI*2), X31
-	VADDPD Z31, Z2, Z2
-	VMOVSD (R9), X31
-	VADDPD Z31, Z3, Z3
-skip6:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	VMOVSD X2, (R8)(DI*2)
-	VMOVSD X3, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R8)(R12*1), Z5 \
+	VMOVUPS (R8)(R12*2), Z6 \
+	VMOVUPS (R9), Z7 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VFMADD231PD Z31, Z5, Z1 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VFMADD231PD Z31, Z7, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z4 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z5 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z6 \
+	VMOVUPD.Z (R9), K7, Z7 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VFMADD231PD Z31, Z5, Z1 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VFMADD231PD Z31, Z7, Z3 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z1, Z1, Z31 \
+	VUNPCKLPD Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z3, Z3, Z31 \
+	VUNPCKLPD Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVSD (R9), X31 \
+	VADDPD Z31, Z3, Z3 \
+skip6: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	VMOVSD X2, (R8)(DI*2) \
+	VMOVSD X3, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R12*1), Z9
-	VMOVUPS (R8)(R12*2), Z10
-	VMOVUPS (R9), Z11
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z8, Z0
-	VFMADD231PD Z31, Z9, Z2
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z6
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z8, Z1
-	VFMADD231PD Z31, Z9, Z3
-	VFMADD231PD Z31, Z10, Z5
-	VFMADD231PD Z31, Z11, Z7
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z8
-	VMOVUPD.Z (R8)(R12*1), K7, Z9
-	VMOVUPD.Z (R8)(R12*2), K7, Z10
-	VMOVUPD.Z (R9), K7, Z11
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z8, Z0
-	VFMADD231PD Z31, Z9, Z2
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z6
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z8, Z1
-	VFMADD231PD Z31, Z9, Z3
-	VFMADD231PD Z31, Z10, Z5
-	VFMADD231PD Z31, Z11, Z7
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), X31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), X31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R9), X31
-	VADDPD Z31, Z6, Z6
-skip6:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	VMOVUPS X4, (R8)(DI*2)
-	VMOVUPS X6, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z8 \
+	VMOVUPS (R8)(R12*1), Z9 \
+	VMOVUPS (R8)(R12*2), Z10 \
+	VMOVUPS (R9), Z11 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VFMADD231PD Z31, Z9, Z2 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z6 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VFMADD231PD Z31, Z9, Z3 \
+	VFMADD231PD Z31, Z10, Z5 \
+	VFMADD231PD Z31, Z11, Z7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z8 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z9 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z10 \
+	VMOVUPD.Z (R9), K7, Z11 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VFMADD231PD Z31, Z9, Z2 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z6 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VFMADD231PD Z31, Z9, Z3 \
+	VFMADD231PD Z31, Z10, Z5 \
+	VFMADD231PD Z31, Z11, Z7 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R9), X31 \
+	VADDPD Z31, Z6, Z6 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	VMOVUPS X4, (R8)(DI*2) \
+	VMOVUPS X6, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R12*1), Z13
-	VMOVUPS (R8)(R12*2), Z14
-	VMOVUPS (R9), Z15
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z3
-	VFMADD231PD Z31, Z14, Z6
-	VFMADD231PD Z31, Z15, Z9
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z4
-	VFMADD231PD Z31, Z14, Z7
-	VFMADD231PD Z31, Z15, Z10
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z12, Z2
-	VFMADD231PD Z31, Z13, Z5
-	VFMADD231PD Z31, Z14, Z8
-	VFMADD231PD Z31, Z15, Z11
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z12
-	VMOVUPD.Z (R8)(R12*1), K7, Z13
-	VMOVUPD.Z (R8)(R12*2), K7, Z14
-	VMOVUPD.Z (R9), K7, Z15
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z3
-	VFMADD231PD Z31, Z14, Z6
-	VFMADD231PD Z31, Z15, Z9
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z4
-	VFMADD231PD Z31, Z14, Z7
-	VFMADD231PD Z31, Z15, Z10
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z12, Z2
-	VFMADD231PD Z31, Z13, Z5
-	VFMADD231PD Z31, Z14, Z8
-	VFMADD231PD Z31, Z15, Z11
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z4, Z3, Z31
-	VUNPCKLPD Z4, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z3, Z31
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z8, Z8, Z31
-	VUNPCKLPD Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z6, Z31
-	VSHUFF32X4 $0x88, Z8, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z10, Z9, Z31
-	VUNPCKLPD Z10, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VUNPCKHPD Z11, Z11, Z31
-	VUNPCKLPD Z11, Z11, Z11
-	VADDPD Z31, Z11, Z11
-	VSHUFF32X4 $0xdd, Z11, Z9, Z31
-	VSHUFF32X4 $0x88, Z11, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31
-	VSHUFF32X4 $0x88, Z9, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	VMOVUPD Z3, K7, (R8)(DI*1)
-	VMOVUPD Z6, K7, (R8)(DI*2)
-	VMOVUPD Z9, K7, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z15 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z3 \
+	VFMADD231PD Z31, Z14, Z6 \
+	VFMADD231PD Z31, Z15, Z9 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z4 \
+	VFMADD231PD Z31, Z14, Z7 \
+	VFMADD231PD Z31, Z15, Z10 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z12, Z2 \
+	VFMADD231PD Z31, Z13, Z5 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VFMADD231PD Z31, Z15, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z12 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPD.Z (R9), K7, Z15 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z3 \
+	VFMADD231PD Z31, Z14, Z6 \
+	VFMADD231PD Z31, Z15, Z9 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z4 \
+	VFMADD231PD Z31, Z14, Z7 \
+	VFMADD231PD Z31, Z15, Z10 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z2 \
+	VFMADD231PD Z31, Z13, Z5 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VFMADD231PD Z31, Z15, Z11 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z4, Z3, Z31 \
+	VUNPCKLPD Z4, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z8, Z8, Z31 \
+	VUNPCKLPD Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z10, Z9, Z31 \
+	VUNPCKLPD Z10, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VUNPCKHPD Z11, Z11, Z31 \
+	VUNPCKLPD Z11, Z11, Z11 \
+	VADDPD Z31, Z11, Z11 \
+	VSHUFF32X4 $0xdd, Z11, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z11, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	VMOVUPD Z3, K7, (R8)(DI*1) \
+	VMOVUPD Z6, K7, (R8)(DI*2) \
+	VMOVUPD Z9, K7, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R12*1), Z17
-	VMOVUPS (R8)(R12*2), Z18
-	VMOVUPS (R9), Z19
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z16, Z0
-	VFMADD231PD Z31, Z17, Z4
-	VFMADD231PD Z31, Z18, Z8
-	VFMADD231PD Z31, Z19, Z12
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z16, Z1
-	VFMADD231PD Z31, Z17, Z5
-	VFMADD231PD Z31, Z18, Z9
-	VFMADD231PD Z31, Z19, Z13
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z16, Z2
-	VFMADD231PD Z31, Z17, Z6
-	VFMADD231PD Z31, Z18, Z10
-	VFMADD231PD Z31, Z19, Z14
-	VMOVUPS (R11), Z31
-	VFMADD231PD Z31, Z16, Z3
-	VFMADD231PD Z31, Z17, Z7
-	VFMADD231PD Z31, Z18, Z11
-	VFMADD231PD Z31, Z19, Z15
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	ADDQ $64, R11
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z16
-	VMOVUPD.Z (R8)(R12*1), K7, Z17
-	VMOVUPD.Z (R8)(R12*2), K7, Z18
-	VMOVUPD.Z (R9), K7, Z19
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z16, Z0
-	VFMADD231PD Z31, Z17, Z4
-	VFMADD231PD Z31, Z18, Z8
-	VFMADD231PD Z31, Z19, Z12
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z16, Z1
-	VFMADD231PD Z31, Z17, Z5
-	VFMADD231PD Z31, Z18, Z9
-	VFMADD231PD Z31, Z19, Z13
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z16, Z2
-	VFMADD231PD Z31, Z17, Z6
-	VFMADD231PD Z31, Z18, Z10
-	VFMADD231PD Z31, Z19, Z14
-	VMOVUPD.Z (R11), K7, Z31
-	VFMADD231PD Z31, Z16, Z3
-	VFMADD231PD Z31, Z17, Z7
-	VFMADD231PD Z31, Z18, Z11
-	VFMADD231PD Z31, Z19, Z15
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z11, Z10, Z31
-	VUNPCKLPD Z11, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z8, Z31
-	VSHUFF32X4 $0x88, Z10, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z13, Z12, Z31
-	VUNPCKLPD Z13, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z15, Z14, Z31
-	VUNPCKLPD Z15, Z14, Z14
-	VADDPD Z31, Z14, Z14
-	VSHUFF32X4 $0xdd, Z14, Z12, Z31
-	VSHUFF32X4 $0x88, Z14, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31
-	VSHUFF32X4 $0x88, Z12, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), Y31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R8)(DI*2), Y31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R9), Y31
-	VADDPD Z31, Z12, Z12
-skip6:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y8, (R8)(DI*2)
-	VMOVUPS Y12, (R9)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z16 \
+	VMOVUPS (R8)(R12*1), Z17 \
+	VMOVUPS (R8)(R12*2), Z18 \
+	VMOVUPS (R9), Z19 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z16, Z0 \
+	VFMADD231PD Z31, Z17, Z4 \
+	VFMADD231PD Z31, Z18, Z8 \
+	VFMADD231PD Z31, Z19, Z12 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z16, Z1 \
+	VFMADD231PD Z31, Z17, Z5 \
+	VFMADD231PD Z31, Z18, Z9 \
+	VFMADD231PD Z31, Z19, Z13 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z16, Z2 \
+	VFMADD231PD Z31, Z17, Z6 \
+	VFMADD231PD Z31, Z18, Z10 \
+	VFMADD231PD Z31, Z19, Z14 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PD Z31, Z16, Z3 \
+	VFMADD231PD Z31, Z17, Z7 \
+	VFMADD231PD Z31, Z18, Z11 \
+	VFMADD231PD Z31, Z19, Z15 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z16 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z17 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z18 \
+	VMOVUPD.Z (R9), K7, Z19 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z16, Z0 \
+	VFMADD231PD Z31, Z17, Z4 \
+	VFMADD231PD Z31, Z18, Z8 \
+	VFMADD231PD Z31, Z19, Z12 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z16, Z1 \
+	VFMADD231PD Z31, Z17, Z5 \
+	VFMADD231PD Z31, Z18, Z9 \
+	VFMADD231PD Z31, Z19, Z13 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z16, Z2 \
+	VFMADD231PD Z31, Z17, Z6 \
+	VFMADD231PD Z31, Z18, Z10 \
+	VFMADD231PD Z31, Z19, Z14 \
+	VMOVUPD.Z (R11), K7, Z31 \
+	VFMADD231PD Z31, Z16, Z3 \
+	VFMADD231PD Z31, Z17, Z7 \
+	VFMADD231PD Z31, Z18, Z11 \
+	VFMADD231PD Z31, Z19, Z15 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z11, Z10, Z31 \
+	VUNPCKLPD Z11, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z13, Z12, Z31 \
+	VUNPCKLPD Z13, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z15, Z14, Z31 \
+	VUNPCKLPD Z15, Z14, Z14 \
+	VADDPD Z31, Z14, Z14 \
+	VSHUFF32X4 $0xdd, Z14, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z14, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), Y31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), Y31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R9), Y31 \
+	VADDPD Z31, Z12, Z12 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y8, (R8)(DI*2) \
+	VMOVUPS Y12, (R9) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z5
-	VMOVUPS (R8)(R12*1), Z6
-	VMOVUPS (R8)(R12*2), Z7
-	VMOVUPS (R9), Z8
-	VMOVUPS (R9)(R12*1), Z9
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z5, Z0
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z2
-	VFMADD231PD Z31, Z8, Z3
-	VFMADD231PD Z31, Z9, Z4
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z5
-	VMOVUPD.Z (R8)(R12*1), K7, Z6
-	VMOVUPD.Z (R8)(R12*2), K7, Z7
-	VMOVUPD.Z (R9), K7, Z8
-	VMOVUPD.Z (R9)(R12*1), K7, Z9
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z5, Z0
-	VFMADD231PD Z31, Z6, Z1
-	VFMADD231PD Z31, Z7, Z2
-	VFMADD231PD Z31, Z8, Z3
-	VFMADD231PD Z31, Z9, Z4
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z1, Z1, Z31
-	VUNPCKLPD Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z3, Z3, Z31
-	VUNPCKLPD Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z4, Z4, Z31
-	VUNPCKLPD Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVSD (R8)(DI*1), X31
-	VADDPD Z31, Z1, Z1
-	VMOVSD (R8)(DI*2), X31
-	VADDPD Z31, Z2, Z2
-	VMOVSD (R9), X31
-	VADDPD Z31, Z3, Z3
-	VMOVSD (R9)(DI*1), X31
-	VADDPD Z31, Z4, Z4
-skip6:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	VMOVSD X2, (R8)(DI*2)
-	VMOVSD X3, (R9)
-	VMOVSD X4, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z5 \
+	VMOVUPS (R8)(R12*1), Z6 \
+	VMOVUPS (R8)(R12*2), Z7 \
+	VMOVUPS (R9), Z8 \
+	VMOVUPS (R9)(R12*1), Z9 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z5, Z0 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VFMADD231PD Z31, Z9, Z4 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z5 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z6 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z7 \
+	VMOVUPD.Z (R9), K7, Z8 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z9 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z0 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VFMADD231PD Z31, Z9, Z4 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z1, Z1, Z31 \
+	VUNPCKLPD Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z3, Z3, Z31 \
+	VUNPCKLPD Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z4, Z4, Z31 \
+	VUNPCKLPD Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVSD (R9), X31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVSD (R9)(DI*1), X31 \
+	VADDPD Z31, Z4, Z4 \
+skip6: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	VMOVSD X2, (R8)(DI*2) \
+	VMOVSD X3, (R9) \
+	VMOVSD X4, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R12*1), Z11
-	VMOVUPS (R8)(R12*2), Z12
-	VMOVUPS (R9), Z13
-	VMOVUPS (R9)(R12*1), Z14
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z10, Z0
-	VFMADD231PD Z31, Z11, Z2
-	VFMADD231PD Z31, Z12, Z4
-	VFMADD231PD Z31, Z13, Z6
-	VFMADD231PD Z31, Z14, Z8
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z10, Z1
-	VFMADD231PD Z31, Z11, Z3
-	VFMADD231PD Z31, Z12, Z5
-	VFMADD231PD Z31, Z13, Z7
-	VFMADD231PD Z31, Z14, Z9
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z10
-	VMOVUPD.Z (R8)(R12*1), K7, Z11
-	VMOVUPD.Z (R8)(R12*2), K7, Z12
-	VMOVUPD.Z (R9), K7, Z13
-	VMOVUPD.Z (R9)(R12*1), K7, Z14
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z10, Z0
-	VFMADD231PD Z31, Z11, Z2
-	VFMADD231PD Z31, Z12, Z4
-	VFMADD231PD Z31, Z13, Z6
-	VFMADD231PD Z31, Z14, Z8
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z10, Z1
-	VFMADD231PD Z31, Z11, Z3
-	VFMADD231PD Z31, Z12, Z5
-	VFMADD231PD Z31, Z13, Z7
-	VFMADD231PD Z31, Z14, Z9
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), X31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), X31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R9), X31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS (R9)(DI*1), X31
-	VADDPD Z31, Z8, Z8
-skip6:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	VMOVUPS X4, (R8)(DI*2)
-	VMOVUPS X6, (R9)
-	VMOVUPS X8, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z10 \
+	VMOVUPS (R8)(R12*1), Z11 \
+	VMOVUPS (R8)(R12*2), Z12 \
+	VMOVUPS (R9), Z13 \
+	VMOVUPS (R9)(R12*1), Z14 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z10, Z0 \
+	VFMADD231PD Z31, Z11, Z2 \
+	VFMADD231PD Z31, Z12, Z4 \
+	VFMADD231PD Z31, Z13, Z6 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z10, Z1 \
+	VFMADD231PD Z31, Z11, Z3 \
+	VFMADD231PD Z31, Z12, Z5 \
+	VFMADD231PD Z31, Z13, Z7 \
+	VFMADD231PD Z31, Z14, Z9 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z10 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z11 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z12 \
+	VMOVUPD.Z (R9), K7, Z13 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z14 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z10, Z0 \
+	VFMADD231PD Z31, Z11, Z2 \
+	VFMADD231PD Z31, Z12, Z4 \
+	VFMADD231PD Z31, Z13, Z6 \
+	VFMADD231PD Z31, Z14, Z8 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z10, Z1 \
+	VFMADD231PD Z31, Z11, Z3 \
+	VFMADD231PD Z31, Z12, Z5 \
+	VFMADD231PD Z31, Z13, Z7 \
+	VFMADD231PD Z31, Z14, Z9 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R9), X31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS (R9)(DI*1), X31 \
+	VADDPD Z31, Z8, Z8 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	VMOVUPS X4, (R8)(DI*2) \
+	VMOVUPS X6, (R9) \
+	VMOVUPS X8, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z15
-	VMOVUPS (R8)(R12*1), Z16
-	VMOVUPS (R8)(R12*2), Z17
-	VMOVUPS (R9), Z18
-	VMOVUPS (R9)(R12*1), Z19
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z15, Z0
-	VFMADD231PD Z31, Z16, Z3
-	VFMADD231PD Z31, Z17, Z6
-	VFMADD231PD Z31, Z18, Z9
-	VFMADD231PD Z31, Z19, Z12
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z15, Z1
-	VFMADD231PD Z31, Z16, Z4
-	VFMADD231PD Z31, Z17, Z7
-	VFMADD231PD Z31, Z18, Z10
-	VFMADD231PD Z31, Z19, Z13
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z15, Z2
-	VFMADD231PD Z31, Z16, Z5
-	VFMADD231PD Z31, Z17, Z8
-	VFMADD231PD Z31, Z18, Z11
-	VFMADD231PD Z31, Z19, Z14
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z15
-	VMOVUPD.Z (R8)(R12*1), K7, Z16
-	VMOVUPD.Z (R8)(R12*2), K7, Z17
-	VMOVUPD.Z (R9), K7, Z18
-	VMOVUPD.Z (R9)(R12*1), K7, Z19
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z15, Z0
-	VFMADD231PD Z31, Z16, Z3
-	VFMADD231PD Z31, Z17, Z6
-	VFMADD231PD Z31, Z18, Z9
-	VFMADD231PD Z31, Z19, Z12
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z15, Z1
-	VFMADD231PD Z31, Z16, Z4
-	VFMADD231PD Z31, Z17, Z7
-	VFMADD231PD Z31, Z18, Z10
-	VFMADD231PD Z31, Z19, Z13
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z15, Z2
-	VFMADD231PD Z31, Z16, Z5
-	VFMADD231PD Z31, Z17, Z8
-	VFMADD231PD Z31, Z18, Z11
-	VFMADD231PD Z31, Z19, Z14
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z4, Z3, Z31
-	VUNPCKLPD Z4, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z3, Z31
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z8, Z8, Z31
-	VUNPCKLPD Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z6, Z31
-	VSHUFF32X4 $0x88, Z8, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z10, Z9, Z31
-	VUNPCKLPD Z10, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VUNPCKHPD Z11, Z11, Z31
-	VUNPCKLPD Z11, Z11, Z11
-	VADDPD Z31, Z11, Z11
-	VSHUFF32X4 $0xdd, Z11, Z9, Z31
-	VSHUFF32X4 $0x88, Z11, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31
-	VSHUFF32X4 $0x88, Z9, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VUNPCKHPD Z13, Z12, Z31
-	VUNPCKLPD Z13, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z14, Z14, Z31
-	VUNPCKLPD Z14, Z14, Z14
-	VADDPD Z31, Z14, Z14
-	VSHUFF32X4 $0xdd, Z14, Z12, Z31
-	VSHUFF32X4 $0x88, Z14, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31
-	VSHUFF32X4 $0x88, Z12, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPD.Z (R9)(DI*1), K7, Z31
-	VADDPD Z31, Z12, Z12
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	VMOVUPD Z3, K7, (R8)(DI*1)
-	VMOVUPD Z6, K7, (R8)(DI*2)
-	VMOVUPD Z9, K7, (R9)
-	VMOVUPD Z12, K7, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z15 \
+	VMOVUPS (R8)(R12*1), Z16 \
+	VMOVUPS (R8)(R12*2), Z17 \
+	VMOVUPS (R9), Z18 \
+	VMOVUPS (R9)(R12*1), Z19 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z15, Z0 \
+	VFMADD231PD Z31, Z16, Z3 \
+	VFMADD231PD Z31, Z17, Z6 \
+	VFMADD231PD Z31, Z18, Z9 \
+	VFMADD231PD Z31, Z19, Z12 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z15, Z1 \
+	VFMADD231PD Z31, Z16, Z4 \
+	VFMADD231PD Z31, Z17, Z7 \
+	VFMADD231PD Z31, Z18, Z10 \
+	VFMADD231PD Z31, Z19, Z13 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z15, Z2 \
+	VFMADD231PD Z31, Z16, Z5 \
+	VFMADD231PD Z31, Z17, Z8 \
+	VFMADD231PD Z31, Z18, Z11 \
+	VFMADD231PD Z31, Z19, Z14 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z15 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z16 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z17 \
+	VMOVUPD.Z (R9), K7, Z18 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z19 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z15, Z0 \
+	VFMADD231PD Z31, Z16, Z3 \
+	VFMADD231PD Z31, Z17, Z6 \
+	VFMADD231PD Z31, Z18, Z9 \
+	VFMADD231PD Z31, Z19, Z12 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z15, Z1 \
+	VFMADD231PD Z31, Z16, Z4 \
+	VFMADD231PD Z31, Z17, Z7 \
+	VFMADD231PD Z31, Z18, Z10 \
+	VFMADD231PD Z31, Z19, Z13 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z15, Z2 \
+	VFMADD231PD Z31, Z16, Z5 \
+	VFMADD231PD Z31, Z17, Z8 \
+	VFMADD231PD Z31, Z18, Z11 \
+	VFMADD231PD Z31, Z19, Z14 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z4, Z3, Z31 \
+	VUNPCKLPD Z4, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z8, Z8, Z31 \
+	VUNPCKLPD Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z10, Z9, Z31 \
+	VUNPCKLPD Z10, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VUNPCKHPD Z11, Z11, Z31 \
+	VUNPCKLPD Z11, Z11, Z11 \
+	VADDPD Z31, Z11, Z11 \
+	VSHUFF32X4 $0xdd, Z11, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z11, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VUNPCKHPD Z13, Z12, Z31 \
+	VUNPCKLPD Z13, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z14, Z14, Z31 \
+	VUNPCKLPD Z14, Z14, Z14 \
+	VADDPD Z31, Z14, Z14 \
+	VSHUFF32X4 $0xdd, Z14, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z14, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPD.Z (R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z12, Z12 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	VMOVUPD Z3, K7, (R8)(DI*1) \
+	VMOVUPD Z6, K7, (R8)(DI*2) \
+	VMOVUPD Z9, K7, (R9) \
+	VMOVUPD Z12, K7, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R12*1), Z21
-	VMOVUPS (R8)(R12*2), Z22
-	VMOVUPS (R9), Z23
-	VMOVUPS (R9)(R12*1), Z24
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z20, Z0
-	VFMADD231PD Z31, Z21, Z4
-	VFMADD231PD Z31, Z22, Z8
-	VFMADD231PD Z31, Z23, Z12
-	VFMADD231PD Z31, Z24, Z16
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z20, Z1
-	VFMADD231PD Z31, Z21, Z5
-	VFMADD231PD Z31, Z22, Z9
-	VFMADD231PD Z31, Z23, Z13
-	VFMADD231PD Z31, Z24, Z17
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z20, Z2
-	VFMADD231PD Z31, Z21, Z6
-	VFMADD231PD Z31, Z22, Z10
-	VFMADD231PD Z31, Z23, Z14
-	VFMADD231PD Z31, Z24, Z18
-	VMOVUPS (R11), Z31
-	VFMADD231PD Z31, Z20, Z3
-	VFMADD231PD Z31, Z21, Z7
-	VFMADD231PD Z31, Z22, Z11
-	VFMADD231PD Z31, Z23, Z15
-	VFMADD231PD Z31, Z24, Z19
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	ADDQ $64, R11
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z20
-	VMOVUPD.Z (R8)(R12*1), K7, Z21
-	VMOVUPD.Z (R8)(R12*2), K7, Z22
-	VMOVUPD.Z (R9), K7, Z23
-	VMOVUPD.Z (R9)(R12*1), K7, Z24
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z20, Z0
-	VFMADD231PD Z31, Z21, Z4
-	VFMADD231PD Z31, Z22, Z8
-	VFMADD231PD Z31, Z23, Z12
-	VFMADD231PD Z31, Z24, Z16
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z20, Z1
-	VFMADD231PD Z31, Z21, Z5
-	VFMADD231PD Z31, Z22, Z9
-	VFMADD231PD Z31, Z23, Z13
-	VFMADD231PD Z31, Z24, Z17
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z20, Z2
-	VFMADD231PD Z31, Z21, Z6
-	VFMADD231PD Z31, Z22, Z10
-	VFMADD231PD Z31, Z23, Z14
-	VFMADD231PD Z31, Z24, Z18
-	VMOVUPD.Z (R11), K7, Z31
-	VFMADD231PD Z31, Z20, Z3
-	VFMADD231PD Z31, Z21, Z7
-	VFMADD231PD Z31, Z22, Z11
-	VFMADD231PD Z31, Z23, Z15
-	VFMADD231PD Z31, Z24, Z19
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z11, Z10, Z31
-	VUNPCKLPD Z11, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z8, Z31
-	VSHUFF32X4 $0x88, Z10, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z13, Z12, Z31
-	VUNPCKLPD Z13, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z15, Z14, Z31
-	VUNPCKLPD Z15, Z14, Z14
-	VADDPD Z31, Z14, Z14
-	VSHUFF32X4 $0xdd, Z14, Z12, Z31
-	VSHUFF32X4 $0x88, Z14, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31
-	VSHUFF32X4 $0x88, Z12, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z17, Z16, Z31
-	VUNPCKLPD Z17, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	VUNPCKHPD Z19, Z18, Z31
-	VUNPCKLPD Z19, Z18, Z18
-	VADDPD Z31, Z18, Z18
-	VSHUFF32X4 $0xdd, Z18, Z16, Z31
-	VSHUFF32X4 $0x88, Z18, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	VSHUFF32X4 $0xdd, Z16, Z16, Z31
-	VSHUFF32X4 $0x88, Z16, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), Y31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R8)(DI*2), Y31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R9), Y31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS (R9)(DI*1), Y31
-	VADDPD Z31, Z16, Z16
-skip6:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y8, (R8)(DI*2)
-	VMOVUPS Y12, (R9)
-	VMOVUPS Y16, (R9)(DI*1)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z20 \
+	VMOVUPS (R8)(R12*1), Z21 \
+	VMOVUPS (R8)(R12*2), Z22 \
+	VMOVUPS (R9), Z23 \
+	VMOVUPS (R9)(R12*1), Z24 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z20, Z0 \
+	VFMADD231PD Z31, Z21, Z4 \
+	VFMADD231PD Z31, Z22, Z8 \
+	VFMADD231PD Z31, Z23, Z12 \
+	VFMADD231PD Z31, Z24, Z16 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z20, Z1 \
+	VFMADD231PD Z31, Z21, Z5 \
+	VFMADD231PD Z31, Z22, Z9 \
+	VFMADD231PD Z31, Z23, Z13 \
+	VFMADD231PD Z31, Z24, Z17 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z20, Z2 \
+	VFMADD231PD Z31, Z21, Z6 \
+	VFMADD231PD Z31, Z22, Z10 \
+	VFMADD231PD Z31, Z23, Z14 \
+	VFMADD231PD Z31, Z24, Z18 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PD Z31, Z20, Z3 \
+	VFMADD231PD Z31, Z21, Z7 \
+	VFMADD231PD Z31, Z22, Z11 \
+	VFMADD231PD Z31, Z23, Z15 \
+	VFMADD231PD Z31, Z24, Z19 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z20 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z21 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z22 \
+	VMOVUPD.Z (R9), K7, Z23 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z24 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z20, Z0 \
+	VFMADD231PD Z31, Z21, Z4 \
+	VFMADD231PD Z31, Z22, Z8 \
+	VFMADD231PD Z31, Z23, Z12 \
+	VFMADD231PD Z31, Z24, Z16 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z20, Z1 \
+	VFMADD231PD Z31, Z21, Z5 \
+	VFMADD231PD Z31, Z22, Z9 \
+	VFMADD231PD Z31, Z23, Z13 \
+	VFMADD231PD Z31, Z24, Z17 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z20, Z2 \
+	VFMADD231PD Z31, Z21, Z6 \
+	VFMADD231PD Z31, Z22, Z10 \
+	VFMADD231PD Z31, Z23, Z14 \
+	VFMADD231PD Z31, Z24, Z18 \
+	VMOVUPD.Z (R11), K7, Z31 \
+	VFMADD231PD Z31, Z20, Z3 \
+	VFMADD231PD Z31, Z21, Z7 \
+	VFMADD231PD Z31, Z22, Z11 \
+	VFMADD231PD Z31, Z23, Z15 \
+	VFMADD231PD Z31, Z24, Z19 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z11, Z10, Z31 \
+	VUNPCKLPD Z11, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z13, Z12, Z31 \
+	VUNPCKLPD Z13, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z15, Z14, Z31 \
+	VUNPCKLPD Z15, Z14, Z14 \
+	VADDPD Z31, Z14, Z14 \
+	VSHUFF32X4 $0xdd, Z14, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z14, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z17, Z16, Z31 \
+	VUNPCKLPD Z17, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	VUNPCKHPD Z19, Z18, Z31 \
+	VUNPCKLPD Z19, Z18, Z18 \
+	VADDPD Z31, Z18, Z18 \
+	VSHUFF32X4 $0xdd, Z18, Z16, Z31 \
+	VSHUFF32X4 $0x88, Z18, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	VSHUFF32X4 $0xdd, Z16, Z16, Z31 \
+	VSHUFF32X4 $0x88, Z16, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), Y31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), Y31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R9), Y31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS (R9)(DI*1), Y31 \
+	VADDPD Z31, Z16, Z16 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y8, (R8)(DI*2) \
+	VMOVUPS Y12, (R9) \
+	VMOVUPS Y16, (R9)(DI*1) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z6
-	VMOVUPS (R8)(R12*1), Z7
-	VMOVUPS (R8)(R12*2), Z8
-	VMOVUPS (R9), Z9
-	VMOVUPS (R9)(R12*1), Z10
-	VMOVUPS (R9)(R12*2), Z11
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z1
-	VFMADD231PD Z31, Z8, Z2
-	VFMADD231PD Z31, Z9, Z3
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z5
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z6
-	VMOVUPD.Z (R8)(R12*1), K7, Z7
-	VMOVUPD.Z (R8)(R12*2), K7, Z8
-	VMOVUPD.Z (R9), K7, Z9
-	VMOVUPD.Z (R9)(R12*1), K7, Z10
-	VMOVUPD.Z (R9)(R12*2), K7, Z11
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z6, Z0
-	VFMADD231PD Z31, Z7, Z1
-	VFMADD231PD Z31, Z8, Z2
-	VFMADD231PD Z31, Z9, Z3
-	VFMADD231PD Z31, Z10, Z4
-	VFMADD231PD Z31, Z11, Z5
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z1, Z1, Z31
-	VUNPCKLPD Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VSHUFF32X4 $0xdd, Z1, Z1, Z31
-	VSHUFF32X4 $0x88, Z1, Z1, Z1
-	VADDPD Z31, Z1, Z1
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z3, Z3, Z31
-	VUNPCKLPD Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z4, Z4, Z31
-	VUNPCKLPD Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z5, Z31
-	VSHUFF32X4 $0x88, Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z5, Z31
-	VSHUFF32X4 $0x88, Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVSD (R8)(DI*1), X31
-	VADDPD Z31, Z1, Z1
-	VMOVSD (R8)(DI*2), X31
-	VADDPD Z31, Z2, Z2
-	VMOVSD (R9), X31
-	VADDPD Z31, Z3, Z3
-	VMOVSD (R9)(DI*1), X31
-	VADDPD Z31, Z4, Z4
-	VMOVSD (R9)(DI*2), X31
-	VADDPD Z31, Z5, Z5
-skip6:
-	VMOVSD X0, (R8)
-	VMOVSD X1, (R8)(DI*1)
-	VMOVSD X2, (R8)(DI*2)
-	VMOVSD X3, (R9)
-	VMOVSD X4, (R9)(DI*1)
-	VMOVSD X5, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R8)(R12*1), Z7 \
+	VMOVUPS (R8)(R12*2), Z8 \
+	VMOVUPS (R9), Z9 \
+	VMOVUPS (R9)(R12*1), Z10 \
+	VMOVUPS (R9)(R12*2), Z11 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z1 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VFMADD231PD Z31, Z9, Z3 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z6 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z7 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z8 \
+	VMOVUPD.Z (R9), K7, Z9 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z10 \
+	VMOVUPD.Z (R9)(R12*2), K7, Z11 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VFMADD231PD Z31, Z7, Z1 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VFMADD231PD Z31, Z9, Z3 \
+	VFMADD231PD Z31, Z10, Z4 \
+	VFMADD231PD Z31, Z11, Z5 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z1, Z1, Z31 \
+	VUNPCKLPD Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VSHUFF32X4 $0xdd, Z1, Z1, Z31 \
+	VSHUFF32X4 $0x88, Z1, Z1, Z1 \
+	VADDPD Z31, Z1, Z1 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z3, Z3, Z31 \
+	VUNPCKLPD Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z4, Z4, Z31 \
+	VUNPCKLPD Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z5, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVSD (R8)(DI*1), X31 \
+	VADDPD Z31, Z1, Z1 \
+	VMOVSD (R8)(DI*2), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVSD (R9), X31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVSD (R9)(DI*1), X31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVSD (R9)(DI*2), X31 \
+	VADDPD Z31, Z5, Z5 \
+skip6: \
+	VMOVSD X0, (R8) \
+	VMOVSD X1, (R8)(DI*1) \
+	VMOVSD X2, (R8)(DI*2) \
+	VMOVSD X3, (R9) \
+	VMOVSD X4, (R9)(DI*1) \
+	VMOVSD X5, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R12*1), Z13
-	VMOVUPS (R8)(R12*2), Z14
-	VMOVUPS (R9), Z15
-	VMOVUPS (R9)(R12*1), Z16
-	VMOVUPS (R9)(R12*2), Z17
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z2
-	VFMADD231PD Z31, Z14, Z4
-	VFMADD231PD Z31, Z15, Z6
-	VFMADD231PD Z31, Z16, Z8
-	VFMADD231PD Z31, Z17, Z10
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z3
-	VFMADD231PD Z31, Z14, Z5
-	VFMADD231PD Z31, Z15, Z7
-	VFMADD231PD Z31, Z16, Z9
-	VFMADD231PD Z31, Z17, Z11
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z12
-	VMOVUPD.Z (R8)(R12*1), K7, Z13
-	VMOVUPD.Z (R8)(R12*2), K7, Z14
-	VMOVUPD.Z (R9), K7, Z15
-	VMOVUPD.Z (R9)(R12*1), K7, Z16
-	VMOVUPD.Z (R9)(R12*2), K7, Z17
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z12, Z0
-	VFMADD231PD Z31, Z13, Z2
-	VFMADD231PD Z31, Z14, Z4
-	VFMADD231PD Z31, Z15, Z6
-	VFMADD231PD Z31, Z16, Z8
-	VFMADD231PD Z31, Z17, Z10
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z12, Z1
-	VFMADD231PD Z31, Z13, Z3
-	VFMADD231PD Z31, Z14, Z5
-	VFMADD231PD Z31, Z15, Z7
-	VFMADD231PD Z31, Z16, Z9
-	VFMADD231PD Z31, Z17, Z11
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z2, Z31
-	VSHUFF32X4 $0x88, Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z11, Z10, Z31
-	VUNPCKLPD Z11, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z10, Z31
-	VSHUFF32X4 $0x88, Z10, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z10, Z31
-	VSHUFF32X4 $0x88, Z10, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), X31
-	VADDPD Z31, Z2, Z2
-	VMOVUPS (R8)(DI*2), X31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R9), X31
-	VADDPD Z31, Z6, Z6
-	VMOVUPS (R9)(DI*1), X31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R9)(DI*2), X31
-	VADDPD Z31, Z10, Z10
-skip6:
-	VMOVUPS X0, (R8)
-	VMOVUPS X2, (R8)(DI*1)
-	VMOVUPS X4, (R8)(DI*2)
-	VMOVUPS X6, (R9)
-	VMOVUPS X8, (R9)(DI*1)
-	VMOVUPS X10, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z12 \
+	VMOVUPS (R8)(R12*1), Z13 \
+	VMOVUPS (R8)(R12*2), Z14 \
+	VMOVUPS (R9), Z15 \
+	VMOVUPS (R9)(R12*1), Z16 \
+	VMOVUPS (R9)(R12*2), Z17 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z2 \
+	VFMADD231PD Z31, Z14, Z4 \
+	VFMADD231PD Z31, Z15, Z6 \
+	VFMADD231PD Z31, Z16, Z8 \
+	VFMADD231PD Z31, Z17, Z10 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z3 \
+	VFMADD231PD Z31, Z14, Z5 \
+	VFMADD231PD Z31, Z15, Z7 \
+	VFMADD231PD Z31, Z16, Z9 \
+	VFMADD231PD Z31, Z17, Z11 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z12 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z13 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z14 \
+	VMOVUPD.Z (R9), K7, Z15 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z16 \
+	VMOVUPD.Z (R9)(R12*2), K7, Z17 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z0 \
+	VFMADD231PD Z31, Z13, Z2 \
+	VFMADD231PD Z31, Z14, Z4 \
+	VFMADD231PD Z31, Z15, Z6 \
+	VFMADD231PD Z31, Z16, Z8 \
+	VFMADD231PD Z31, Z17, Z10 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z12, Z1 \
+	VFMADD231PD Z31, Z13, Z3 \
+	VFMADD231PD Z31, Z14, Z5 \
+	VFMADD231PD Z31, Z15, Z7 \
+	VFMADD231PD Z31, Z16, Z9 \
+	VFMADD231PD Z31, Z17, Z11 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z2, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z11, Z10, Z31 \
+	VUNPCKLPD Z11, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z10, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), X31 \
+	VADDPD Z31, Z2, Z2 \
+	VMOVUPS (R8)(DI*2), X31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R9), X31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPS (R9)(DI*1), X31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R9)(DI*2), X31 \
+	VADDPD Z31, Z10, Z10 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	VMOVUPS X2, (R8)(DI*1) \
+	VMOVUPS X4, (R8)(DI*2) \
+	VMOVUPS X6, (R9) \
+	VMOVUPS X8, (R9)(DI*1) \
+	VMOVUPS X10, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z18
-	VMOVUPS (R8)(R12*1), Z19
-	VMOVUPS (R8)(R12*2), Z20
-	VMOVUPS (R9), Z21
-	VMOVUPS (R9)(R12*1), Z22
-	VMOVUPS (R9)(R12*2), Z23
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z18, Z0
-	VFMADD231PD Z31, Z19, Z3
-	VFMADD231PD Z31, Z20, Z6
-	VFMADD231PD Z31, Z21, Z9
-	VFMADD231PD Z31, Z22, Z12
-	VFMADD231PD Z31, Z23, Z15
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z18, Z1
-	VFMADD231PD Z31, Z19, Z4
-	VFMADD231PD Z31, Z20, Z7
-	VFMADD231PD Z31, Z21, Z10
-	VFMADD231PD Z31, Z22, Z13
-	VFMADD231PD Z31, Z23, Z16
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z18, Z2
-	VFMADD231PD Z31, Z19, Z5
-	VFMADD231PD Z31, Z20, Z8
-	VFMADD231PD Z31, Z21, Z11
-	VFMADD231PD Z31, Z22, Z14
-	VFMADD231PD Z31, Z23, Z17
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z18
-	VMOVUPD.Z (R8)(R12*1), K7, Z19
-	VMOVUPD.Z (R8)(R12*2), K7, Z20
-	VMOVUPD.Z (R9), K7, Z21
-	VMOVUPD.Z (R9)(R12*1), K7, Z22
-	VMOVUPD.Z (R9)(R12*2), K7, Z23
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z18, Z0
-	VFMADD231PD Z31, Z19, Z3
-	VFMADD231PD Z31, Z20, Z6
-	VFMADD231PD Z31, Z21, Z9
-	VFMADD231PD Z31, Z22, Z12
-	VFMADD231PD Z31, Z23, Z15
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z18, Z1
-	VFMADD231PD Z31, Z19, Z4
-	VFMADD231PD Z31, Z20, Z7
-	VFMADD231PD Z31, Z21, Z10
-	VFMADD231PD Z31, Z22, Z13
-	VFMADD231PD Z31, Z23, Z16
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z18, Z2
-	VFMADD231PD Z31, Z19, Z5
-	VFMADD231PD Z31, Z20, Z8
-	VFMADD231PD Z31, Z21, Z11
-	VFMADD231PD Z31, Z22, Z14
-	VFMADD231PD Z31, Z23, Z17
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z4, Z3, Z31
-	VUNPCKLPD Z4, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z5, Z5, Z31
-	VUNPCKLPD Z5, Z5, Z5
-	VADDPD Z31, Z5, Z5
-	VSHUFF32X4 $0xdd, Z5, Z3, Z31
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VSHUFF32X4 $0xdd, Z3, Z3, Z31
-	VSHUFF32X4 $0x88, Z3, Z3, Z3
-	VADDPD Z31, Z3, Z3
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z8, Z8, Z31
-	VUNPCKLPD Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z6, Z31
-	VSHUFF32X4 $0x88, Z8, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z6, Z31
-	VSHUFF32X4 $0x88, Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VUNPCKHPD Z10, Z9, Z31
-	VUNPCKLPD Z10, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VUNPCKHPD Z11, Z11, Z31
-	VUNPCKLPD Z11, Z11, Z11
-	VADDPD Z31, Z11, Z11
-	VSHUFF32X4 $0xdd, Z11, Z9, Z31
-	VSHUFF32X4 $0x88, Z11, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VSHUFF32X4 $0xdd, Z9, Z9, Z31
-	VSHUFF32X4 $0x88, Z9, Z9, Z9
-	VADDPD Z31, Z9, Z9
-	VUNPCKHPD Z13, Z12, Z31
-	VUNPCKLPD Z13, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z14, Z14, Z31
-	VUNPCKLPD Z14, Z14, Z14
-	VADDPD Z31, Z14, Z14
-	VSHUFF32X4 $0xdd, Z14, Z12, Z31
-	VSHUFF32X4 $0x88, Z14, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31
-	VSHUFF32X4 $0x88, Z12, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z16, Z15, Z31
-	VUNPCKLPD Z16, Z15, Z15
-	VADDPD Z31, Z15, Z15
-	VUNPCKHPD Z17, Z17, Z31
-	VUNPCKLPD Z17, Z17, Z17
-	VADDPD Z31, Z17, Z17
-	VSHUFF32X4 $0xdd, Z17, Z15, Z31
-	VSHUFF32X4 $0x88, Z17, Z15, Z15
-	VADDPD Z31, Z15, Z15
-	VSHUFF32X4 $0xdd, Z15, Z15, Z31
-	VSHUFF32X4 $0x88, Z15, Z15, Z15
-	VADDPD Z31, Z15, Z15
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-	VMOVUPD.Z (R8)(DI*1), K7, Z31
-	VADDPD Z31, Z3, Z3
-	VMOVUPD.Z (R8)(DI*2), K7, Z31
-	VADDPD Z31, Z6, Z6
-	VMOVUPD.Z (R9), K7, Z31
-	VADDPD Z31, Z9, Z9
-	VMOVUPD.Z (R9)(DI*1), K7, Z31
-	VADDPD Z31, Z12, Z12
-	VMOVUPD.Z (R9)(DI*2), K7, Z31
-	VADDPD Z31, Z15, Z15
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	VMOVUPD Z3, K7, (R8)(DI*1)
-	VMOVUPD Z6, K7, (R8)(DI*2)
-	VMOVUPD Z9, K7, (R9)
-	VMOVUPD Z12, K7, (R9)(DI*1)
-	VMOVUPD Z15, K7, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z18 \
+	VMOVUPS (R8)(R12*1), Z19 \
+	VMOVUPS (R8)(R12*2), Z20 \
+	VMOVUPS (R9), Z21 \
+	VMOVUPS (R9)(R12*1), Z22 \
+	VMOVUPS (R9)(R12*2), Z23 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z18, Z0 \
+	VFMADD231PD Z31, Z19, Z3 \
+	VFMADD231PD Z31, Z20, Z6 \
+	VFMADD231PD Z31, Z21, Z9 \
+	VFMADD231PD Z31, Z22, Z12 \
+	VFMADD231PD Z31, Z23, Z15 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z18, Z1 \
+	VFMADD231PD Z31, Z19, Z4 \
+	VFMADD231PD Z31, Z20, Z7 \
+	VFMADD231PD Z31, Z21, Z10 \
+	VFMADD231PD Z31, Z22, Z13 \
+	VFMADD231PD Z31, Z23, Z16 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z18, Z2 \
+	VFMADD231PD Z31, Z19, Z5 \
+	VFMADD231PD Z31, Z20, Z8 \
+	VFMADD231PD Z31, Z21, Z11 \
+	VFMADD231PD Z31, Z22, Z14 \
+	VFMADD231PD Z31, Z23, Z17 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z18 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z19 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z20 \
+	VMOVUPD.Z (R9), K7, Z21 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z22 \
+	VMOVUPD.Z (R9)(R12*2), K7, Z23 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z18, Z0 \
+	VFMADD231PD Z31, Z19, Z3 \
+	VFMADD231PD Z31, Z20, Z6 \
+	VFMADD231PD Z31, Z21, Z9 \
+	VFMADD231PD Z31, Z22, Z12 \
+	VFMADD231PD Z31, Z23, Z15 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z18, Z1 \
+	VFMADD231PD Z31, Z19, Z4 \
+	VFMADD231PD Z31, Z20, Z7 \
+	VFMADD231PD Z31, Z21, Z10 \
+	VFMADD231PD Z31, Z22, Z13 \
+	VFMADD231PD Z31, Z23, Z16 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z18, Z2 \
+	VFMADD231PD Z31, Z19, Z5 \
+	VFMADD231PD Z31, Z20, Z8 \
+	VFMADD231PD Z31, Z21, Z11 \
+	VFMADD231PD Z31, Z22, Z14 \
+	VFMADD231PD Z31, Z23, Z17 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z4, Z3, Z31 \
+	VUNPCKLPD Z4, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z5, Z5, Z31 \
+	VUNPCKLPD Z5, Z5, Z5 \
+	VADDPD Z31, Z5, Z5 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z3, Z3, Z31 \
+	VSHUFF32X4 $0x88, Z3, Z3, Z3 \
+	VADDPD Z31, Z3, Z3 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z8, Z8, Z31 \
+	VUNPCKLPD Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z6, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VUNPCKHPD Z10, Z9, Z31 \
+	VUNPCKLPD Z10, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VUNPCKHPD Z11, Z11, Z31 \
+	VUNPCKLPD Z11, Z11, Z11 \
+	VADDPD Z31, Z11, Z11 \
+	VSHUFF32X4 $0xdd, Z11, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z11, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VSHUFF32X4 $0xdd, Z9, Z9, Z31 \
+	VSHUFF32X4 $0x88, Z9, Z9, Z9 \
+	VADDPD Z31, Z9, Z9 \
+	VUNPCKHPD Z13, Z12, Z31 \
+	VUNPCKLPD Z13, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z14, Z14, Z31 \
+	VUNPCKLPD Z14, Z14, Z14 \
+	VADDPD Z31, Z14, Z14 \
+	VSHUFF32X4 $0xdd, Z14, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z14, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z16, Z15, Z31 \
+	VUNPCKLPD Z16, Z15, Z15 \
+	VADDPD Z31, Z15, Z15 \
+	VUNPCKHPD Z17, Z17, Z31 \
+	VUNPCKLPD Z17, Z17, Z17 \
+	VADDPD Z31, Z17, Z17 \
+	VSHUFF32X4 $0xdd, Z17, Z15, Z31 \
+	VSHUFF32X4 $0x88, Z17, Z15, Z15 \
+	VADDPD Z31, Z15, Z15 \
+	VSHUFF32X4 $0xdd, Z15, Z15, Z31 \
+	VSHUFF32X4 $0x88, Z15, Z15, Z15 \
+	VADDPD Z31, Z15, Z15 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPD.Z (R8)(DI*1), K7, Z31 \
+	VADDPD Z31, Z3, Z3 \
+	VMOVUPD.Z (R8)(DI*2), K7, Z31 \
+	VADDPD Z31, Z6, Z6 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VADDPD Z31, Z9, Z9 \
+	VMOVUPD.Z (R9)(DI*1), K7, Z31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPD.Z (R9)(DI*2), K7, Z31 \
+	VADDPD Z31, Z15, Z15 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	VMOVUPD Z3, K7, (R8)(DI*1) \
+	VMOVUPD Z6, K7, (R8)(DI*2) \
+	VMOVUPD Z9, K7, (R9) \
+	VMOVUPD Z12, K7, (R9)(DI*1) \
+	VMOVUPD Z15, K7, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	MOVQ SI, R10
-	SUBQ $1, R10
-	IMULQ $128, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	SHLQ $3, DI
-	CMPQ R10, DI
-	JGE skip3
-	ADDQ BX, R10
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (R10)(DI*8), R10
-	MOVQ R10, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	PREFETCHT0 (R8)
-	PREFETCHT0 64(R8)
-	PREFETCHT0 (R8)(R12*1)
-	PREFETCHT0 64(R8)(R12*1)
-	PREFETCHT0 (R8)(R12*2)
-	PREFETCHT0 64(R8)(R12*2)
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	PREFETCHT0 (R9)(R12*1)
-	PREFETCHT0 64(R9)(R12*1)
-	PREFETCHT0 (R9)(R12*2)
-	PREFETCHT0 64(R9)(R12*2)
-skip3:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	MOVQ BX, R8
-	LEAQ (R8)(R12*2), R9
-	ADDQ R12, R9
-	MOVQ CX, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done5
-loop4:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R12*1), Z25
-	VMOVUPS (R8)(R12*2), Z26
-	VMOVUPS (R9), Z27
-	VMOVUPS (R9)(R12*1), Z28
-	VMOVUPS (R9)(R12*2), Z29
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z24, Z0
-	VFMADD231PD Z31, Z25, Z4
-	VFMADD231PD Z31, Z26, Z8
-	VFMADD231PD Z31, Z27, Z12
-	VFMADD231PD Z31, Z28, Z16
-	VFMADD231PD Z31, Z29, Z20
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z24, Z1
-	VFMADD231PD Z31, Z25, Z5
-	VFMADD231PD Z31, Z26, Z9
-	VFMADD231PD Z31, Z27, Z13
-	VFMADD231PD Z31, Z28, Z17
-	VFMADD231PD Z31, Z29, Z21
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z24, Z2
-	VFMADD231PD Z31, Z25, Z6
-	VFMADD231PD Z31, Z26, Z10
-	VFMADD231PD Z31, Z27, Z14
-	VFMADD231PD Z31, Z28, Z18
-	VFMADD231PD Z31, Z29, Z22
-	VMOVUPS (R11), Z31
-	VFMADD231PD Z31, Z24, Z3
-	VFMADD231PD Z31, Z25, Z7
-	VFMADD231PD Z31, Z26, Z11
-	VFMADD231PD Z31, Z27, Z15
-	VFMADD231PD Z31, Z28, Z19
-	VFMADD231PD Z31, Z29, Z23
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	ADDQ $64, R11
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop4
-done5:
-	CMPQ DI, $0
-	JLE skip6
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z24
-	VMOVUPD.Z (R8)(R12*1), K7, Z25
-	VMOVUPD.Z (R8)(R12*2), K7, Z26
-	VMOVUPD.Z (R9), K7, Z27
-	VMOVUPD.Z (R9)(R12*1), K7, Z28
-	VMOVUPD.Z (R9)(R12*2), K7, Z29
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z24, Z0
-	VFMADD231PD Z31, Z25, Z4
-	VFMADD231PD Z31, Z26, Z8
-	VFMADD231PD Z31, Z27, Z12
-	VFMADD231PD Z31, Z28, Z16
-	VFMADD231PD Z31, Z29, Z20
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z24, Z1
-	VFMADD231PD Z31, Z25, Z5
-	VFMADD231PD Z31, Z26, Z9
-	VFMADD231PD Z31, Z27, Z13
-	VFMADD231PD Z31, Z28, Z17
-	VFMADD231PD Z31, Z29, Z21
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z24, Z2
-	VFMADD231PD Z31, Z25, Z6
-	VFMADD231PD Z31, Z26, Z10
-	VFMADD231PD Z31, Z27, Z14
-	VFMADD231PD Z31, Z28, Z18
-	VFMADD231PD Z31, Z29, Z22
-	VMOVUPD.Z (R11), K7, Z31
-	VFMADD231PD Z31, Z24, Z3
-	VFMADD231PD Z31, Z25, Z7
-	VFMADD231PD Z31, Z26, Z11
-	VFMADD231PD Z31, Z27, Z15
-	VFMADD231PD Z31, Z28, Z19
-	VFMADD231PD Z31, Z29, Z23
-skip6:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z9, Z8, Z31
-	VUNPCKLPD Z9, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z11, Z10, Z31
-	VUNPCKLPD Z11, Z10, Z10
-	VADDPD Z31, Z10, Z10
-	VSHUFF32X4 $0xdd, Z10, Z8, Z31
-	VSHUFF32X4 $0x88, Z10, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VSHUFF32X4 $0xdd, Z8, Z8, Z31
-	VSHUFF32X4 $0x88, Z8, Z8, Z8
-	VADDPD Z31, Z8, Z8
-	VUNPCKHPD Z13, Z12, Z31
-	VUNPCKLPD Z13, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z15, Z14, Z31
-	VUNPCKLPD Z15, Z14, Z14
-	VADDPD Z31, Z14, Z14
-	VSHUFF32X4 $0xdd, Z14, Z12, Z31
-	VSHUFF32X4 $0x88, Z14, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VSHUFF32X4 $0xdd, Z12, Z12, Z31
-	VSHUFF32X4 $0x88, Z12, Z12, Z12
-	VADDPD Z31, Z12, Z12
-	VUNPCKHPD Z17, Z16, Z31
-	VUNPCKLPD Z17, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	VUNPCKHPD Z19, Z18, Z31
-	VUNPCKLPD Z19, Z18, Z18
-	VADDPD Z31, Z18, Z18
-	VSHUFF32X4 $0xdd, Z18, Z16, Z31
-	VSHUFF32X4 $0x88, Z18, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	VSHUFF32X4 $0xdd, Z16, Z16, Z31
-	VSHUFF32X4 $0x88, Z16, Z16, Z16
-	VADDPD Z31, Z16, Z16
-	VUNPCKHPD Z21, Z20, Z31
-	VUNPCKLPD Z21, Z20, Z20
-	VADDPD Z31, Z20, Z20
-	VUNPCKHPD Z23, Z22, Z31
-	VUNPCKLPD Z23, Z22, Z22
-	VADDPD Z31, Z22, Z22
-	VSHUFF32X4 $0xdd, Z22, Z20, Z31
-	VSHUFF32X4 $0x88, Z22, Z20, Z20
-	VADDPD Z31, Z20, Z20
-	VSHUFF32X4 $0xdd, Z20, Z20, Z31
-	VSHUFF32X4 $0x88, Z20, Z20, Z20
-	VADDPD Z31, Z20, Z20
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	LEAQ (R8)(DI*2), R9
-	ADDQ DI, R9
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip7
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-	VMOVUPS (R8)(DI*1), Y31
-	VADDPD Z31, Z4, Z4
-	VMOVUPS (R8)(DI*2), Y31
-	VADDPD Z31, Z8, Z8
-	VMOVUPS (R9), Y31
-	VADDPD Z31, Z12, Z12
-	VMOVUPS (R9)(DI*1), Y31
-	VADDPD Z31, Z16, Z16
-	VMOVUPS (R9)(DI*2), Y31
-	VADDPD Z31, Z20, Z20
-skip7:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y4, (R8)(DI*1)
-	VMOVUPS Y8, (R8)(DI*2)
-	VMOVUPS Y12, (R9)
-	VMOVUPS Y16, (R9)(DI*1)
-	VMOVUPS Y20, (R9)(DI*2)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	MOVQ SI, R10 \
+	SUBQ $1, R10 \
+	IMULQ $128, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	SHLQ $3, DI \
+	CMPQ R10, DI \
+	JGE skip3 \
+	ADDQ BX, R10 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (R10)(DI*8), R10 \
+	MOVQ R10, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	PREFETCHT0 (R8) \
+	PREFETCHT0 64(R8) \
+	PREFETCHT0 (R8)(R12*1) \
+	PREFETCHT0 64(R8)(R12*1) \
+	PREFETCHT0 (R8)(R12*2) \
+	PREFETCHT0 64(R8)(R12*2) \
+	PREFETCHT0 (R9) \
+	PREFETCHT0 64(R9) \
+	PREFETCHT0 (R9)(R12*1) \
+	PREFETCHT0 64(R9)(R12*1) \
+	PREFETCHT0 (R9)(R12*2) \
+	PREFETCHT0 64(R9)(R12*2) \
+skip3: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	MOVQ BX, R8 \
+	LEAQ (R8)(R12*2), R9 \
+	ADDQ R12, R9 \
+	MOVQ CX, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done5 \
+loop4: \
+	VMOVUPS (R8), Z24 \
+	VMOVUPS (R8)(R12*1), Z25 \
+	VMOVUPS (R8)(R12*2), Z26 \
+	VMOVUPS (R9), Z27 \
+	VMOVUPS (R9)(R12*1), Z28 \
+	VMOVUPS (R9)(R12*2), Z29 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z24, Z0 \
+	VFMADD231PD Z31, Z25, Z4 \
+	VFMADD231PD Z31, Z26, Z8 \
+	VFMADD231PD Z31, Z27, Z12 \
+	VFMADD231PD Z31, Z28, Z16 \
+	VFMADD231PD Z31, Z29, Z20 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z24, Z1 \
+	VFMADD231PD Z31, Z25, Z5 \
+	VFMADD231PD Z31, Z26, Z9 \
+	VFMADD231PD Z31, Z27, Z13 \
+	VFMADD231PD Z31, Z28, Z17 \
+	VFMADD231PD Z31, Z29, Z21 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z24, Z2 \
+	VFMADD231PD Z31, Z25, Z6 \
+	VFMADD231PD Z31, Z26, Z10 \
+	VFMADD231PD Z31, Z27, Z14 \
+	VFMADD231PD Z31, Z28, Z18 \
+	VFMADD231PD Z31, Z29, Z22 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PD Z31, Z24, Z3 \
+	VFMADD231PD Z31, Z25, Z7 \
+	VFMADD231PD Z31, Z26, Z11 \
+	VFMADD231PD Z31, Z27, Z15 \
+	VFMADD231PD Z31, Z28, Z19 \
+	VFMADD231PD Z31, Z29, Z23 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop4 \
+done5: \
+	CMPQ DI, $0 \
+	JLE skip6 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z24 \
+	VMOVUPD.Z (R8)(R12*1), K7, Z25 \
+	VMOVUPD.Z (R8)(R12*2), K7, Z26 \
+	VMOVUPD.Z (R9), K7, Z27 \
+	VMOVUPD.Z (R9)(R12*1), K7, Z28 \
+	VMOVUPD.Z (R9)(R12*2), K7, Z29 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z24, Z0 \
+	VFMADD231PD Z31, Z25, Z4 \
+	VFMADD231PD Z31, Z26, Z8 \
+	VFMADD231PD Z31, Z27, Z12 \
+	VFMADD231PD Z31, Z28, Z16 \
+	VFMADD231PD Z31, Z29, Z20 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z24, Z1 \
+	VFMADD231PD Z31, Z25, Z5 \
+	VFMADD231PD Z31, Z26, Z9 \
+	VFMADD231PD Z31, Z27, Z13 \
+	VFMADD231PD Z31, Z28, Z17 \
+	VFMADD231PD Z31, Z29, Z21 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z24, Z2 \
+	VFMADD231PD Z31, Z25, Z6 \
+	VFMADD231PD Z31, Z26, Z10 \
+	VFMADD231PD Z31, Z27, Z14 \
+	VFMADD231PD Z31, Z28, Z18 \
+	VFMADD231PD Z31, Z29, Z22 \
+	VMOVUPD.Z (R11), K7, Z31 \
+	VFMADD231PD Z31, Z24, Z3 \
+	VFMADD231PD Z31, Z25, Z7 \
+	VFMADD231PD Z31, Z26, Z11 \
+	VFMADD231PD Z31, Z27, Z15 \
+	VFMADD231PD Z31, Z28, Z19 \
+	VFMADD231PD Z31, Z29, Z23 \
+skip6: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z9, Z8, Z31 \
+	VUNPCKLPD Z9, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z11, Z10, Z31 \
+	VUNPCKLPD Z11, Z10, Z10 \
+	VADDPD Z31, Z10, Z10 \
+	VSHUFF32X4 $0xdd, Z10, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z10, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z8, Z8, Z31 \
+	VSHUFF32X4 $0x88, Z8, Z8, Z8 \
+	VADDPD Z31, Z8, Z8 \
+	VUNPCKHPD Z13, Z12, Z31 \
+	VUNPCKLPD Z13, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z15, Z14, Z31 \
+	VUNPCKLPD Z15, Z14, Z14 \
+	VADDPD Z31, Z14, Z14 \
+	VSHUFF32X4 $0xdd, Z14, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z14, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VSHUFF32X4 $0xdd, Z12, Z12, Z31 \
+	VSHUFF32X4 $0x88, Z12, Z12, Z12 \
+	VADDPD Z31, Z12, Z12 \
+	VUNPCKHPD Z17, Z16, Z31 \
+	VUNPCKLPD Z17, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	VUNPCKHPD Z19, Z18, Z31 \
+	VUNPCKLPD Z19, Z18, Z18 \
+	VADDPD Z31, Z18, Z18 \
+	VSHUFF32X4 $0xdd, Z18, Z16, Z31 \
+	VSHUFF32X4 $0x88, Z18, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	VSHUFF32X4 $0xdd, Z16, Z16, Z31 \
+	VSHUFF32X4 $0x88, Z16, Z16, Z16 \
+	VADDPD Z31, Z16, Z16 \
+	VUNPCKHPD Z21, Z20, Z31 \
+	VUNPCKLPD Z21, Z20, Z20 \
+	VADDPD Z31, Z20, Z20 \
+	VUNPCKHPD Z23, Z22, Z31 \
+	VUNPCKLPD Z23, Z22, Z22 \
+	VADDPD Z31, Z22, Z22 \
+	VSHUFF32X4 $0xdd, Z22, Z20, Z31 \
+	VSHUFF32X4 $0x88, Z22, Z20, Z20 \
+	VADDPD Z31, Z20, Z20 \
+	VSHUFF32X4 $0xdd, Z20, Z20, Z31 \
+	VSHUFF32X4 $0x88, Z20, Z20, Z20 \
+	VADDPD Z31, Z20, Z20 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	LEAQ (R8)(DI*2), R9 \
+	ADDQ DI, R9 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip7 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+	VMOVUPS (R8)(DI*1), Y31 \
+	VADDPD Z31, Z4, Z4 \
+	VMOVUPS (R8)(DI*2), Y31 \
+	VADDPD Z31, Z8, Z8 \
+	VMOVUPS (R9), Y31 \
+	VADDPD Z31, Z12, Z12 \
+	VMOVUPS (R9)(DI*1), Y31 \
+	VADDPD Z31, Z16, Z16 \
+	VMOVUPS (R9)(DI*2), Y31 \
+	VADDPD Z31, Z20, Z20 \
+skip7: \
+	VMOVUPS Y0, (R8) \
+	VMOVUPS Y4, (R8)(DI*1) \
+	VMOVUPS Y8, (R8)(DI*2) \
+	VMOVUPS Y12, (R9) \
+	VMOVUPS Y16, (R9)(DI*1) \
+	VMOVUPS Y20, (R9)(DI*2) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z1
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z1, Z0
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z1
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z1, Z0
-skip5:
-	VUNPCKHPD Z0, Z0, Z31
-	VUNPCKLPD Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVSD (R8), X31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVSD X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $8, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z1 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z1, Z0 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z1 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z1, Z0 \
+skip5: \
+	VUNPCKHPD Z0, Z0, Z31 \
+	VUNPCKLPD Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVSD (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVSD X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $8, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z2
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z2, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z2, Z1
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z2
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z2, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z2, Z1
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), X31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPS X0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $16, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z2 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z2, Z1 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z2 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z2, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z2, Z1 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), X31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPS X0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $16, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	MOVQ BX, R8
-	MOVQ CX, R9
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z3
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z3, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z3, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z3, Z2
-	ADDQ $64, R8
-	ADDQ $64, R9
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z3
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z3, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z3, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z3, Z2
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z2, Z2, Z31
-	VUNPCKLPD Z2, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $3, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $24, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z3 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z3, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z3, Z2 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z3 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z3, Z2 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z2, Z2, Z31 \
+	VUNPCKLPD Z2, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $3, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $24, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z4
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z4, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z4, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z4, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z4, Z3
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z4
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z4, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z4, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z4, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z4, Z3
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z0, Z0, Z31
-	VSHUFF32X4 $0x88, Z0, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPS (R8), Y31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPS Y0, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $32, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z4 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z4, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z4, Z3 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z4 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z4, Z3 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z0, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z0, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPS (R8), Y31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPS Y0, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $32, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x5AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z5
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z5, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z5, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z5, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z5, Z3
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z5, Z4
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z5
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z5, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z5, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z5, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z5, Z3
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z5, Z4
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z4, Z4, Z31
-	VUNPCKLPD Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z0, Z31
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $5, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $40, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z5 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z5, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z5, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z5, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z5, Z3 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z5, Z4 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z5 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z3 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z5, Z4 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z4, Z4, Z31 \
+	VUNPCKLPD Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $5, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $40, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x6AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z6
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z6, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z6, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z6, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z6, Z3
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z6, Z4
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z6, Z5
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z6
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z6, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z6, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z6, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z6, Z3
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z6, Z4
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z6, Z5
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z4, Z4, Z31
-	VSHUFF32X4 $0x88, Z4, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z0, Z31
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $6, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $48, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z6 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z6, Z3 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z6, Z4 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z6, Z5 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z6 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z3 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z4 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z6, Z5 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z4, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $6, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $48, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x7AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z7
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z7, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z7, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z7, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z7, Z3
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z7, Z4
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z7, Z5
-	VMOVUPS (R11), Z31
-	VFMADD231PD Z31, Z7, Z6
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	ADDQ $64, R11
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z7
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z7, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z7, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z7, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z7, Z3
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z7, Z4
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z7, Z5
-	VMOVUPD.Z (R11), K7, Z31
-	VFMADD231PD Z31, Z7, Z6
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z6, Z6, Z31
-	VUNPCKLPD Z6, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z0, Z31
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $7, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $56, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z7 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z7, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z7, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z7, Z4 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z7, Z5 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PD Z31, Z7, Z6 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z7 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z3 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z4 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z5 \
+	VMOVUPD.Z (R11), K7, Z31 \
+	VFMADD231PD Z31, Z7, Z6 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z6, Z6, Z31 \
+	VUNPCKLPD Z6, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $7, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $56, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x8AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVQ args+24(FP), AX
-	MOVQ (tileArgs_aRow+0)(AX), R12
-	SHLQ $3, R12
-	MOVQ (tileArgs_bCol+0)(AX), R13
-	SHLQ $3, R13
-	MOVQ a+8(FP), BX
-	MOVQ c+0(FP), DX
-row1:
-	MOVQ b+16(FP), CX
-	MOVQ (tileArgs_across+0)(AX), SI
-tile2:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ BX, R8
-	MOVQ CX, R9
-	LEAQ (R9)(R13*2), R10
-	ADDQ R13, R10
-	LEAQ (R10)(R13*2), R11
-	ADDQ R13, R11
-	MOVQ (tileArgs_k+0)(AX), DI
-	CMPQ DI, $8
-	JLT done4
-loop3:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R9), Z31
-	VFMADD231PD Z31, Z8, Z0
-	VMOVUPS (R9)(R13*1), Z31
-	VFMADD231PD Z31, Z8, Z1
-	VMOVUPS (R9)(R13*2), Z31
-	VFMADD231PD Z31, Z8, Z2
-	VMOVUPS (R10), Z31
-	VFMADD231PD Z31, Z8, Z3
-	VMOVUPS (R10)(R13*1), Z31
-	VFMADD231PD Z31, Z8, Z4
-	VMOVUPS (R10)(R13*2), Z31
-	VFMADD231PD Z31, Z8, Z5
-	VMOVUPS (R11), Z31
-	VFMADD231PD Z31, Z8, Z6
-	VMOVUPS (R11)(R13*1), Z31
-	VFMADD231PD Z31, Z8, Z7
-	ADDQ $64, R8
-	ADDQ $64, R9
-	ADDQ $64, R10
-	ADDQ $64, R11
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop3
-done4:
-	CMPQ DI, $0
-	JLE skip5
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD.Z (R8), K7, Z8
-	VMOVUPD.Z (R9), K7, Z31
-	VFMADD231PD Z31, Z8, Z0
-	VMOVUPD.Z (R9)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z8, Z1
-	VMOVUPD.Z (R9)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z8, Z2
-	VMOVUPD.Z (R10), K7, Z31
-	VFMADD231PD Z31, Z8, Z3
-	VMOVUPD.Z (R10)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z8, Z4
-	VMOVUPD.Z (R10)(R13*2), K7, Z31
-	VFMADD231PD Z31, Z8, Z5
-	VMOVUPD.Z (R11), K7, Z31
-	VFMADD231PD Z31, Z8, Z6
-	VMOVUPD.Z (R11)(R13*1), K7, Z31
-	VFMADD231PD Z31, Z8, Z7
-skip5:
-	VUNPCKHPD Z1, Z0, Z31
-	VUNPCKLPD Z1, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z31
-	VUNPCKLPD Z3, Z2, Z2
-	VADDPD Z31, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z31
-	VUNPCKLPD Z5, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z31
-	VUNPCKLPD Z7, Z6, Z6
-	VADDPD Z31, Z6, Z6
-	VSHUFF32X4 $0xdd, Z2, Z0, Z31
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	VSHUFF32X4 $0xdd, Z6, Z4, Z31
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VADDPD Z31, Z4, Z4
-	VSHUFF32X4 $0xdd, Z4, Z0, Z31
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VADDPD Z31, Z0, Z0
-	MOVQ (tileArgs_cRow+0)(AX), DI
-	SHLQ $3, DI
-	MOVQ DX, R8
-	MOVQ $8, R10
-	MOVL $-1, R15
-	BZHIL R10, R15, R15
-	KMOVW R15, K7
-	MOVQ (tileArgs_add+0)(AX), R10
-	ANDQ $1, R10
-	CMPQ R10, $0
-	JEQ skip6
-	VMOVUPD.Z (R8), K7, Z31
-	VADDPD Z31, Z0, Z0
-skip6:
-	VMOVUPD Z0, K7, (R8)
-	MOVQ (tileArgs_bNext+0)(AX), DI
-	LEAQ (CX)(DI*8), CX
-	ADDQ $64, DX
-	SUBQ $1, SI
-	CMPQ SI, $0
-	JGT tile2
-	MOVQ (tileArgs_aNext+0)(AX), DI
-	LEAQ (BX)(DI*8), BX
-	MOVQ (tileArgs_cWrap+0)(AX), DI
-	LEAQ (DX)(DI*8), DX
-	MOVQ (tileArgs_down+0)(AX), SI
-	SUBQ $1, SI
-	MOVQ SI, (tileArgs_down+0)(AX)
-	CMPQ SI, $0
-	JGT row1
-	VZEROUPPER
+#define BODY \
+	MOVQ args+24(FP), AX \
+	MOVQ (tileArgs_aRow+0)(AX), R12 \
+	SHLQ $3, R12 \
+	MOVQ (tileArgs_bCol+0)(AX), R13 \
+	SHLQ $3, R13 \
+	MOVQ a+8(FP), BX \
+	MOVQ c+0(FP), DX \
+row1: \
+	MOVQ b+16(FP), CX \
+	MOVQ (tileArgs_across+0)(AX), SI \
+tile2: \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	MOVQ BX, R8 \
+	MOVQ CX, R9 \
+	LEAQ (R9)(R13*2), R10 \
+	ADDQ R13, R10 \
+	LEAQ (R10)(R13*2), R11 \
+	ADDQ R13, R11 \
+	MOVQ (tileArgs_k+0)(AX), DI \
+	CMPQ DI, $8 \
+	JLT done4 \
+loop3: \
+	VMOVUPS (R8), Z8 \
+	VMOVUPS (R9), Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VMOVUPS (R9)(R13*1), Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VMOVUPS (R9)(R13*2), Z31 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VMOVUPS (R10), Z31 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VMOVUPS (R10)(R13*1), Z31 \
+	VFMADD231PD Z31, Z8, Z4 \
+	VMOVUPS (R10)(R13*2), Z31 \
+	VFMADD231PD Z31, Z8, Z5 \
+	VMOVUPS (R11), Z31 \
+	VFMADD231PD Z31, Z8, Z6 \
+	VMOVUPS (R11)(R13*1), Z31 \
+	VFMADD231PD Z31, Z8, Z7 \
+	ADDQ $64, R8 \
+	ADDQ $64, R9 \
+	ADDQ $64, R10 \
+	ADDQ $64, R11 \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop3 \
+done4: \
+	CMPQ DI, $0 \
+	JLE skip5 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD.Z (R8), K7, Z8 \
+	VMOVUPD.Z (R9), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z0 \
+	VMOVUPD.Z (R9)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z1 \
+	VMOVUPD.Z (R9)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z2 \
+	VMOVUPD.Z (R10), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z3 \
+	VMOVUPD.Z (R10)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z4 \
+	VMOVUPD.Z (R10)(R13*2), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z5 \
+	VMOVUPD.Z (R11), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z6 \
+	VMOVUPD.Z (R11)(R13*1), K7, Z31 \
+	VFMADD231PD Z31, Z8, Z7 \
+skip5: \
+	VUNPCKHPD Z1, Z0, Z31 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z31 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VADDPD Z31, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z31 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z31 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VADDPD Z31, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z31 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VADDPD Z31, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z31 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VADDPD Z31, Z0, Z0 \
+	MOVQ (tileArgs_cRow+0)(AX), DI \
+	SHLQ $3, DI \
+	MOVQ DX, R8 \
+	MOVQ $8, R10 \
+	MOVL $-1, R15 \
+	BZHIL R10, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ (tileArgs_add+0)(AX), R10 \
+	ANDQ $1, R10 \
+	CMPQ R10, $0 \
+	JEQ skip6 \
+	VMOVUPD.Z (R8), K7, Z31 \
+	VADDPD Z31, Z0, Z0 \
+skip6: \
+	VMOVUPD Z0, K7, (R8) \
+	MOVQ (tileArgs_bNext+0)(AX), DI \
+	LEAQ (CX)(DI*8), CX \
+	ADDQ $64, DX \
+	SUBQ $1, SI \
+	CMPQ SI, $0 \
+	JGT tile2 \
+	MOVQ (tileArgs_aNext+0)(AX), DI \
+	LEAQ (BX)(DI*8), BX \
+	MOVQ (tileArgs_cWrap+0)(AX), DI \
+	LEAQ (DX)(DI*8), DX \
+	MOVQ (tileArgs_down+0)(AX), SI \
+	SUBQ $1, SI \
+	MOVQ SI, (tileArgs_down+0)(AX) \
+	CMPQ SI, $0 \
+	JGT row1 \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·transposeStripAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ dstStride+16(FP), CX
-	MOVQ srcStride+24(FP), DX
-	MOVQ rows+32(FP), SI
-	MOVQ cols+40(FP), DI
-	SHLQ $3, CX
-	SHLQ $3, DX
-	CMPQ SI, $8
-	JNE skip1
-	CMPQ DI, $8
-	JLT done3
-loop2:
-	MOVQ BX, R8
-	VMOVUPS (R8), Z0
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z1
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z2
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z3
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z4
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z5
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z6
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VMOVUPS (R8), Z7
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	VUNPCKHPD Z1, Z0, Z8
-	VUNPCKLPD Z1, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z1
-	VUNPCKLPD Z3, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z3
-	VUNPCKLPD Z5, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z5
-	VUNPCKLPD Z7, Z6, Z6
-	VSHUFF32X4 $0xdd, Z2, Z0, Z7
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VSHUFF32X4 $0xdd, Z1, Z8, Z2
-	VSHUFF32X4 $0x88, Z1, Z8, Z8
-	VSHUFF32X4 $0xdd, Z6, Z4, Z1
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VSHUFF32X4 $0xdd, Z5, Z3, Z6
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VSHUFF32X4 $0xdd, Z4, Z0, Z5
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VSHUFF32X4 $0xdd, Z3, Z8, Z4
-	VSHUFF32X4 $0x88, Z3, Z8, Z8
-	VSHUFF32X4 $0xdd, Z1, Z7, Z3
-	VSHUFF32X4 $0x88, Z1, Z7, Z7
-	VSHUFF32X4 $0xdd, Z6, Z2, Z1
-	VSHUFF32X4 $0x88, Z6, Z2, Z2
-	VMOVUPS Z0, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z8, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z7, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z2, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z5, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z4, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z3, (AX)
-	ADDQ CX, AX
-	VMOVUPS Z1, (AX)
-	ADDQ CX, AX
-	ADDQ $64, BX
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop2
-done3:
-skip1:
-	CMPQ DI, $8
-	JLT done7
-loop6:
-	MOVQ BX, R8
-	VMOVUPS (R8), Z0
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $1
-	JLE done8
-	VMOVUPS (R8), Z1
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $2
-	JLE done8
-	VMOVUPS (R8), Z2
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $3
-	JLE done8
-	VMOVUPS (R8), Z3
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $4
-	JLE done8
-	VMOVUPS (R8), Z4
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $5
-	JLE done8
-	VMOVUPS (R8), Z5
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $6
-	JLE done8
-	VMOVUPS (R8), Z6
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-	CMPQ SI, $7
-	JLE done8
-	VMOVUPS (R8), Z7
-	PREFETCHT0 256(R8)
-	ADDQ DX, R8
-done8:
-	VUNPCKHPD Z1, Z0, Z8
-	VUNPCKLPD Z1, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z1
-	VUNPCKLPD Z3, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z3
-	VUNPCKLPD Z5, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z5
-	VUNPCKLPD Z7, Z6, Z6
-	VSHUFF32X4 $0xdd, Z2, Z0, Z7
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VSHUFF32X4 $0xdd, Z1, Z8, Z2
-	VSHUFF32X4 $0x88, Z1, Z8, Z8
-	VSHUFF32X4 $0xdd, Z6, Z4, Z1
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VSHUFF32X4 $0xdd, Z5, Z3, Z6
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VSHUFF32X4 $0xdd, Z4, Z0, Z5
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VSHUFF32X4 $0xdd, Z3, Z8, Z4
-	VSHUFF32X4 $0x88, Z3, Z8, Z8
-	VSHUFF32X4 $0xdd, Z1, Z7, Z3
-	VSHUFF32X4 $0x88, Z1, Z7, Z7
-	VSHUFF32X4 $0xdd, Z6, Z2, Z1
-	VSHUFF32X4 $0x88, Z6, Z2, Z2
-	MOVL $-1, R15
-	BZHIL SI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD Z0, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z8, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z7, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z2, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z5, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z4, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z3, K7, (AX)
-	ADDQ CX, AX
-	VMOVUPD Z1, K7, (AX)
-	ADDQ CX, AX
-	ADDQ $64, BX
-	SUBQ $8, DI
-	CMPQ DI, $8
-	JGE loop6
-done7:
-	CMPQ DI, $0
-	JLE skip10
-	MOVL $-1, R15
-	BZHIL DI, R15, R15
-	KMOVW R15, K7
-	MOVQ BX, R8
-	VMOVUPD.Z (R8), K7, Z0
-	ADDQ DX, R8
-	CMPQ SI, $1
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z1
-	ADDQ DX, R8
-	CMPQ SI, $2
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z2
-	ADDQ DX, R8
-	CMPQ SI, $3
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z3
-	ADDQ DX, R8
-	CMPQ SI, $4
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z4
-	ADDQ DX, R8
-	CMPQ SI, $5
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z5
-	ADDQ DX, R8
-	CMPQ SI, $6
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z6
-	ADDQ DX, R8
-	CMPQ SI, $7
-	JLE done11
-	VMOVUPD.Z (R8), K7, Z7
-	ADDQ DX, R8
-done11:
-	VUNPCKHPD Z1, Z0, Z8
-	VUNPCKLPD Z1, Z0, Z0
-	VUNPCKHPD Z3, Z2, Z1
-	VUNPCKLPD Z3, Z2, Z2
-	VUNPCKHPD Z5, Z4, Z3
-	VUNPCKLPD Z5, Z4, Z4
-	VUNPCKHPD Z7, Z6, Z5
-	VUNPCKLPD Z7, Z6, Z6
-	VSHUFF32X4 $0xdd, Z2, Z0, Z7
-	VSHUFF32X4 $0x88, Z2, Z0, Z0
-	VSHUFF32X4 $0xdd, Z1, Z8, Z2
-	VSHUFF32X4 $0x88, Z1, Z8, Z8
-	VSHUFF32X4 $0xdd, Z6, Z4, Z1
-	VSHUFF32X4 $0x88, Z6, Z4, Z4
-	VSHUFF32X4 $0xdd, Z5, Z3, Z6
-	VSHUFF32X4 $0x88, Z5, Z3, Z3
-	VSHUFF32X4 $0xdd, Z4, Z0, Z5
-	VSHUFF32X4 $0x88, Z4, Z0, Z0
-	VSHUFF32X4 $0xdd, Z3, Z8, Z4
-	VSHUFF32X4 $0x88, Z3, Z8, Z8
-	VSHUFF32X4 $0xdd, Z1, Z7, Z3
-	VSHUFF32X4 $0x88, Z1, Z7, Z7
-	VSHUFF32X4 $0xdd, Z6, Z2, Z1
-	VSHUFF32X4 $0x88, Z6, Z2, Z2
-	MOVL $-1, R15
-	BZHIL SI, R15, R15
-	KMOVW R15, K7
-	VMOVUPD Z0, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $1
-	JLE done12
-	VMOVUPD Z8, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $2
-	JLE done12
-	VMOVUPD Z7, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $3
-	JLE done12
-	VMOVUPD Z2, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $4
-	JLE done12
-	VMOVUPD Z5, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $5
-	JLE done12
-	VMOVUPD Z4, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $6
-	JLE done12
-	VMOVUPD Z3, K7, (AX)
-	ADDQ CX, AX
-	CMPQ DI, $7
-	JLE done12
-	VMOVUPD Z1, K7, (AX)
-	ADDQ CX, AX
-done12:
-	ADDQ $64, BX
-skip10:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ dstStride+16(FP), CX \
+	MOVQ srcStride+24(FP), DX \
+	MOVQ rows+32(FP), SI \
+	MOVQ cols+40(FP), DI \
+	SHLQ $3, CX \
+	SHLQ $3, DX \
+	CMPQ SI, $8 \
+	JNE skip1 \
+	CMPQ DI, $8 \
+	JLT done3 \
+loop2: \
+	MOVQ BX, R8 \
+	VMOVUPS (R8), Z0 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z1 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z2 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z3 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z4 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z5 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z6 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VMOVUPS (R8), Z7 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	VUNPCKHPD Z1, Z0, Z8 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z1 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z3 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z5 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z7 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z1, Z8, Z2 \
+	VSHUFF32X4 $0x88, Z1, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z6 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z5 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z3, Z8, Z4 \
+	VSHUFF32X4 $0x88, Z3, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z1, Z7, Z3 \
+	VSHUFF32X4 $0x88, Z1, Z7, Z7 \
+	VSHUFF32X4 $0xdd, Z6, Z2, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z2, Z2 \
+	VMOVUPS Z0, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z8, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z2, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z5, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z4, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z3, (AX) \
+	ADDQ CX, AX \
+	VMOVUPS Z1, (AX) \
+	ADDQ CX, AX \
+	ADDQ $64, BX \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop2 \
+done3: \
+skip1: \
+	CMPQ DI, $8 \
+	JLT done7 \
+loop6: \
+	MOVQ BX, R8 \
+	VMOVUPS (R8), Z0 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $1 \
+	JLE done8 \
+	VMOVUPS (R8), Z1 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $2 \
+	JLE done8 \
+	VMOVUPS (R8), Z2 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $3 \
+	JLE done8 \
+	VMOVUPS (R8), Z3 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $4 \
+	JLE done8 \
+	VMOVUPS (R8), Z4 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $5 \
+	JLE done8 \
+	VMOVUPS (R8), Z5 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $6 \
+	JLE done8 \
+	VMOVUPS (R8), Z6 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+	CMPQ SI, $7 \
+	JLE done8 \
+	VMOVUPS (R8), Z7 \
+	PREFETCHT0 256(R8) \
+	ADDQ DX, R8 \
+done8: \
+	VUNPCKHPD Z1, Z0, Z8 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z1 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z3 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z5 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z7 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z1, Z8, Z2 \
+	VSHUFF32X4 $0x88, Z1, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z6 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z5 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z3, Z8, Z4 \
+	VSHUFF32X4 $0x88, Z3, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z1, Z7, Z3 \
+	VSHUFF32X4 $0x88, Z1, Z7, Z7 \
+	VSHUFF32X4 $0xdd, Z6, Z2, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z2, Z2 \
+	MOVL $-1, R15 \
+	BZHIL SI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD Z0, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z8, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z7, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z2, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z5, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z4, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z3, K7, (AX) \
+	ADDQ CX, AX \
+	VMOVUPD Z1, K7, (AX) \
+	ADDQ CX, AX \
+	ADDQ $64, BX \
+	SUBQ $8, DI \
+	CMPQ DI, $8 \
+	JGE loop6 \
+done7: \
+	CMPQ DI, $0 \
+	JLE skip10 \
+	MOVL $-1, R15 \
+	BZHIL DI, R15, R15 \
+	KMOVW R15, K7 \
+	MOVQ BX, R8 \
+	VMOVUPD.Z (R8), K7, Z0 \
+	ADDQ DX, R8 \
+	CMPQ SI, $1 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z1 \
+	ADDQ DX, R8 \
+	CMPQ SI, $2 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z2 \
+	ADDQ DX, R8 \
+	CMPQ SI, $3 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z3 \
+	ADDQ DX, R8 \
+	CMPQ SI, $4 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z4 \
+	ADDQ DX, R8 \
+	CMPQ SI, $5 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z5 \
+	ADDQ DX, R8 \
+	CMPQ SI, $6 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z6 \
+	ADDQ DX, R8 \
+	CMPQ SI, $7 \
+	JLE done11 \
+	VMOVUPD.Z (R8), K7, Z7 \
+	ADDQ DX, R8 \
+done11: \
+	VUNPCKHPD Z1, Z0, Z8 \
+	VUNPCKLPD Z1, Z0, Z0 \
+	VUNPCKHPD Z3, Z2, Z1 \
+	VUNPCKLPD Z3, Z2, Z2 \
+	VUNPCKHPD Z5, Z4, Z3 \
+	VUNPCKLPD Z5, Z4, Z4 \
+	VUNPCKHPD Z7, Z6, Z5 \
+	VUNPCKLPD Z7, Z6, Z6 \
+	VSHUFF32X4 $0xdd, Z2, Z0, Z7 \
+	VSHUFF32X4 $0x88, Z2, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z1, Z8, Z2 \
+	VSHUFF32X4 $0x88, Z1, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z6, Z4, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z4, Z4 \
+	VSHUFF32X4 $0xdd, Z5, Z3, Z6 \
+	VSHUFF32X4 $0x88, Z5, Z3, Z3 \
+	VSHUFF32X4 $0xdd, Z4, Z0, Z5 \
+	VSHUFF32X4 $0x88, Z4, Z0, Z0 \
+	VSHUFF32X4 $0xdd, Z3, Z8, Z4 \
+	VSHUFF32X4 $0x88, Z3, Z8, Z8 \
+	VSHUFF32X4 $0xdd, Z1, Z7, Z3 \
+	VSHUFF32X4 $0x88, Z1, Z7, Z7 \
+	VSHUFF32X4 $0xdd, Z6, Z2, Z1 \
+	VSHUFF32X4 $0x88, Z6, Z2, Z2 \
+	MOVL $-1, R15 \
+	BZHIL SI, R15, R15 \
+	KMOVW R15, K7 \
+	VMOVUPD Z0, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $1 \
+	JLE done12 \
+	VMOVUPD Z8, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $2 \
+	JLE done12 \
+	VMOVUPD Z7, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $3 \
+	JLE done12 \
+	VMOVUPD Z2, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $4 \
+	JLE done12 \
+	VMOVUPD Z5, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $5 \
+	JLE done12 \
+	VMOVUPD Z4, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $6 \
+	JLE done12 \
+	VMOVUPD Z3, K7, (AX) \
+	ADDQ CX, AX \
+	CMPQ DI, $7 \
+	JLE done12 \
+	VMOVUPD Z1, K7, (AX) \
+	ADDQ CX, AX \
+done12: \
+	ADDQ $64, BX \
+skip10: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·cutPanelsAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), BX
-	MOVQ panelSize+16(FP), CX
-	MOVQ srcStride+24(FP), DX
-	MOVQ rows+32(FP), SI
-	MOVQ panels+40(FP), DI
-	SHLQ $3, CX
-	SHLQ $3, DX
-	CMPQ SI, $1
-	JLT done2
-loop1:
-	MOVQ AX, R8
-	MOVQ BX, R9
-	MOVQ DI, R10
-	CMPQ R10, $1
-	JLT done4
-loop3:
-	PREFETCHT0 (R9)(DX*4)
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (R8)
-	PREFETCHT0 64(R9)(DX*4)
-	VMOVUPS 64(R9), Z1
-	VMOVUPS Z1, 64(R8)
-	PREFETCHT0 128(R9)(DX*4)
-	VMOVUPS 128(R9), Z2
-	VMOVUPS Z2, 128(R8)
-	PREFETCHT0 192(R9)(DX*4)
-	VMOVUPS 192(R9), Z3
-	VMOVUPS Z3, 192(R8)
-	ADDQ $256, R9
-	ADDQ CX, R8
-	SUBQ $1, R10
-	CMPQ R10, $1
-	JGE loop3
-done4:
-	ADDQ $256, AX
-	ADDQ DX, BX
-	SUBQ $1, SI
-	CMPQ SI, $1
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ dst+0(FP), AX \
+	MOVQ src+8(FP), BX \
+	MOVQ panelSize+16(FP), CX \
+	MOVQ srcStride+24(FP), DX \
+	MOVQ rows+32(FP), SI \
+	MOVQ panels+40(FP), DI \
+	SHLQ $3, CX \
+	SHLQ $3, DX \
+	CMPQ SI, $1 \
+	JLT done2 \
+loop1: \
+	MOVQ AX, R8 \
+	MOVQ BX, R9 \
+	MOVQ DI, R10 \
+	CMPQ R10, $1 \
+	JLT done4 \
+loop3: \
+	PREFETCHT0 (R9)(DX*4) \
+	VMOVUPS (R9), Z0 \
+	VMOVUPS Z0, (R8) \
+	PREFETCHT0 64(R9)(DX*4) \
+	VMOVUPS 64(R9), Z1 \
+	VMOVUPS Z1, 64(R8) \
+	PREFETCHT0 128(R9)(DX*4) \
+	VMOVUPS 128(R9), Z2 \
+	VMOVUPS Z2, 128(R8) \
+	PREFETCHT0 192(R9)(DX*4) \
+	VMOVUPS 192(R9), Z3 \
+	VMOVUPS Z3, 192(R8) \
+	ADDQ $256, R9 \
+	ADDQ CX, R8 \
+	SUBQ $1, R10 \
+	CMPQ R10, $1 \
+	JGE loop3 \
+done4: \
+	ADDQ $256, AX \
+	ADDQ DX, BX \
+	SUBQ $1, SI \
+	CMPQ SI, $1 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·peakAVX512F64(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ rounds+0(FP), AX
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	VXORPS X24, X24, X24
-	CMPQ AX, $1
-	JLT done2
-loop1:
-	VFMADD231PD Z0, Z0, Z1
-	VFMADD231PD Z0, Z0, Z2
-	VFMADD231PD Z0, Z0, Z3
-	VFMADD231PD Z0, Z0, Z4
-	VFMADD231PD Z0, Z0, Z5
-	VFMADD231PD Z0, Z0, Z6
-	VFMADD231PD Z0, Z0, Z7
-	VFMADD231PD Z0, Z0, Z8
-	VFMADD231PD Z0, Z0, Z9
-	VFMADD231PD Z0, Z0, Z10
-	VFMADD231PD Z0, Z0, Z11
-	VFMADD231PD Z0, Z0, Z12
-	VFMADD231PD Z0, Z0, Z13
-	VFMADD231PD Z0, Z0, Z14
-	VFMADD231PD Z0, Z0, Z15
-	VFMADD231PD Z0, Z0, Z16
-	VFMADD231PD Z0, Z0, Z17
-	VFMADD231PD Z0, Z0, Z18
-	VFMADD231PD Z0, Z0, Z19
-	VFMADD231PD Z0, Z0, Z20
-	VFMADD231PD Z0, Z0, Z21
-	VFMADD231PD Z0, Z0, Z22
-	VFMADD231PD Z0, Z0, Z23
-	VFMADD231PD Z0, Z0, Z24
-	SUBQ $1, AX
-	CMPQ AX, $1
-	JGE loop1
-done2:
-	VZEROUPPER
+#define BODY \
+	MOVQ rounds+0(FP), AX \
+	VXORPS X0, X0, X0 \
+	VXORPS X1, X1, X1 \
+	VXORPS X2, X2, X2 \
+	VXORPS X3, X3, X3 \
+	VXORPS X4, X4, X4 \
+	VXORPS X5, X5, X5 \
+	VXORPS X6, X6, X6 \
+	VXORPS X7, X7, X7 \
+	VXORPS X8, X8, X8 \
+	VXORPS X9, X9, X9 \
+	VXORPS X10, X10, X10 \
+	VXORPS X11, X11, X11 \
+	VXORPS X12, X12, X12 \
+	VXORPS X13, X13, X13 \
+	VXORPS X14, X14, X14 \
+	VXORPS X15, X15, X15 \
+	VXORPS X16, X16, X16 \
+	VXORPS X17, X17, X17 \
+	VXORPS X18, X18, X18 \
+	VXORPS X19, X19, X19 \
+	VXORPS X20, X20, X20 \
+	VXORPS X21, X21, X21 \
+	VXORPS X22, X22, X22 \
+	VXORPS X23, X23, X23 \
+	VXORPS X24, X24, X24 \
+	CMPQ AX, $1 \
+	JLT done2 \
+loop1: \
+	VFMADD231PD Z0, Z0, Z1 \
+	VFMADD231PD Z0, Z0, Z2 \
+	VFMADD231PD Z0, Z0, Z3 \
+	VFMADD231PD Z0, Z0, Z4 \
+	VFMADD231PD Z0, Z0, Z5 \
+	VFMADD231PD Z0, Z0, Z6 \
+	VFMADD231PD Z0, Z0, Z7 \
+	VFMADD231PD Z0, Z0, Z8 \
+	VFMADD231PD Z0, Z0, Z9 \
+	VFMADD231PD Z0, Z0, Z10 \
+	VFMADD231PD Z0, Z0, Z11 \
+	VFMADD231PD Z0, Z0, Z12 \
+	VFMADD231PD Z0, Z0, Z13 \
+	VFMADD231PD Z0, Z0, Z14 \
+	VFMADD231PD Z0, Z0, Z15 \
+	VFMADD231PD Z0, Z0, Z16 \
+	VFMADD231PD Z0, Z0, Z17 \
+	VFMADD231PD Z0, Z0, Z18 \
+	VFMADD231PD Z0, Z0, Z19 \
+	VFMADD231PD Z0, Z0, Z20 \
+	VFMADD231PD Z0, Z0, Z21 \
+	VFMADD231PD Z0, Z0, Z22 \
+	VFMADD231PD Z0, Z0, Z23 \
+	VFMADD231PD Z0, Z0, Z24 \
+	SUBQ $1, AX \
+	CMPQ AX, $1 \
+	JGE loop1 \
+done2: \
+	VZEROUPPER \
 	RET
+	BODY
+#undef BODY

@@ -6,19634 +6,19907 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS F1, (R6)
-	JMP moved13
-pair14:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved13
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved13
-whole12:
-	FMOVQ F1, (R6)
-moved13:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS F1, (R6) \
+	JMP moved13 \
+pair14: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved13 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F1, (R6) \
+moved13: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS F3, (R26)
-	JMP moved13
-pair14:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved13
-whole12:
-	FMOVQ F3, (R26)
-moved13:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS F3, (R26) \
+	JMP moved13 \
+pair14: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F3, (R26) \
+moved13: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS F5, (R26)
-	JMP moved13
-pair14:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved13
-whole12:
-	FMOVQ F5, (R26)
-moved13:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS F5, (R26) \
+	JMP moved13 \
+pair14: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F5, (R26) \
+moved13: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip5:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip5: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F3
-	JMP moved6
-pair7:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F3
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS F7, (R26)
-	JMP moved13
-pair14:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved13
-whole12:
-	FMOVQ F7, (R26)
-moved13:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F3 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F3 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS F7, (R26) \
+	JMP moved13 \
+pair14: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F7, (R26) \
+moved13: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS F1, (R6)
-	JMP moved16
-pair17:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved16
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved16
-whole15:
-	FMOVQ F1, (R6)
-moved16:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F2, (R26)
-	JMP moved19
-pair20:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F2, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS F1, (R6) \
+	JMP moved16 \
+pair17: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved16 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F1, (R6) \
+moved16: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F2, (R26) \
+	JMP moved19 \
+pair20: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F2, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS F3, (R26)
-	JMP moved16
-pair17:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved16
-whole15:
-	FMOVQ F3, (R26)
-moved16:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F5, (R26)
-	JMP moved19
-pair20:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F5, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS F3, (R26) \
+	JMP moved16 \
+pair17: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F3, (R26) \
+moved16: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F5, (R26) \
+	JMP moved19 \
+pair20: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F5, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS F5, (R26)
-	JMP moved16
-pair17:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved16
-whole15:
-	FMOVQ F5, (R26)
-moved16:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F8, (R26)
-	JMP moved19
-pair20:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F8, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS F5, (R26) \
+	JMP moved16 \
+pair17: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F5, (R26) \
+moved16: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F8, (R26) \
+	JMP moved19 \
+pair20: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F8, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R26), F3
-	JMP moved7
-pair8:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved7
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip9
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F31
-	JMP moved11
-pair12:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F31
-	JMP moved14
-pair15:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip9:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS F7, (R26)
-	JMP moved17
-pair18:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved17
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved17
-whole16:
-	FMOVQ F7, (R26)
-moved17:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS F11, (R26)
-	JMP moved20
-pair21:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved20
-whole19:
-	FMOVQ F11, (R26)
-moved20:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R26), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip9 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F31 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip9: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS F7, (R26) \
+	JMP moved17 \
+pair18: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F7, (R26) \
+moved17: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS F11, (R26) \
+	JMP moved20 \
+pair21: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F11, (R26) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F1, (R6)
-	JMP moved19
-pair20:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved19
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F1, (R6)
-moved19:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F2, (R26)
-	JMP moved22
-pair23:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F2, (R26)
-moved22:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F3, (R26)
-	JMP moved25
-pair26:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F3, (R26)
-moved25:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F1, (R6) \
+	JMP moved19 \
+pair20: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F1, (R6) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F2, (R26) \
+	JMP moved22 \
+pair23: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F2, (R26) \
+moved22: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F3, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F3, (R26) \
+moved25: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F3, (R26)
-	JMP moved19
-pair20:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F3, (R26)
-moved19:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F5, (R26)
-	JMP moved22
-pair23:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F5, (R26)
-moved22:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F7, (R26)
-	JMP moved25
-pair26:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F7, (R26)
-moved25:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F3, (R26) \
+	JMP moved19 \
+pair20: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F3, (R26) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F5, (R26) \
+	JMP moved22 \
+pair23: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F5, (R26) \
+moved22: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F7, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F7, (R26) \
+moved25: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS F5, (R26)
-	JMP moved19
-pair20:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved19
-whole18:
-	FMOVQ F5, (R26)
-moved19:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F8, (R26)
-	JMP moved22
-pair23:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F8, (R26)
-moved22:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F11, (R26)
-	JMP moved25
-pair26:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F11, (R26)
-moved25:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS F5, (R26) \
+	JMP moved19 \
+pair20: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F5, (R26) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F8, (R26) \
+	JMP moved22 \
+pair23: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F8, (R26) \
+moved22: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F11, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F11, (R26) \
+moved25: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R26), F3
-	JMP moved7
-pair8:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved7
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip9
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F31
-	JMP moved11
-pair12:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F31
-	JMP moved14
-pair15:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R26), F31
-	JMP moved17
-pair18:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved17
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-skip9:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS F7, (R26)
-	JMP moved20
-pair21:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved20
-whole19:
-	FMOVQ F7, (R26)
-moved20:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS F11, (R26)
-	JMP moved23
-pair24:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved23
-whole22:
-	FMOVQ F11, (R26)
-moved23:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F15, (R26)
-	JMP moved26
-pair27:
-	FMOVD F15, (R26)
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VST1 V15.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F15, (R26)
-moved26:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R26), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip9 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F31 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R26), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip9: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS F7, (R26) \
+	JMP moved20 \
+pair21: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F7, (R26) \
+moved20: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS F11, (R26) \
+	JMP moved23 \
+pair24: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F11, (R26) \
+moved23: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F15, (R26) \
+	JMP moved26 \
+pair27: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F15, (R26) \
+moved26: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R7), F31
-	JMP moved19
-pair20:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved19
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R7), F31
-moved19:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F1, (R6)
-	JMP moved22
-pair23:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved22
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F1, (R6)
-moved22:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F2, (R26)
-	JMP moved25
-pair26:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F2, (R26)
-moved25:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F3, (R26)
-	JMP moved28
-pair29:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F3, (R26)
-moved28:
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F4, (R7)
-	JMP moved31
-pair32:
-	FMOVD F4, (R7)
-	TBZ $0, R25, moved31
-	ADD $8, R7, R26
-	VST1 V4.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F4, (R7)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R7), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R7), F31 \
+moved19: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F1, (R6) \
+	JMP moved22 \
+pair23: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F1, (R6) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F2, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F2, (R26) \
+moved25: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F3, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F3, (R26) \
+moved28: \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F4, (R7) \
+	JMP moved31 \
+pair32: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F4, (R7) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F3, (R26)
-	JMP moved22
-pair23:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F3, (R26)
-moved22:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F5, (R26)
-	JMP moved25
-pair26:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F5, (R26)
-moved25:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F7, (R26)
-	JMP moved28
-pair29:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F7, (R26)
-moved28:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F9, (R26)
-	JMP moved31
-pair32:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F9, (R26)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F3, (R26) \
+	JMP moved22 \
+pair23: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F3, (R26) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F5, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F5, (R26) \
+moved25: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F7, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F7, (R26) \
+moved28: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F9, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F9, (R26) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS F5, (R26)
-	JMP moved22
-pair23:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved22
-whole21:
-	FMOVQ F5, (R26)
-moved22:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F8, (R26)
-	JMP moved25
-pair26:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F8, (R26)
-moved25:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F11, (R26)
-	JMP moved28
-pair29:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F11, (R26)
-moved28:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F14, (R26)
-	JMP moved31
-pair32:
-	FMOVD F14, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V14.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F14, (R26)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS F5, (R26) \
+	JMP moved22 \
+pair23: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F5, (R26) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F8, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F8, (R26) \
+moved25: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F11, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F11, (R26) \
+moved28: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F14, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F14, (R26) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R26), F3
-	JMP moved7
-pair8:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved7
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip9
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F31
-	JMP moved11
-pair12:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F31
-	JMP moved14
-pair15:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R26), F31
-	JMP moved17
-pair18:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved17
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R26), F31
-	JMP moved20
-pair21:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-skip9:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS F7, (R26)
-	JMP moved23
-pair24:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved23
-whole22:
-	FMOVQ F7, (R26)
-moved23:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F11, (R26)
-	JMP moved26
-pair27:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F11, (R26)
-moved26:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F15, (R26)
-	JMP moved29
-pair30:
-	FMOVD F15, (R26)
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VST1 V15.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F15, (R26)
-moved29:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F19, (R26)
-	JMP moved32
-pair33:
-	FMOVD F19, (R26)
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VST1 V19.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F19, (R26)
-moved32:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R26), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip9 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F31 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R26), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+skip9: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS F7, (R26) \
+	JMP moved23 \
+pair24: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F7, (R26) \
+moved23: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F11, (R26) \
+	JMP moved26 \
+pair27: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F11, (R26) \
+moved26: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F15, (R26) \
+	JMP moved29 \
+pair30: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F15, (R26) \
+moved29: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F19, (R26) \
+	JMP moved32 \
+pair33: \
+	FMOVD F19, (R26) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VST1 V19.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F19, (R26) \
+moved32: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F5, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R7), F31
-	JMP moved19
-pair20:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved19
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R7), F31
-moved19:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F1, (R6)
-	JMP moved25
-pair26:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved25
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F1, (R6)
-moved25:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F2, (R26)
-	JMP moved28
-pair29:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F2, (R26)
-moved28:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F3, (R26)
-	JMP moved31
-pair32:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F3, (R26)
-moved31:
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F4, (R7)
-	JMP moved34
-pair35:
-	FMOVD F4, (R7)
-	TBZ $0, R25, moved34
-	ADD $8, R7, R26
-	VST1 V4.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F4, (R7)
-moved34:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F5, (R26)
-	JMP moved37
-pair38:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved37
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F5, (R26)
-moved37:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R7), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R7), F31 \
+moved19: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F1, (R6) \
+	JMP moved25 \
+pair26: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F1, (R6) \
+moved25: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F2, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F2, (R26) \
+moved28: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F3, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F3, (R26) \
+moved31: \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F4, (R7) \
+	JMP moved34 \
+pair35: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F4, (R7) \
+moved34: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F5, (R26) \
+	JMP moved37 \
+pair38: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F5, (R26) \
+moved37: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V10.S4
-	VFMLA V31.S4, V1.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F11, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V10.S4
-	VFMLA V31.S4, V1.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F3, (R26)
-	JMP moved25
-pair26:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F3, (R26)
-moved25:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F5, (R26)
-	JMP moved28
-pair29:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F5, (R26)
-moved28:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F7, (R26)
-	JMP moved31
-pair32:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F7, (R26)
-moved31:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F9, (R26)
-	JMP moved34
-pair35:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved34
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F9, (R26)
-moved34:
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F11, (R26)
-	JMP moved37
-pair38:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved37
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F11, (R26)
-moved37:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F3, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F3, (R26) \
+moved25: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F5, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F5, (R26) \
+moved28: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F7, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F7, (R26) \
+moved31: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F9, (R26) \
+	JMP moved34 \
+pair35: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F9, (R26) \
+moved34: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F11, (R26) \
+	JMP moved37 \
+pair38: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F11, (R26) \
+moved37: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V15.S4
-	VFMLA V31.S4, V1.S4, V16.S4
-	VFMLA V31.S4, V2.S4, V17.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F17, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V15.S4
-	VFMLA V31.S4, V1.S4, V16.S4
-	VFMLA V31.S4, V2.S4, V17.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS F5, (R26)
-	JMP moved25
-pair26:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved25
-whole24:
-	FMOVQ F5, (R26)
-moved25:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F8, (R26)
-	JMP moved28
-pair29:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F8, (R26)
-moved28:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F11, (R26)
-	JMP moved31
-pair32:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F11, (R26)
-moved31:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F14, (R26)
-	JMP moved34
-pair35:
-	FMOVD F14, (R26)
-	TBZ $0, R25, moved34
-	ADD $8, R26, R26
-	VST1 V14.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F14, (R26)
-moved34:
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F17, (R26)
-	JMP moved37
-pair38:
-	FMOVD F17, (R26)
-	TBZ $0, R25, moved37
-	ADD $8, R26, R26
-	VST1 V17.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F17, (R26)
-moved37:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS F5, (R26) \
+	JMP moved25 \
+pair26: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F5, (R26) \
+moved25: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F8, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F8, (R26) \
+moved28: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F11, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F11, (R26) \
+moved31: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F14, (R26) \
+	JMP moved34 \
+pair35: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F14, (R26) \
+moved34: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F17, (R26) \
+	JMP moved37 \
+pair38: \
+	FMOVD F17, (R26) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R26, R26 \
+	VST1 V17.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F17, (R26) \
+moved37: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V20.S4
-	VFMLA V31.S4, V1.S4, V21.S4
-	VFMLA V31.S4, V2.S4, V22.S4
-	VFMLA V31.S4, V3.S4, V23.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F23, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R26), F3
-	JMP moved7
-pair8:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved7
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V20.S4
-	VFMLA V31.S4, V1.S4, V21.S4
-	VFMLA V31.S4, V2.S4, V22.S4
-	VFMLA V31.S4, V3.S4, V23.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip9
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F31
-	JMP moved11
-pair12:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F31
-	JMP moved14
-pair15:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R26), F31
-	JMP moved17
-pair18:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved17
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R26), F31
-	JMP moved20
-pair21:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R26), F31
-	JMP moved23
-pair24:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
-skip9:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F7, (R26)
-	JMP moved26
-pair27:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F7, (R26)
-moved26:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F11, (R26)
-	JMP moved29
-pair30:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F11, (R26)
-moved29:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F15, (R26)
-	JMP moved32
-pair33:
-	FMOVD F15, (R26)
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VST1 V15.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F15, (R26)
-moved32:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F19, (R26)
-	JMP moved35
-pair36:
-	FMOVD F19, (R26)
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VST1 V19.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F19, (R26)
-moved35:
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F23, (R26)
-	JMP moved38
-pair39:
-	FMOVD F23, (R26)
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VST1 V23.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F23, (R26)
-moved38:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R26), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip9 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F31 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R26), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R26), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+skip9: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F7, (R26) \
+	JMP moved26 \
+pair27: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F7, (R26) \
+moved26: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F11, (R26) \
+	JMP moved29 \
+pair30: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F11, (R26) \
+moved29: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F15, (R26) \
+	JMP moved32 \
+pair33: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F15, (R26) \
+moved32: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F19, (R26) \
+	JMP moved35 \
+pair36: \
+	FMOVD F19, (R26) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VST1 V19.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F19, (R26) \
+moved35: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F23, (R26) \
+	JMP moved38 \
+pair39: \
+	FMOVD F23, (R26) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VST1 V23.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F23, (R26) \
+moved38: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V5.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F5, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F6, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F6, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V5.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R6), F31
-	JMP moved10
-pair11:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved10
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R6), F31
-moved10:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R7), F31
-	JMP moved19
-pair20:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved19
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R7), F31
-moved19:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-skip8:
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F1, (R6)
-	JMP moved28
-pair29:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved28
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F1, (R6)
-moved28:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F2, (R26)
-	JMP moved31
-pair32:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F2, (R26)
-moved31:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F3, (R26)
-	JMP moved34
-pair35:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved34
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F3, (R26)
-moved34:
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F4, (R7)
-	JMP moved37
-pair38:
-	FMOVD F4, (R7)
-	TBZ $0, R25, moved37
-	ADD $8, R7, R26
-	VST1 V4.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F4, (R7)
-moved37:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole39
-	TBNZ $1, R25, pair41
-	FMOVS F5, (R26)
-	JMP moved40
-pair41:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved40
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved40
-whole39:
-	FMOVQ F5, (R26)
-moved40:
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole42
-	TBNZ $1, R25, pair44
-	FMOVS F6, (R26)
-	JMP moved43
-pair44:
-	FMOVD F6, (R26)
-	TBZ $0, R25, moved43
-	ADD $8, R26, R26
-	VST1 V6.S[2], (R26)
-	JMP moved43
-whole42:
-	FMOVQ F6, (R26)
-moved43:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V5.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R6), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R6), F31 \
+moved10: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R7), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R7), F31 \
+moved19: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip8: \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F1, (R6) \
+	JMP moved28 \
+pair29: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F1, (R6) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F2, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F2, (R26) \
+moved31: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F3, (R26) \
+	JMP moved34 \
+pair35: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F3, (R26) \
+moved34: \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F4, (R7) \
+	JMP moved37 \
+pair38: \
+	FMOVD F4, (R7) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R7, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F4, (R7) \
+moved37: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole39 \
+	TBNZ $1, R25, pair41 \
+	FMOVS F5, (R26) \
+	JMP moved40 \
+pair41: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved40 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F5, (R26) \
+moved40: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole42 \
+	TBNZ $1, R25, pair44 \
+	FMOVS F6, (R26) \
+	JMP moved43 \
+pair44: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved43 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F6, (R26) \
+moved43: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V10.S4
-	VFMLA V31.S4, V1.S4, V11.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F11, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F13, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F13, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V10.S4
-	VFMLA V31.S4, V1.S4, V11.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-skip8:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F3, (R26)
-	JMP moved28
-pair29:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F3, (R26)
-moved28:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F5, (R26)
-	JMP moved31
-pair32:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F5, (R26)
-moved31:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F7, (R26)
-	JMP moved34
-pair35:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved34
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F7, (R26)
-moved34:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F9, (R26)
-	JMP moved37
-pair38:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved37
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F9, (R26)
-moved37:
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole39
-	TBNZ $1, R25, pair41
-	FMOVS F11, (R26)
-	JMP moved40
-pair41:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved40
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved40
-whole39:
-	FMOVQ F11, (R26)
-moved40:
-	ADD R5<<1, R7, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $4, R25
-	BGE whole42
-	TBNZ $1, R25, pair44
-	FMOVS F13, (R26)
-	JMP moved43
-pair44:
-	FMOVD F13, (R26)
-	TBZ $0, R25, moved43
-	ADD $8, R26, R26
-	VST1 V13.S[2], (R26)
-	JMP moved43
-whole42:
-	FMOVQ F13, (R26)
-moved43:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V10.S4 \
+	VFMLA V31.S4, V1.S4, V11.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+skip8: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F3, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F3, (R26) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F5, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F5, (R26) \
+moved31: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F7, (R26) \
+	JMP moved34 \
+pair35: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F7, (R26) \
+moved34: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F9, (R26) \
+	JMP moved37 \
+pair38: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F9, (R26) \
+moved37: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole39 \
+	TBNZ $1, R25, pair41 \
+	FMOVS F11, (R26) \
+	JMP moved40 \
+pair41: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved40 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F11, (R26) \
+moved40: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $4, R25 \
+	BGE whole42 \
+	TBNZ $1, R25, pair44 \
+	FMOVS F13, (R26) \
+	JMP moved43 \
+pair44: \
+	FMOVD F13, (R26) \
+	TBZ $0, R25, moved43 \
+	ADD $8, R26, R26 \
+	VST1 V13.S[2], (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F13, (R26) \
+moved43: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V15.S4
-	VFMLA V31.S4, V1.S4, V16.S4
-	VFMLA V31.S4, V2.S4, V17.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V18.S4
-	VFMLA V31.S4, V1.S4, V19.S4
-	VFMLA V31.S4, V2.S4, V20.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F17, 32(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F18, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F19, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F20, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V18.S4 \
+	VFMLA V31.S4, V1.S4, V19.S4 \
+	VFMLA V31.S4, V2.S4, V20.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F20, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V9.S4
-	VFMLA V31.S4, V1.S4, V10.S4
-	VFMLA V31.S4, V2.S4, V11.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V15.S4
-	VFMLA V31.S4, V1.S4, V16.S4
-	VFMLA V31.S4, V2.S4, V17.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V18.S4
-	VFMLA V31.S4, V1.S4, V19.S4
-	VFMLA V31.S4, V2.S4, V20.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F31
-	JMP moved10
-pair11:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<1, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-skip8:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS F5, (R26)
-	JMP moved28
-pair29:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved28
-whole27:
-	FMOVQ F5, (R26)
-moved28:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS F8, (R26)
-	JMP moved31
-pair32:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved31
-whole30:
-	FMOVQ F8, (R26)
-moved31:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS F11, (R26)
-	JMP moved34
-pair35:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved34
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved34
-whole33:
-	FMOVQ F11, (R26)
-moved34:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $4, R25
-	BGE whole36
-	TBNZ $1, R25, pair38
-	FMOVS F14, (R26)
-	JMP moved37
-pair38:
-	FMOVD F14, (R26)
-	TBZ $0, R25, moved37
-	ADD $8, R26, R26
-	VST1 V14.S[2], (R26)
-	JMP moved37
-whole36:
-	FMOVQ F14, (R26)
-moved37:
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole39
-	TBNZ $1, R25, pair41
-	FMOVS F17, (R26)
-	JMP moved40
-pair41:
-	FMOVD F17, (R26)
-	TBZ $0, R25, moved40
-	ADD $8, R26, R26
-	VST1 V17.S[2], (R26)
-	JMP moved40
-whole39:
-	FMOVQ F17, (R26)
-moved40:
-	ADD R5<<1, R7, R26
-	FMOVQ F18, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F19, 16(R26)
-	ADD R5<<1, R7, R26
-	ADD $32, R26, R26
-	CMP $4, R25
-	BGE whole42
-	TBNZ $1, R25, pair44
-	FMOVS F20, (R26)
-	JMP moved43
-pair44:
-	FMOVD F20, (R26)
-	TBZ $0, R25, moved43
-	ADD $8, R26, R26
-	VST1 V20.S[2], (R26)
-	JMP moved43
-whole42:
-	FMOVQ F20, (R26)
-moved43:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V9.S4 \
+	VFMLA V31.S4, V1.S4, V10.S4 \
+	VFMLA V31.S4, V2.S4, V11.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V15.S4 \
+	VFMLA V31.S4, V1.S4, V16.S4 \
+	VFMLA V31.S4, V2.S4, V17.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V18.S4 \
+	VFMLA V31.S4, V1.S4, V19.S4 \
+	VFMLA V31.S4, V2.S4, V20.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+skip8: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS F5, (R26) \
+	JMP moved28 \
+pair29: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F5, (R26) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS F8, (R26) \
+	JMP moved31 \
+pair32: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F8, (R26) \
+moved31: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS F11, (R26) \
+	JMP moved34 \
+pair35: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F11, (R26) \
+moved34: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $4, R25 \
+	BGE whole36 \
+	TBNZ $1, R25, pair38 \
+	FMOVS F14, (R26) \
+	JMP moved37 \
+pair38: \
+	FMOVD F14, (R26) \
+	TBZ $0, R25, moved37 \
+	ADD $8, R26, R26 \
+	VST1 V14.S[2], (R26) \
+	JMP moved37 \
+whole36: \
+	FMOVQ F14, (R26) \
+moved37: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole39 \
+	TBNZ $1, R25, pair41 \
+	FMOVS F17, (R26) \
+	JMP moved40 \
+pair41: \
+	FMOVD F17, (R26) \
+	TBZ $0, R25, moved40 \
+	ADD $8, R26, R26 \
+	VST1 V17.S[2], (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F17, (R26) \
+moved40: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $4, R25 \
+	BGE whole42 \
+	TBNZ $1, R25, pair44 \
+	FMOVS F20, (R26) \
+	JMP moved43 \
+pair44: \
+	FMOVD F20, (R26) \
+	TBZ $0, R25, moved43 \
+	ADD $8, R26, R26 \
+	VST1 V20.S[2], (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F20, (R26) \
+moved43: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	VMOVI $0, V25.B16
-	VMOVI $0, V26.B16
-	VMOVI $0, V27.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	MOVD (tileArgs_fetching+0)(R0), R10
-	AND $1, R10, R10
-	CMP $0, R10
-	BEQ skip4
-	CMP $16, R5
-	BLT done6
-loop5:
-	MOVD R5, (tileArgs_termsLeft+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip7
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip8
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0)
-skip8:
-skip7:
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip9
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip10
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0)
-skip10:
-skip9:
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip11
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip12
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0)
-skip12:
-skip11:
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip13
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip14
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0)
-skip14:
-skip13:
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD $16, R5
-	CMP $1, R5
-	BLT done16
-loop15:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V20.S4
-	VFMLA V31.S4, V1.S4, V21.S4
-	VFMLA V31.S4, V2.S4, V22.S4
-	VFMLA V31.S4, V3.S4, V23.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V24.S4
-	VFMLA V31.S4, V1.S4, V25.S4
-	VFMLA V31.S4, V2.S4, V26.S4
-	VFMLA V31.S4, V3.S4, V27.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop15
-done16:
-	MOVD (tileArgs_termsLeft+0)(R0), R5
-	SUB $16, R5, R5
-	CMP $16, R5
-	BGE loop5
-done6:
-skip4:
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	CMP $1, R5
-	BLT done18
-loop17:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V20.S4
-	VFMLA V31.S4, V1.S4, V21.S4
-	VFMLA V31.S4, V2.S4, V22.S4
-	VFMLA V31.S4, V3.S4, V23.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V24.S4
-	VFMLA V31.S4, V1.S4, V25.S4
-	VFMLA V31.S4, V2.S4, V26.S4
-	VFMLA V31.S4, V3.S4, V27.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop17
-done18:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip19
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd718 /* fadd v24 v24 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd739 /* fadd v25 v25 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd75a /* fadd v26 v26 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e3fd77b /* fadd v27 v27 v31 */
-skip19:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F23, 48(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F24, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F25, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F26, 32(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F27, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	MOVD (tileArgs_fetching+0)(R0), R10 \
+	AND $1, R10, R10 \
+	CMP $0, R10 \
+	BEQ skip4 \
+	CMP $16, R5 \
+	BLT done6 \
+loop5: \
+	MOVD R5, (tileArgs_termsLeft+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip7 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip8 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip8: \
+skip7: \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip9 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip10 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip10: \
+skip9: \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip11 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip12 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip12: \
+skip11: \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip13 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip14 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip14: \
+skip13: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD $16, R5 \
+	CMP $1, R5 \
+	BLT done16 \
+loop15: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V24.S4 \
+	VFMLA V31.S4, V1.S4, V25.S4 \
+	VFMLA V31.S4, V2.S4, V26.S4 \
+	VFMLA V31.S4, V3.S4, V27.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop15 \
+done16: \
+	MOVD (tileArgs_termsLeft+0)(R0), R5 \
+	SUB $16, R5, R5 \
+	CMP $16, R5 \
+	BGE loop5 \
+done6: \
+skip4: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	CMP $1, R5 \
+	BLT done18 \
+loop17: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V24.S4 \
+	VFMLA V31.S4, V1.S4, V25.S4 \
+	VFMLA V31.S4, V2.S4, V26.S4 \
+	VFMLA V31.S4, V3.S4, V27.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop17 \
+done18: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip19 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
+skip19: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F27, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	VMOVI $0, V25.B16
-	VMOVI $0, V26.B16
-	VMOVI $0, V27.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R26), F3
-	JMP moved7
-pair8:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved7
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V12.S4
-	VFMLA V31.S4, V1.S4, V13.S4
-	VFMLA V31.S4, V2.S4, V14.S4
-	VFMLA V31.S4, V3.S4, V15.S4
-	VLD1R (R7), [V31.S4]
-	VFMLA V31.S4, V0.S4, V16.S4
-	VFMLA V31.S4, V1.S4, V17.S4
-	VFMLA V31.S4, V2.S4, V18.S4
-	VFMLA V31.S4, V3.S4, V19.S4
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V20.S4
-	VFMLA V31.S4, V1.S4, V21.S4
-	VFMLA V31.S4, V2.S4, V22.S4
-	VFMLA V31.S4, V3.S4, V23.S4
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.S4]
-	VFMLA V31.S4, V0.S4, V24.S4
-	VFMLA V31.S4, V1.S4, V25.S4
-	VFMLA V31.S4, V2.S4, V26.S4
-	VFMLA V31.S4, V3.S4, V27.S4
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip9
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F31
-	JMP moved11
-pair12:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F31
-	JMP moved14
-pair15:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R26), F31
-	JMP moved17
-pair18:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved17
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R26), F31
-	JMP moved20
-pair21:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e3fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R26), F31
-	JMP moved23
-pair24:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e3fd718 /* fadd v24 v24 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e3fd739 /* fadd v25 v25 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e3fd75a /* fadd v26 v26 v31 */
-	ADD R5<<1, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R26), F31
-	JMP moved26
-pair27:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e3fd77b /* fadd v27 v27 v31 */
-skip9:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F7, (R26)
-	JMP moved29
-pair30:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F7, (R26)
-moved29:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F11, (R26)
-	JMP moved32
-pair33:
-	FMOVD F11, (R26)
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VST1 V11.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F11, (R26)
-moved32:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F15, (R26)
-	JMP moved35
-pair36:
-	FMOVD F15, (R26)
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VST1 V15.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F15, (R26)
-moved35:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F19, (R26)
-	JMP moved38
-pair39:
-	FMOVD F19, (R26)
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VST1 V19.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F19, (R26)
-moved38:
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F23, (R26)
-	JMP moved41
-pair42:
-	FMOVD F23, (R26)
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VST1 V23.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F23, (R26)
-moved41:
-	ADD R5<<1, R7, R26
-	FMOVQ F24, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F25, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F26, 32(R26)
-	ADD R5<<1, R7, R26
-	ADD $48, R26, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F27, (R26)
-	JMP moved44
-pair45:
-	FMOVD F27, (R26)
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VST1 V27.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F27, (R26)
-moved44:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R26), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V12.S4 \
+	VFMLA V31.S4, V1.S4, V13.S4 \
+	VFMLA V31.S4, V2.S4, V14.S4 \
+	VFMLA V31.S4, V3.S4, V15.S4 \
+	VLD1R (R7), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V16.S4 \
+	VFMLA V31.S4, V1.S4, V17.S4 \
+	VFMLA V31.S4, V2.S4, V18.S4 \
+	VFMLA V31.S4, V3.S4, V19.S4 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V20.S4 \
+	VFMLA V31.S4, V1.S4, V21.S4 \
+	VFMLA V31.S4, V2.S4, V22.S4 \
+	VFMLA V31.S4, V3.S4, V23.S4 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V24.S4 \
+	VFMLA V31.S4, V1.S4, V25.S4 \
+	VFMLA V31.S4, V2.S4, V26.S4 \
+	VFMLA V31.S4, V3.S4, V27.S4 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip9 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F31 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R26), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e3fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R26), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e3fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e3fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e3fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e3fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R26), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e3fd77b /* fadd v27 v27 v31 */ \
+skip9: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F7, (R26) \
+	JMP moved29 \
+pair30: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F7, (R26) \
+moved29: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F11, (R26) \
+	JMP moved32 \
+pair33: \
+	FMOVD F11, (R26) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VST1 V11.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F11, (R26) \
+moved32: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F15, (R26) \
+	JMP moved35 \
+pair36: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F15, (R26) \
+moved35: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F19, (R26) \
+	JMP moved38 \
+pair39: \
+	FMOVD F19, (R26) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VST1 V19.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F19, (R26) \
+moved38: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F23, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F23, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V23.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F23, (R26) \
+moved41: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F27, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F27, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V27.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F27, (R26) \
+moved44: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e22d421 /* fadd v1 v1 v2 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-skip7:
-	FMOVQ F1, (R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip7: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R8), F0
-	JMP moved6
-pair7:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved6
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	CMP $4, R25
-	BGE whole8
-	TBNZ $1, R25, pair10
-	FMOVS (R8), F0
-	JMP moved9
-pair10:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved9
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved9
-whole8:
-	FMOVQ (R8), F0
-moved9:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done12
-loop11:
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R8), F0
-	JMP moved14
-pair15:
-	FMOVD (R8), F0
-	TBZ $0, R25, moved14
-	ADD $8, R8, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R8), F0
-moved14:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V1.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop11
-done12:
-	WORD $0x4e22d421 /* fadd v1 v1 v2 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $4, R25
-	BGE whole17
-	TBNZ $1, R25, pair19
-	FMOVS (R6), F31
-	JMP moved18
-pair19:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved18
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-skip16:
-	CMP $4, R25
-	BGE whole20
-	TBNZ $1, R25, pair22
-	FMOVS F1, (R6)
-	JMP moved21
-pair22:
-	FMOVD F1, (R6)
-	TBZ $0, R25, moved21
-	ADD $8, R6, R26
-	VST1 V1.S[2], (R26)
-	JMP moved21
-whole20:
-	FMOVQ F1, (R6)
-moved21:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R8), F0 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	CMP $4, R25 \
+	BGE whole8 \
+	TBNZ $1, R25, pair10 \
+	FMOVS (R8), F0 \
+	JMP moved9 \
+pair10: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved9 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R8), F0 \
+moved9: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done12 \
+loop11: \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R8), F0 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R8), F0 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R8), F0 \
+moved14: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V1.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop11 \
+done12: \
+	WORD $0x4e22d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $4, R25 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
+	FMOVS (R6), F31 \
+	JMP moved18 \
+pair19: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved18 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip16: \
+	CMP $4, R25 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
+	FMOVS F1, (R6) \
+	JMP moved21 \
+pair22: \
+	FMOVD F1, (R6) \
+	TBZ $0, R25, moved21 \
+	ADD $8, R6, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F1, (R6) \
+moved21: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e24d442 /* fadd v2 v2 v4 */
-	WORD $0x4e25d463 /* fadd v3 v3 v5 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F1
-	JMP moved6
-pair7:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole8
-	TBNZ $1, R25, pair10
-	FMOVS (R26), F1
-	JMP moved9
-pair10:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved9
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved9
-whole8:
-	FMOVQ (R26), F1
-moved9:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done12
-loop11:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F1
-	JMP moved14
-pair15:
-	FMOVD (R26), F1
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F1
-moved14:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V2.S4
-	VFMLA V31.S4, V1.S4, V3.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop11
-done12:
-	WORD $0x4e24d442 /* fadd v2 v2 v4 */
-	WORD $0x4e25d463 /* fadd v3 v3 v5 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	FMOVQ (R6), F31
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole17
-	TBNZ $1, R25, pair19
-	FMOVS (R26), F31
-	JMP moved18
-pair19:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved18
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip16:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole20
-	TBNZ $1, R25, pair22
-	FMOVS F3, (R26)
-	JMP moved21
-pair22:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved21
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved21
-whole20:
-	FMOVQ F3, (R26)
-moved21:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F1 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole8 \
+	TBNZ $1, R25, pair10 \
+	FMOVS (R26), F1 \
+	JMP moved9 \
+pair10: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved9 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F1 \
+moved9: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done12 \
+loop11: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F1 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F1 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F1 \
+moved14: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V2.S4 \
+	VFMLA V31.S4, V1.S4, V3.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop11 \
+done12: \
+	WORD $0x4e24d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
+	FMOVS (R26), F31 \
+	JMP moved18 \
+pair19: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved18 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip16: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
+	FMOVS F3, (R26) \
+	JMP moved21 \
+pair22: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved21 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F3, (R26) \
+moved21: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e26d463 /* fadd v3 v3 v6 */
-	WORD $0x4e27d484 /* fadd v4 v4 v7 */
-	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F2
-	JMP moved6
-pair7:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole8
-	TBNZ $1, R25, pair10
-	FMOVS (R26), F2
-	JMP moved9
-pair10:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved9
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved9
-whole8:
-	FMOVQ (R26), F2
-moved9:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V6.S4
-	VFMLA V31.S4, V1.S4, V7.S4
-	VFMLA V31.S4, V2.S4, V8.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done12
-loop11:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F2
-	JMP moved14
-pair15:
-	FMOVD (R26), F2
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F2
-moved14:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V3.S4
-	VFMLA V31.S4, V1.S4, V4.S4
-	VFMLA V31.S4, V2.S4, V5.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop11
-done12:
-	WORD $0x4e26d463 /* fadd v3 v3 v6 */
-	WORD $0x4e27d484 /* fadd v4 v4 v7 */
-	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	FMOVQ (R6), F31
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole17
-	TBNZ $1, R25, pair19
-	FMOVS (R26), F31
-	JMP moved18
-pair19:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved18
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip16:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $4, R25
-	BGE whole20
-	TBNZ $1, R25, pair22
-	FMOVS F5, (R26)
-	JMP moved21
-pair22:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved21
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved21
-whole20:
-	FMOVQ F5, (R26)
-moved21:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F2 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole8 \
+	TBNZ $1, R25, pair10 \
+	FMOVS (R26), F2 \
+	JMP moved9 \
+pair10: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved9 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F2 \
+moved9: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V6.S4 \
+	VFMLA V31.S4, V1.S4, V7.S4 \
+	VFMLA V31.S4, V2.S4, V8.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done12 \
+loop11: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F2 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F2 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F2 \
+moved14: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V3.S4 \
+	VFMLA V31.S4, V1.S4, V4.S4 \
+	VFMLA V31.S4, V2.S4, V5.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop11 \
+done12: \
+	WORD $0x4e26d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e27d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e28d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
+	FMOVS (R26), F31 \
+	JMP moved18 \
+pair19: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved18 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip16: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $4, R25 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
+	FMOVS F5, (R26) \
+	JMP moved21 \
+pair22: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved21 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F5, (R26) \
+moved21: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e28d484 /* fadd v4 v4 v8 */
-	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */
-	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */
-	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip7:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip7: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $2, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole5
-	TBNZ $1, R25, pair7
-	FMOVS (R26), F3
-	JMP moved6
-pair7:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved6
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved6
-whole5:
-	FMOVQ (R26), F3
-moved6:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole8
-	TBNZ $1, R25, pair10
-	FMOVS (R26), F3
-	JMP moved9
-pair10:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved9
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved9
-whole8:
-	FMOVQ (R26), F3
-moved9:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V8.S4
-	VFMLA V31.S4, V1.S4, V9.S4
-	VFMLA V31.S4, V2.S4, V10.S4
-	VFMLA V31.S4, V3.S4, V11.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done12
-loop11:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F3
-	JMP moved14
-pair15:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F3
-moved14:
-	VLD1R (R6), [V31.S4]
-	VFMLA V31.S4, V0.S4, V4.S4
-	VFMLA V31.S4, V1.S4, V5.S4
-	VFMLA V31.S4, V2.S4, V6.S4
-	VFMLA V31.S4, V3.S4, V7.S4
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop11
-done12:
-	WORD $0x4e28d484 /* fadd v4 v4 v8 */
-	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */
-	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */
-	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	FMOVQ (R6), F31
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole17
-	TBNZ $1, R25, pair19
-	FMOVS (R26), F31
-	JMP moved18
-pair19:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved18
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-skip16:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $4, R25
-	BGE whole20
-	TBNZ $1, R25, pair22
-	FMOVS F7, (R26)
-	JMP moved21
-pair22:
-	FMOVD F7, (R26)
-	TBZ $0, R25, moved21
-	ADD $8, R26, R26
-	VST1 V7.S[2], (R26)
-	JMP moved21
-whole20:
-	FMOVQ F7, (R26)
-moved21:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $2, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole5 \
+	TBNZ $1, R25, pair7 \
+	FMOVS (R26), F3 \
+	JMP moved6 \
+pair7: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved6 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F3 \
+moved6: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole8 \
+	TBNZ $1, R25, pair10 \
+	FMOVS (R26), F3 \
+	JMP moved9 \
+pair10: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved9 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F3 \
+moved9: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V8.S4 \
+	VFMLA V31.S4, V1.S4, V9.S4 \
+	VFMLA V31.S4, V2.S4, V10.S4 \
+	VFMLA V31.S4, V3.S4, V11.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done12 \
+loop11: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F3 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F3 \
+moved14: \
+	VLD1R (R6), [V31.S4] \
+	VFMLA V31.S4, V0.S4, V4.S4 \
+	VFMLA V31.S4, V1.S4, V5.S4 \
+	VFMLA V31.S4, V2.S4, V6.S4 \
+	VFMLA V31.S4, V3.S4, V7.S4 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop11 \
+done12: \
+	WORD $0x4e28d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e29d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e2ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e2bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole17 \
+	TBNZ $1, R25, pair19 \
+	FMOVS (R26), F31 \
+	JMP moved18 \
+pair19: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved18 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+skip16: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $4, R25 \
+	BGE whole20 \
+	TBNZ $1, R25, pair22 \
+	FMOVS F7, (R26) \
+	JMP moved21 \
+pair22: \
+	FMOVD F7, (R26) \
+	TBZ $0, R25, moved21 \
+	ADD $8, R26, R26 \
+	VST1 V7.S[2], (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F7, (R26) \
+moved21: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F1
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V1.S4, V0.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F1
-	JMP moved7
-pair8:
-	FMOVD (R6), F1
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F1
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V1.S4, V0.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip12
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R6), F31
-	JMP moved14
-pair15:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved14
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R6), F31
-moved14:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip12:
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS F0, (R6)
-	JMP moved17
-pair18:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved17
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved17
-whole16:
-	FMOVQ F0, (R6)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F1 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F1 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F1 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R6), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip12: \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS F0, (R6) \
+	JMP moved17 \
+pair18: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved17 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F0, (R6) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V2.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V2.S4, V1.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F2
-	JMP moved7
-pair8:
-	FMOVD (R6), F2
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V2.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V2.S4, V1.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip15
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R6), F31
-	JMP moved17
-pair18:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved17
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R6), F31
-moved17:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip15:
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS F0, (R6)
-	JMP moved20
-pair21:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved20
-whole19:
-	FMOVQ F0, (R6)
-moved20:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F2 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip15 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R6), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R6), F31 \
+moved17: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip15: \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS F0, (R6) \
+	JMP moved20 \
+pair21: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F0, (R6) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V3.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V3.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V3.S4, V2.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F3
-	JMP moved7
-pair8:
-	FMOVD (R6), F3
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V3.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V3.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V3.S4, V2.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R6), F31
-	JMP moved20
-pair21:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip18:
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS F0, (R6)
-	JMP moved23
-pair24:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved23
-whole22:
-	FMOVQ F0, (R6)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R6), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip18: \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS F0, (R6) \
+	JMP moved23 \
+pair24: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F0, (R6) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V4.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V4.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V4.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V4.S4, V3.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F4
-	JMP moved7
-pair8:
-	FMOVD (R6), F4
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V4.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V4.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V4.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V4.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V4.S4, V3.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R6), F31
-	JMP moved23
-pair24:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R6), F31
-moved23:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip21:
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F0, (R6)
-	JMP moved26
-pair27:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F4 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R6), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R6), F31 \
+moved23: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip21: \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F0, (R6) \
+	JMP moved26 \
+pair27: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F3
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V2.S4, V0.S4
-	VFMLA V31.S4, V3.S4, V1.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F2
-	JMP moved7
-pair8:
-	FMOVD (R6), F2
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F3
-	JMP moved10
-pair11:
-	FMOVD (R26), F3
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F3
-moved10:
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R7), F31
-	JMP moved13
-pair14:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved13
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.S4, V2.S4, V0.S4
-	VFMLA V31.S4, V3.S4, V1.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip15
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R6), F31
-	JMP moved17
-pair18:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved17
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R6), F31
-moved17:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R26), F31
-	JMP moved20
-pair21:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-skip15:
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS F0, (R6)
-	JMP moved23
-pair24:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved23
-whole22:
-	FMOVQ F0, (R6)
-moved23:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F1, (R26)
-	JMP moved26
-pair27:
-	FMOVD F1, (R26)
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VST1 V1.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F1, (R26)
-moved26:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F2 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F3 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F3 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F3 \
+moved10: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R7), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip15 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R6), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R6), F31 \
+moved17: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+skip15: \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS F0, (R6) \
+	JMP moved23 \
+pair24: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F0, (R6) \
+moved23: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F1, (R26) \
+	JMP moved26 \
+pair27: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F1, (R26) \
+moved26: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F5
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V4.S4, V0.S4
-	VFMLA V31.S4, V5.S4, V2.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V4.S4, V1.S4
-	VFMLA V31.S4, V5.S4, V3.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F4
-	JMP moved7
-pair8:
-	FMOVD (R6), F4
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V4.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F5
-	JMP moved10
-pair11:
-	FMOVD (R26), F5
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V5.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F5
-moved10:
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R7), F31
-	JMP moved13
-pair14:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved13
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.S4, V4.S4, V0.S4
-	VFMLA V31.S4, V5.S4, V2.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V4.S4, V1.S4
-	VFMLA V31.S4, V5.S4, V3.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R6), F31
-	JMP moved20
-pair21:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R26), F31
-	JMP moved23
-pair24:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-skip18:
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F0, (R6)
-	JMP moved26
-pair27:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F2, (R26)
-	JMP moved29
-pair30:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F2, (R26)
-moved29:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F4 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F5 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F5 \
+moved10: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R7), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R6), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R26), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip18: \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F0, (R6) \
+	JMP moved26 \
+pair27: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F2, (R26) \
+	JMP moved29 \
+pair30: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F2, (R26) \
+moved29: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V4.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V2.S4
-	VFMLA V31.S4, V7.S4, V5.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F6
-	JMP moved7
-pair8:
-	FMOVD (R6), F6
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F7
-	JMP moved10
-pair11:
-	FMOVD (R26), F7
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F7
-moved10:
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R7), F31
-	JMP moved13
-pair14:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved13
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V4.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.S4, V6.S4, V2.S4
-	VFMLA V31.S4, V7.S4, V5.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V3.S4, V31.S4
-	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V3.S4, V31.S4
-	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R6), F31
-	JMP moved23
-pair24:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R6), F31
-moved23:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R26), F31
-	JMP moved26
-pair27:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip21:
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F0, (R6)
-	JMP moved29
-pair30:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F0, (R6)
-moved29:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F3, (R26)
-	JMP moved32
-pair33:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F3, (R26)
-moved32:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F6 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F7 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F7 \
+moved10: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R7), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R6), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R6), F31 \
+moved23: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R26), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip21: \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F0, (R6) \
+	JMP moved29 \
+pair30: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F0, (R6) \
+moved29: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F3, (R26) \
+	JMP moved32 \
+pair33: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F3, (R26) \
+moved32: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F9
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V8.S4, V0.S4
-	VFMLA V31.S4, V9.S4, V4.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V1.S4
-	VFMLA V31.S4, V9.S4, V5.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V2.S4
-	VFMLA V31.S4, V9.S4, V6.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V8.S4, V3.S4
-	VFMLA V31.S4, V9.S4, V7.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F8
-	JMP moved7
-pair8:
-	FMOVD (R6), F8
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F9
-	JMP moved10
-pair11:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F9
-moved10:
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R7), F31
-	JMP moved13
-pair14:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved13
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.S4, V8.S4, V0.S4
-	VFMLA V31.S4, V9.S4, V4.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V8.S4, V1.S4
-	VFMLA V31.S4, V9.S4, V5.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.S4, V8.S4, V2.S4
-	VFMLA V31.S4, V9.S4, V6.S4
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R8), F31
-	JMP moved22
-pair23:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved22
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R8), F31
-moved22:
-	VFMLA V31.S4, V8.S4, V3.S4
-	VFMLA V31.S4, V9.S4, V7.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R6), F31
-	JMP moved26
-pair27:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip24:
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F0, (R6)
-	JMP moved32
-pair33:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F0, (R6)
-moved32:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F4, (R26)
-	JMP moved35
-pair36:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F4, (R26)
-moved35:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V5.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V6.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V7.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F8 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F8 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F9 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F9 \
+moved10: \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R7), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V5.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V6.S4 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V7.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R6), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip24: \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F0, (R6) \
+	JMP moved32 \
+pair33: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F0, (R6) \
+moved32: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F4, (R26) \
+	JMP moved35 \
+pair36: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F4, (R26) \
+moved35: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F4
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F5
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V3.S4, V0.S4
-	VFMLA V31.S4, V4.S4, V1.S4
-	VFMLA V31.S4, V5.S4, V2.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F3
-	JMP moved7
-pair8:
-	FMOVD (R6), F3
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F4
-	JMP moved10
-pair11:
-	FMOVD (R26), F4
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V4.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F4
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F5
-	JMP moved13
-pair14:
-	FMOVD (R26), F5
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V5.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F5
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F31
-	JMP moved16
-pair17:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F31
-moved16:
-	VFMLA V31.S4, V3.S4, V0.S4
-	VFMLA V31.S4, V4.S4, V1.S4
-	VFMLA V31.S4, V5.S4, V2.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R6), F31
-	JMP moved20
-pair21:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R26), F31
-	JMP moved23
-pair24:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R26), F31
-	JMP moved26
-pair27:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-skip18:
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F0, (R6)
-	JMP moved29
-pair30:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F0, (R6)
-moved29:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F1, (R26)
-	JMP moved32
-pair33:
-	FMOVD F1, (R26)
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VST1 V1.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F1, (R26)
-moved32:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F2, (R26)
-	JMP moved35
-pair36:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F2, (R26)
-moved35:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F4 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F4 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F4 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F4 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F5 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F5 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F31 \
+moved16: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R6), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R26), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R26), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+skip18: \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F0, (R6) \
+	JMP moved29 \
+pair30: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F0, (R6) \
+moved29: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F1, (R26) \
+	JMP moved32 \
+pair33: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F1, (R26) \
+moved32: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F2, (R26) \
+	JMP moved35 \
+pair36: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F2, (R26) \
+moved35: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F8
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V2.S4
-	VFMLA V31.S4, V8.S4, V4.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-	VFMLA V31.S4, V8.S4, V5.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F6
-	JMP moved7
-pair8:
-	FMOVD (R6), F6
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F7
-	JMP moved10
-pair11:
-	FMOVD (R26), F7
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F7
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F8
-	JMP moved13
-pair14:
-	FMOVD (R26), F8
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F8
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F31
-	JMP moved16
-pair17:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F31
-moved16:
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V2.S4
-	VFMLA V31.S4, V8.S4, V4.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-	VFMLA V31.S4, V8.S4, V5.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R6), F31
-	JMP moved23
-pair24:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R6), F31
-moved23:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R26), F31
-	JMP moved26
-pair27:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip21:
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F0, (R6)
-	JMP moved32
-pair33:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F0, (R6)
-moved32:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F2, (R26)
-	JMP moved35
-pair36:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F2, (R26)
-moved35:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F4, (R26)
-	JMP moved38
-pair39:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F4, (R26)
-moved38:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F6 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F7 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F7 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F8 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F8 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F8 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F31 \
+moved16: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R6), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R6), F31 \
+moved23: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R26), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip21: \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F0, (R6) \
+	JMP moved32 \
+pair33: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F0, (R6) \
+moved32: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F2, (R26) \
+	JMP moved35 \
+pair36: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F2, (R26) \
+moved35: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F4, (R26) \
+	JMP moved38 \
+pair39: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F4, (R26) \
+moved38: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F9
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F10
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F11
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V9.S4, V0.S4
-	VFMLA V31.S4, V10.S4, V3.S4
-	VFMLA V31.S4, V11.S4, V6.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V9.S4, V1.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V7.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V9.S4, V2.S4
-	VFMLA V31.S4, V10.S4, V5.S4
-	VFMLA V31.S4, V11.S4, V8.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F9
-	JMP moved7
-pair8:
-	FMOVD (R6), F9
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F9
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F10
-	JMP moved10
-pair11:
-	FMOVD (R26), F10
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V10.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F10
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F11
-	JMP moved13
-pair14:
-	FMOVD (R26), F11
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V11.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F11
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F31
-	JMP moved16
-pair17:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F31
-moved16:
-	VFMLA V31.S4, V9.S4, V0.S4
-	VFMLA V31.S4, V10.S4, V3.S4
-	VFMLA V31.S4, V11.S4, V6.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.S4, V9.S4, V1.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V7.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V9.S4, V2.S4
-	VFMLA V31.S4, V10.S4, V5.S4
-	VFMLA V31.S4, V11.S4, V8.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V3.S4, V31.S4
-	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V3.S4, V31.S4
-	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V6.S4, V31.S4
-	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R6), F31
-	JMP moved26
-pair27:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-skip24:
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F0, (R6)
-	JMP moved35
-pair36:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F0, (R6)
-moved35:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F3, (R26)
-	JMP moved38
-pair39:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F3, (R26)
-moved38:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F6, (R26)
-	JMP moved41
-pair42:
-	FMOVD F6, (R26)
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VST1 V6.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F6, (R26)
-moved41:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F9 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V9.S4, V0.S4 \
+	VFMLA V31.S4, V10.S4, V3.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V9.S4, V1.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V8.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F9 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F9 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F9 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F10 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F10 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F11 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F11 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F31 \
+moved16: \
+	VFMLA V31.S4, V9.S4, V0.S4 \
+	VFMLA V31.S4, V10.S4, V3.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V9.S4, V1.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V8.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R6), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip24: \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F0, (R6) \
+	JMP moved35 \
+pair36: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F0, (R6) \
+moved35: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F3, (R26) \
+	JMP moved38 \
+pair39: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F3, (R26) \
+moved38: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F6, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F6, (R26) \
+moved41: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V4.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V5.S4
-	VFMLA V31.S4, V14.S4, V9.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V12.S4, V2.S4
-	VFMLA V31.S4, V13.S4, V6.S4
-	VFMLA V31.S4, V14.S4, V10.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V12.S4, V3.S4
-	VFMLA V31.S4, V13.S4, V7.S4
-	VFMLA V31.S4, V14.S4, V11.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F12
-	JMP moved7
-pair8:
-	FMOVD (R6), F12
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V12.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F13
-	JMP moved10
-pair11:
-	FMOVD (R26), F13
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V13.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F13
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F14
-	JMP moved13
-pair14:
-	FMOVD (R26), F14
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V14.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F14
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F31
-	JMP moved16
-pair17:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F31
-moved16:
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V4.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F31
-	JMP moved19
-pair20:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V5.S4
-	VFMLA V31.S4, V14.S4, V9.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V12.S4, V2.S4
-	VFMLA V31.S4, V13.S4, V6.S4
-	VFMLA V31.S4, V14.S4, V10.S4
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R8), F31
-	JMP moved25
-pair26:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved25
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R8), F31
-moved25:
-	VFMLA V31.S4, V12.S4, V3.S4
-	VFMLA V31.S4, V13.S4, V7.S4
-	VFMLA V31.S4, V14.S4, V11.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.S4, V10.S4, V31.S4
-	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	VUZP2 V10.S4, V8.S4, V31.S4
-	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R6), F31
-	JMP moved29
-pair30:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-skip27:
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F0, (R6)
-	JMP moved38
-pair39:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved38
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F0, (R6)
-moved38:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F4, (R26)
-	JMP moved41
-pair42:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F4, (R26)
-moved41:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F8, (R26)
-	JMP moved44
-pair45:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F8, (R26)
-moved44:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V10.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V3.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F12 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F13 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F13 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F14 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F14 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F31 \
+moved16: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V10.S4 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R8), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R8), F31 \
+moved25: \
+	VFMLA V31.S4, V12.S4, V3.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V11.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R6), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip27: \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F0, (R6) \
+	JMP moved38 \
+pair39: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F0, (R6) \
+moved38: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F4, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F4, (R26) \
+moved41: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F8, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F8, (R26) \
+moved44: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F5
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F6
-	FMOVQ (R7), F7
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V4.S4, V0.S4
-	VFMLA V31.S4, V5.S4, V1.S4
-	VFMLA V31.S4, V6.S4, V2.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F4
-	JMP moved7
-pair8:
-	FMOVD (R6), F4
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V4.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F5
-	JMP moved10
-pair11:
-	FMOVD (R26), F5
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V5.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F5
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F6
-	JMP moved13
-pair14:
-	FMOVD (R26), F6
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F6
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F7
-	JMP moved16
-pair17:
-	FMOVD (R7), F7
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F7
-moved16:
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V4.S4, V0.S4
-	VFMLA V31.S4, V5.S4, V1.S4
-	VFMLA V31.S4, V6.S4, V2.S4
-	VFMLA V31.S4, V7.S4, V3.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R6), F31
-	JMP moved23
-pair24:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R6), F31
-moved23:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R26), F31
-	JMP moved26
-pair27:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved26
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R7), F31
-	JMP moved32
-pair33:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved32
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R7), F31
-moved32:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-skip21:
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F0, (R6)
-	JMP moved35
-pair36:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F0, (R6)
-moved35:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F1, (R26)
-	JMP moved38
-pair39:
-	FMOVD F1, (R26)
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VST1 V1.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F1, (R26)
-moved38:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F2, (R26)
-	JMP moved41
-pair42:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F2, (R26)
-moved41:
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F3, (R7)
-	JMP moved44
-pair45:
-	FMOVD F3, (R7)
-	TBZ $0, R25, moved44
-	ADD $8, R7, R26
-	VST1 V3.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F3, (R7)
-moved44:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F6 \
+	FMOVQ (R7), F7 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F4 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F5 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F5 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F5 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F6 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F6 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F6 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F7 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F7 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F7 \
+moved16: \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R6), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R6), F31 \
+moved23: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R26), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R7), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R7), F31 \
+moved32: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+skip21: \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F0, (R6) \
+	JMP moved35 \
+pair36: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F0, (R6) \
+moved35: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F1, (R26) \
+	JMP moved38 \
+pair39: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F1, (R26) \
+moved38: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F2, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F2, (R26) \
+moved41: \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F3, (R7) \
+	JMP moved44 \
+pair45: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F3, (R7) \
+moved44: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F9
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F10
-	FMOVQ (R7), F11
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V8.S4, V0.S4
-	VFMLA V31.S4, V9.S4, V2.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V6.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V1.S4
-	VFMLA V31.S4, V9.S4, V3.S4
-	VFMLA V31.S4, V10.S4, V5.S4
-	VFMLA V31.S4, V11.S4, V7.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F8
-	JMP moved7
-pair8:
-	FMOVD (R6), F8
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F9
-	JMP moved10
-pair11:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F9
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F10
-	JMP moved13
-pair14:
-	FMOVD (R26), F10
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V10.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F10
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F11
-	JMP moved16
-pair17:
-	FMOVD (R7), F11
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V11.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F11
-moved16:
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V8.S4, V0.S4
-	VFMLA V31.S4, V9.S4, V2.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V6.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V8.S4, V1.S4
-	VFMLA V31.S4, V9.S4, V3.S4
-	VFMLA V31.S4, V10.S4, V5.S4
-	VFMLA V31.S4, V11.S4, V7.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V6.S4, V31.S4
-	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R6), F31
-	JMP moved26
-pair27:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R7), F31
-	JMP moved35
-pair36:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved35
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R7), F31
-moved35:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-skip24:
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F0, (R6)
-	JMP moved38
-pair39:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved38
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F0, (R6)
-moved38:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F2, (R26)
-	JMP moved41
-pair42:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F2, (R26)
-moved41:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F4, (R26)
-	JMP moved44
-pair45:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F4, (R26)
-moved44:
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F6, (R7)
-	JMP moved47
-pair48:
-	FMOVD F6, (R7)
-	TBZ $0, R25, moved47
-	ADD $8, R7, R26
-	VST1 V6.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F6, (R7)
-moved47:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F10 \
+	FMOVQ (R7), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F8 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F8 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F9 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F9 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F10 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F10 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F11 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F11 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F11 \
+moved16: \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	VFMLA V31.S4, V9.S4, V2.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V6.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V5.S4 \
+	VFMLA V31.S4, V11.S4, V7.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R6), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R7), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R7), F31 \
+moved35: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+skip24: \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F0, (R6) \
+	JMP moved38 \
+pair39: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F0, (R6) \
+moved38: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F2, (R26) \
+	JMP moved41 \
+pair42: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F2, (R26) \
+moved41: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F4, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F4, (R26) \
+moved44: \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F6, (R7) \
+	JMP moved47 \
+pair48: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F6, (R7) \
+moved47: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F15
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V3.S4
-	VFMLA V31.S4, V14.S4, V6.S4
-	VFMLA V31.S4, V15.S4, V9.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V4.S4
-	VFMLA V31.S4, V14.S4, V7.S4
-	VFMLA V31.S4, V15.S4, V10.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V12.S4, V2.S4
-	VFMLA V31.S4, V13.S4, V5.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	VFMLA V31.S4, V15.S4, V11.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F12
-	JMP moved7
-pair8:
-	FMOVD (R6), F12
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V12.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F13
-	JMP moved10
-pair11:
-	FMOVD (R26), F13
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V13.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F13
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F14
-	JMP moved13
-pair14:
-	FMOVD (R26), F14
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V14.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F14
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F15
-	JMP moved16
-pair17:
-	FMOVD (R7), F15
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V15.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F15
-moved16:
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V3.S4
-	VFMLA V31.S4, V14.S4, V6.S4
-	VFMLA V31.S4, V15.S4, V9.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V4.S4
-	VFMLA V31.S4, V14.S4, V7.S4
-	VFMLA V31.S4, V15.S4, V10.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V12.S4, V2.S4
-	VFMLA V31.S4, V13.S4, V5.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	VFMLA V31.S4, V15.S4, V11.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V3.S4, V31.S4
-	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V3.S4, V31.S4
-	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V6.S4, V31.S4
-	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V10.S4, V9.S4, V31.S4
-	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.S4, V11.S4, V31.S4
-	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	VUZP2 V11.S4, V9.S4, V31.S4
-	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R6), F31
-	JMP moved29
-pair30:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R7), F31
-	JMP moved38
-pair39:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved38
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R7), F31
-moved38:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-skip27:
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F0, (R6)
-	JMP moved41
-pair42:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved41
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F0, (R6)
-moved41:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F3, (R26)
-	JMP moved44
-pair45:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F3, (R26)
-moved44:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F6, (R26)
-	JMP moved47
-pair48:
-	FMOVD F6, (R26)
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VST1 V6.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F6, (R26)
-moved47:
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F9, (R7)
-	JMP moved50
-pair51:
-	FMOVD F9, (R7)
-	TBZ $0, R25, moved50
-	ADD $8, R7, R26
-	VST1 V9.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F9, (R7)
-moved50:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V6.S4 \
+	VFMLA V31.S4, V15.S4, V9.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V7.S4 \
+	VFMLA V31.S4, V15.S4, V10.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	VFMLA V31.S4, V15.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F12 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F13 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F13 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F14 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F14 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F15 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F15 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F15 \
+moved16: \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V6.S4 \
+	VFMLA V31.S4, V15.S4, V9.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V4.S4 \
+	VFMLA V31.S4, V14.S4, V7.S4 \
+	VFMLA V31.S4, V15.S4, V10.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V12.S4, V2.S4 \
+	VFMLA V31.S4, V13.S4, V5.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	VFMLA V31.S4, V15.S4, V11.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R6), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R7), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R7), F31 \
+moved38: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+skip27: \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F0, (R6) \
+	JMP moved41 \
+pair42: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F0, (R6) \
+moved41: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F3, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F3, (R26) \
+moved44: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F6, (R26) \
+	JMP moved47 \
+pair48: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F6, (R26) \
+moved47: \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F9, (R7) \
+	JMP moved50 \
+pair51: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F9, (R7) \
+moved50: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F16
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F17
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F18
-	FMOVQ (R7), F19
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V16.S4, V0.S4
-	VFMLA V31.S4, V17.S4, V4.S4
-	VFMLA V31.S4, V18.S4, V8.S4
-	VFMLA V31.S4, V19.S4, V12.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V16.S4, V1.S4
-	VFMLA V31.S4, V17.S4, V5.S4
-	VFMLA V31.S4, V18.S4, V9.S4
-	VFMLA V31.S4, V19.S4, V13.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V16.S4, V2.S4
-	VFMLA V31.S4, V17.S4, V6.S4
-	VFMLA V31.S4, V18.S4, V10.S4
-	VFMLA V31.S4, V19.S4, V14.S4
-	FMOVQ (R9), F31
-	VFMLA V31.S4, V16.S4, V3.S4
-	VFMLA V31.S4, V17.S4, V7.S4
-	VFMLA V31.S4, V18.S4, V11.S4
-	VFMLA V31.S4, V19.S4, V15.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F16
-	JMP moved7
-pair8:
-	FMOVD (R6), F16
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V16.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F16
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F17
-	JMP moved10
-pair11:
-	FMOVD (R26), F17
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V17.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F17
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F18
-	JMP moved13
-pair14:
-	FMOVD (R26), F18
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V18.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F18
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F19
-	JMP moved16
-pair17:
-	FMOVD (R7), F19
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V19.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F19
-moved16:
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V16.S4, V0.S4
-	VFMLA V31.S4, V17.S4, V4.S4
-	VFMLA V31.S4, V18.S4, V8.S4
-	VFMLA V31.S4, V19.S4, V12.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V16.S4, V1.S4
-	VFMLA V31.S4, V17.S4, V5.S4
-	VFMLA V31.S4, V18.S4, V9.S4
-	VFMLA V31.S4, V19.S4, V13.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V16.S4, V2.S4
-	VFMLA V31.S4, V17.S4, V6.S4
-	VFMLA V31.S4, V18.S4, V10.S4
-	VFMLA V31.S4, V19.S4, V14.S4
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R9), F31
-	JMP moved28
-pair29:
-	FMOVD (R9), F31
-	TBZ $0, R25, moved28
-	ADD $8, R9, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R9), F31
-moved28:
-	VFMLA V31.S4, V16.S4, V3.S4
-	VFMLA V31.S4, V17.S4, V7.S4
-	VFMLA V31.S4, V18.S4, V11.S4
-	VFMLA V31.S4, V19.S4, V15.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.S4, V10.S4, V31.S4
-	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	VUZP2 V10.S4, V8.S4, V31.S4
-	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V13.S4, V12.S4, V31.S4
-	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.S4, V14.S4, V31.S4
-	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V14.S4, V12.S4, V31.S4
-	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip30
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R6), F31
-	JMP moved32
-pair33:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R6), F31
-moved32:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R7), F31
-	JMP moved41
-pair42:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved41
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R7), F31
-moved41:
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-skip30:
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F0, (R6)
-	JMP moved44
-pair45:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved44
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F0, (R6)
-moved44:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F4, (R26)
-	JMP moved47
-pair48:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F4, (R26)
-moved47:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F8, (R26)
-	JMP moved50
-pair51:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved50
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F8, (R26)
-moved50:
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F12, (R7)
-	JMP moved53
-pair54:
-	FMOVD F12, (R7)
-	TBZ $0, R25, moved53
-	ADD $8, R7, R26
-	VST1 V12.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F12, (R7)
-moved53:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F16 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F17 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F18 \
+	FMOVQ (R7), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V16.S4, V0.S4 \
+	VFMLA V31.S4, V17.S4, V4.S4 \
+	VFMLA V31.S4, V18.S4, V8.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V16.S4, V1.S4 \
+	VFMLA V31.S4, V17.S4, V5.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V16.S4, V2.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V15.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F16 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F16 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F16 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F17 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F17 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F18 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F18 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V18.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F18 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F19 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F19 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F19 \
+moved16: \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V16.S4, V0.S4 \
+	VFMLA V31.S4, V17.S4, V4.S4 \
+	VFMLA V31.S4, V18.S4, V8.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V16.S4, V1.S4 \
+	VFMLA V31.S4, V17.S4, V5.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V16.S4, V2.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R9), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R9), F31 \
+moved28: \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V15.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.S4, V14.S4, V31.S4 \
+	VUZP1 V15.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip30 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R6), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R6), F31 \
+moved32: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R7), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R7), F31 \
+moved41: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+skip30: \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F0, (R6) \
+	JMP moved44 \
+pair45: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F0, (R6) \
+moved44: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F4, (R26) \
+	JMP moved47 \
+pair48: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F4, (R26) \
+moved47: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F8, (R26) \
+	JMP moved50 \
+pair51: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F8, (R26) \
+moved50: \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F12, (R7) \
+	JMP moved53 \
+pair54: \
+	FMOVD F12, (R7) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R7, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F12, (R7) \
+moved53: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F5
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F6
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F7
-	FMOVQ (R7), F8
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F9
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V5.S4, V0.S4
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V2.S4
-	VFMLA V31.S4, V8.S4, V3.S4
-	VFMLA V31.S4, V9.S4, V4.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F5
-	JMP moved7
-pair8:
-	FMOVD (R6), F5
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V5.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F5
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F6
-	JMP moved10
-pair11:
-	FMOVD (R26), F6
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F6
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F7
-	JMP moved13
-pair14:
-	FMOVD (R26), F7
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F7
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F8
-	JMP moved16
-pair17:
-	FMOVD (R7), F8
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F8
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F9
-	JMP moved19
-pair20:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F9
-moved19:
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R8), F31
-	JMP moved22
-pair23:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved22
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R8), F31
-moved22:
-	VFMLA V31.S4, V5.S4, V0.S4
-	VFMLA V31.S4, V6.S4, V1.S4
-	VFMLA V31.S4, V7.S4, V2.S4
-	VFMLA V31.S4, V8.S4, V3.S4
-	VFMLA V31.S4, V9.S4, V4.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R6), F31
-	JMP moved26
-pair27:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R7), F31
-	JMP moved35
-pair36:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved35
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R7), F31
-moved35:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip24:
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F0, (R6)
-	JMP moved41
-pair42:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved41
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F0, (R6)
-moved41:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F1, (R26)
-	JMP moved44
-pair45:
-	FMOVD F1, (R26)
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VST1 V1.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F1, (R26)
-moved44:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F2, (R26)
-	JMP moved47
-pair48:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F2, (R26)
-moved47:
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F3, (R7)
-	JMP moved50
-pair51:
-	FMOVD F3, (R7)
-	TBZ $0, R25, moved50
-	ADD $8, R7, R26
-	VST1 V3.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F3, (R7)
-moved50:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F4, (R26)
-	JMP moved53
-pair54:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved53
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F4, (R26)
-moved53:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F5 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F6 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F8 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F5 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F5 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F5 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F6 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F6 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F6 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F7 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F7 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F8 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F8 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F8 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F9 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F9 \
+moved19: \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	VFMLA V31.S4, V9.S4, V4.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R6), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R7), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R7), F31 \
+moved35: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip24: \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F0, (R6) \
+	JMP moved41 \
+pair42: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F0, (R6) \
+moved41: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F1, (R26) \
+	JMP moved44 \
+pair45: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F1, (R26) \
+moved44: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F2, (R26) \
+	JMP moved47 \
+pair48: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F2, (R26) \
+moved47: \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F3, (R7) \
+	JMP moved50 \
+pair51: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F3, (R7) \
+moved50: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F4, (R26) \
+	JMP moved53 \
+pair54: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F4, (R26) \
+moved53: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F10
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F11
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F12
-	FMOVQ (R7), F13
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F14
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V10.S4, V0.S4
-	VFMLA V31.S4, V11.S4, V2.S4
-	VFMLA V31.S4, V12.S4, V4.S4
-	VFMLA V31.S4, V13.S4, V6.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V10.S4, V1.S4
-	VFMLA V31.S4, V11.S4, V3.S4
-	VFMLA V31.S4, V12.S4, V5.S4
-	VFMLA V31.S4, V13.S4, V7.S4
-	VFMLA V31.S4, V14.S4, V9.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F10
-	JMP moved7
-pair8:
-	FMOVD (R6), F10
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V10.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F10
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F11
-	JMP moved10
-pair11:
-	FMOVD (R26), F11
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V11.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F11
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F12
-	JMP moved13
-pair14:
-	FMOVD (R26), F12
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V12.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F12
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F13
-	JMP moved16
-pair17:
-	FMOVD (R7), F13
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V13.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F13
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F14
-	JMP moved19
-pair20:
-	FMOVD (R26), F14
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V14.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F14
-moved19:
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R8), F31
-	JMP moved22
-pair23:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved22
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R8), F31
-moved22:
-	VFMLA V31.S4, V10.S4, V0.S4
-	VFMLA V31.S4, V11.S4, V2.S4
-	VFMLA V31.S4, V12.S4, V4.S4
-	VFMLA V31.S4, V13.S4, V6.S4
-	VFMLA V31.S4, V14.S4, V8.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V10.S4, V1.S4
-	VFMLA V31.S4, V11.S4, V3.S4
-	VFMLA V31.S4, V12.S4, V5.S4
-	VFMLA V31.S4, V13.S4, V7.S4
-	VFMLA V31.S4, V14.S4, V9.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V6.S4, V31.S4
-	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R6), F31
-	JMP moved29
-pair30:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R7), F31
-	JMP moved38
-pair39:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved38
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R7), F31
-moved38:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R26), F31
-	JMP moved41
-pair42:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-skip27:
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F0, (R6)
-	JMP moved44
-pair45:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved44
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F0, (R6)
-moved44:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F2, (R26)
-	JMP moved47
-pair48:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F2, (R26)
-moved47:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F4, (R26)
-	JMP moved50
-pair51:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved50
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F4, (R26)
-moved50:
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F6, (R7)
-	JMP moved53
-pair54:
-	FMOVD F6, (R7)
-	TBZ $0, R25, moved53
-	ADD $8, R7, R26
-	VST1 V6.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F6, (R7)
-moved53:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F8, (R26)
-	JMP moved56
-pair57:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved56
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F8, (R26)
-moved56:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F10 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F11 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F12 \
+	FMOVQ (R7), F13 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V10.S4, V0.S4 \
+	VFMLA V31.S4, V11.S4, V2.S4 \
+	VFMLA V31.S4, V12.S4, V4.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V10.S4, V1.S4 \
+	VFMLA V31.S4, V11.S4, V3.S4 \
+	VFMLA V31.S4, V12.S4, V5.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F10 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F10 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F10 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F11 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F11 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F12 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F12 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F12 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F13 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F13 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F13 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F14 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F14 \
+moved19: \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V10.S4, V0.S4 \
+	VFMLA V31.S4, V11.S4, V2.S4 \
+	VFMLA V31.S4, V12.S4, V4.S4 \
+	VFMLA V31.S4, V13.S4, V6.S4 \
+	VFMLA V31.S4, V14.S4, V8.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V10.S4, V1.S4 \
+	VFMLA V31.S4, V11.S4, V3.S4 \
+	VFMLA V31.S4, V12.S4, V5.S4 \
+	VFMLA V31.S4, V13.S4, V7.S4 \
+	VFMLA V31.S4, V14.S4, V9.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R6), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R7), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R7), F31 \
+moved38: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R26), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+skip27: \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F0, (R6) \
+	JMP moved44 \
+pair45: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F0, (R6) \
+moved44: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F2, (R26) \
+	JMP moved47 \
+pair48: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F2, (R26) \
+moved47: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F4, (R26) \
+	JMP moved50 \
+pair51: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F4, (R26) \
+moved50: \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F6, (R7) \
+	JMP moved53 \
+pair54: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F6, (R7) \
+moved53: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F8, (R26) \
+	JMP moved56 \
+pair57: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F8, (R26) \
+moved56: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F15
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F16
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F17
-	FMOVQ (R7), F18
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F19
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V15.S4, V0.S4
-	VFMLA V31.S4, V16.S4, V3.S4
-	VFMLA V31.S4, V17.S4, V6.S4
-	VFMLA V31.S4, V18.S4, V9.S4
-	VFMLA V31.S4, V19.S4, V12.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V15.S4, V1.S4
-	VFMLA V31.S4, V16.S4, V4.S4
-	VFMLA V31.S4, V17.S4, V7.S4
-	VFMLA V31.S4, V18.S4, V10.S4
-	VFMLA V31.S4, V19.S4, V13.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V15.S4, V2.S4
-	VFMLA V31.S4, V16.S4, V5.S4
-	VFMLA V31.S4, V17.S4, V8.S4
-	VFMLA V31.S4, V18.S4, V11.S4
-	VFMLA V31.S4, V19.S4, V14.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F15
-	JMP moved7
-pair8:
-	FMOVD (R6), F15
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V15.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F15
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F16
-	JMP moved10
-pair11:
-	FMOVD (R26), F16
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V16.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F16
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F17
-	JMP moved13
-pair14:
-	FMOVD (R26), F17
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V17.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F17
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F18
-	JMP moved16
-pair17:
-	FMOVD (R7), F18
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V18.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F18
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F19
-	JMP moved19
-pair20:
-	FMOVD (R26), F19
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V19.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F19
-moved19:
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R8), F31
-	JMP moved22
-pair23:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved22
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R8), F31
-moved22:
-	VFMLA V31.S4, V15.S4, V0.S4
-	VFMLA V31.S4, V16.S4, V3.S4
-	VFMLA V31.S4, V17.S4, V6.S4
-	VFMLA V31.S4, V18.S4, V9.S4
-	VFMLA V31.S4, V19.S4, V12.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V15.S4, V1.S4
-	VFMLA V31.S4, V16.S4, V4.S4
-	VFMLA V31.S4, V17.S4, V7.S4
-	VFMLA V31.S4, V18.S4, V10.S4
-	VFMLA V31.S4, V19.S4, V13.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R26), F31
-	JMP moved28
-pair29:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	VFMLA V31.S4, V15.S4, V2.S4
-	VFMLA V31.S4, V16.S4, V5.S4
-	VFMLA V31.S4, V17.S4, V8.S4
-	VFMLA V31.S4, V18.S4, V11.S4
-	VFMLA V31.S4, V19.S4, V14.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V3.S4, V31.S4
-	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V3.S4, V31.S4
-	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V6.S4, V31.S4
-	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V10.S4, V9.S4, V31.S4
-	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.S4, V11.S4, V31.S4
-	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	VUZP2 V11.S4, V9.S4, V31.S4
-	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	VUZP2 V13.S4, V12.S4, V31.S4
-	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V14.S4, V14.S4, V31.S4
-	VUZP1 V14.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V14.S4, V12.S4, V31.S4
-	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip30
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R6), F31
-	JMP moved32
-pair33:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R6), F31
-moved32:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R7), F31
-	JMP moved41
-pair42:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved41
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R7), F31
-moved41:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS (R26), F31
-	JMP moved44
-pair45:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
-	FMOVQ (R26), F31
-moved44:
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-skip30:
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F0, (R6)
-	JMP moved47
-pair48:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved47
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F0, (R6)
-moved47:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F3, (R26)
-	JMP moved50
-pair51:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved50
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F3, (R26)
-moved50:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F6, (R26)
-	JMP moved53
-pair54:
-	FMOVD F6, (R26)
-	TBZ $0, R25, moved53
-	ADD $8, R26, R26
-	VST1 V6.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F6, (R26)
-moved53:
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F9, (R7)
-	JMP moved56
-pair57:
-	FMOVD F9, (R7)
-	TBZ $0, R25, moved56
-	ADD $8, R7, R26
-	VST1 V9.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F9, (R7)
-moved56:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
-	FMOVS F12, (R26)
-	JMP moved59
-pair60:
-	FMOVD F12, (R26)
-	TBZ $0, R25, moved59
-	ADD $8, R26, R26
-	VST1 V12.S[2], (R26)
-	JMP moved59
-whole58:
-	FMOVQ F12, (R26)
-moved59:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F15 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R7), F18 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V15.S4, V0.S4 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V15.S4, V1.S4 \
+	VFMLA V31.S4, V16.S4, V4.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V15.S4, V2.S4 \
+	VFMLA V31.S4, V16.S4, V5.S4 \
+	VFMLA V31.S4, V17.S4, V8.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F15 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F15 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F15 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F16 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F16 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F16 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F17 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F17 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F18 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F18 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V18.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F18 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F19 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F19 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F19 \
+moved19: \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V15.S4, V0.S4 \
+	VFMLA V31.S4, V16.S4, V3.S4 \
+	VFMLA V31.S4, V17.S4, V6.S4 \
+	VFMLA V31.S4, V18.S4, V9.S4 \
+	VFMLA V31.S4, V19.S4, V12.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V15.S4, V1.S4 \
+	VFMLA V31.S4, V16.S4, V4.S4 \
+	VFMLA V31.S4, V17.S4, V7.S4 \
+	VFMLA V31.S4, V18.S4, V10.S4 \
+	VFMLA V31.S4, V19.S4, V13.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R26), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	VFMLA V31.S4, V15.S4, V2.S4 \
+	VFMLA V31.S4, V16.S4, V5.S4 \
+	VFMLA V31.S4, V17.S4, V8.S4 \
+	VFMLA V31.S4, V18.S4, V11.S4 \
+	VFMLA V31.S4, V19.S4, V14.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.S4, V14.S4, V31.S4 \
+	VUZP1 V14.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip30 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R6), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R6), F31 \
+moved32: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R7), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R7), F31 \
+moved41: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS (R26), F31 \
+	JMP moved44 \
+pair45: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R26), F31 \
+moved44: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+skip30: \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F0, (R6) \
+	JMP moved47 \
+pair48: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F0, (R6) \
+moved47: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F3, (R26) \
+	JMP moved50 \
+pair51: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F3, (R26) \
+moved50: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F6, (R26) \
+	JMP moved53 \
+pair54: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F6, (R26) \
+moved53: \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F9, (R7) \
+	JMP moved56 \
+pair57: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F9, (R7) \
+moved56: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS F12, (R26) \
+	JMP moved59 \
+pair60: \
+	FMOVD F12, (R26) \
+	TBZ $0, R25, moved59 \
+	ADD $8, R26, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F12, (R26) \
+moved59: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F20
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F21
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F22
-	FMOVQ (R7), F23
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F24
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V20.S4, V0.S4
-	VFMLA V31.S4, V21.S4, V4.S4
-	VFMLA V31.S4, V22.S4, V8.S4
-	VFMLA V31.S4, V23.S4, V12.S4
-	VFMLA V31.S4, V24.S4, V16.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V20.S4, V1.S4
-	VFMLA V31.S4, V21.S4, V5.S4
-	VFMLA V31.S4, V22.S4, V9.S4
-	VFMLA V31.S4, V23.S4, V13.S4
-	VFMLA V31.S4, V24.S4, V17.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V20.S4, V2.S4
-	VFMLA V31.S4, V21.S4, V6.S4
-	VFMLA V31.S4, V22.S4, V10.S4
-	VFMLA V31.S4, V23.S4, V14.S4
-	VFMLA V31.S4, V24.S4, V18.S4
-	FMOVQ (R9), F31
-	VFMLA V31.S4, V20.S4, V3.S4
-	VFMLA V31.S4, V21.S4, V7.S4
-	VFMLA V31.S4, V22.S4, V11.S4
-	VFMLA V31.S4, V23.S4, V15.S4
-	VFMLA V31.S4, V24.S4, V19.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F20
-	JMP moved7
-pair8:
-	FMOVD (R6), F20
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V20.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F20
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F21
-	JMP moved10
-pair11:
-	FMOVD (R26), F21
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V21.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F21
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F22
-	JMP moved13
-pair14:
-	FMOVD (R26), F22
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V22.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F22
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F23
-	JMP moved16
-pair17:
-	FMOVD (R7), F23
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V23.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F23
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F24
-	JMP moved19
-pair20:
-	FMOVD (R26), F24
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V24.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F24
-moved19:
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R8), F31
-	JMP moved22
-pair23:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved22
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R8), F31
-moved22:
-	VFMLA V31.S4, V20.S4, V0.S4
-	VFMLA V31.S4, V21.S4, V4.S4
-	VFMLA V31.S4, V22.S4, V8.S4
-	VFMLA V31.S4, V23.S4, V12.S4
-	VFMLA V31.S4, V24.S4, V16.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V20.S4, V1.S4
-	VFMLA V31.S4, V21.S4, V5.S4
-	VFMLA V31.S4, V22.S4, V9.S4
-	VFMLA V31.S4, V23.S4, V13.S4
-	VFMLA V31.S4, V24.S4, V17.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R26), F31
-	JMP moved28
-pair29:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	VFMLA V31.S4, V20.S4, V2.S4
-	VFMLA V31.S4, V21.S4, V6.S4
-	VFMLA V31.S4, V22.S4, V10.S4
-	VFMLA V31.S4, V23.S4, V14.S4
-	VFMLA V31.S4, V24.S4, V18.S4
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS (R9), F31
-	JMP moved31
-pair32:
-	FMOVD (R9), F31
-	TBZ $0, R25, moved31
-	ADD $8, R9, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved31
-whole30:
-	FMOVQ (R9), F31
-moved31:
-	VFMLA V31.S4, V20.S4, V3.S4
-	VFMLA V31.S4, V21.S4, V7.S4
-	VFMLA V31.S4, V22.S4, V11.S4
-	VFMLA V31.S4, V23.S4, V15.S4
-	VFMLA V31.S4, V24.S4, V19.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.S4, V10.S4, V31.S4
-	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	VUZP2 V10.S4, V8.S4, V31.S4
-	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V13.S4, V12.S4, V31.S4
-	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.S4, V14.S4, V31.S4
-	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V14.S4, V12.S4, V31.S4
-	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V17.S4, V16.S4, V31.S4
-	VUZP1 V17.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	VUZP2 V19.S4, V18.S4, V31.S4
-	VUZP1 V19.S4, V18.S4, V18.S4
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	VUZP2 V18.S4, V16.S4, V31.S4
-	VUZP1 V18.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip33
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R6), F31
-	JMP moved35
-pair36:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R6), F31
-moved35:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R26), F31
-	JMP moved41
-pair42:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS (R7), F31
-	JMP moved44
-pair45:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved44
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
-	FMOVQ (R7), F31
-moved44:
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS (R26), F31
-	JMP moved47
-pair48:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-skip33:
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F0, (R6)
-	JMP moved50
-pair51:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved50
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F0, (R6)
-moved50:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F4, (R26)
-	JMP moved53
-pair54:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved53
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F4, (R26)
-moved53:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F8, (R26)
-	JMP moved56
-pair57:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved56
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F8, (R26)
-moved56:
-	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
-	FMOVS F12, (R7)
-	JMP moved59
-pair60:
-	FMOVD F12, (R7)
-	TBZ $0, R25, moved59
-	ADD $8, R7, R26
-	VST1 V12.S[2], (R26)
-	JMP moved59
-whole58:
-	FMOVQ F12, (R7)
-moved59:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole61
-	TBNZ $1, R25, pair63
-	FMOVS F16, (R26)
-	JMP moved62
-pair63:
-	FMOVD F16, (R26)
-	TBZ $0, R25, moved62
-	ADD $8, R26, R26
-	VST1 V16.S[2], (R26)
-	JMP moved62
-whole61:
-	FMOVQ F16, (R26)
-moved62:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F20 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F21 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F22 \
+	FMOVQ (R7), F23 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F24 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V20.S4, V0.S4 \
+	VFMLA V31.S4, V21.S4, V4.S4 \
+	VFMLA V31.S4, V22.S4, V8.S4 \
+	VFMLA V31.S4, V23.S4, V12.S4 \
+	VFMLA V31.S4, V24.S4, V16.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V20.S4, V1.S4 \
+	VFMLA V31.S4, V21.S4, V5.S4 \
+	VFMLA V31.S4, V22.S4, V9.S4 \
+	VFMLA V31.S4, V23.S4, V13.S4 \
+	VFMLA V31.S4, V24.S4, V17.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V20.S4, V2.S4 \
+	VFMLA V31.S4, V21.S4, V6.S4 \
+	VFMLA V31.S4, V22.S4, V10.S4 \
+	VFMLA V31.S4, V23.S4, V14.S4 \
+	VFMLA V31.S4, V24.S4, V18.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V20.S4, V3.S4 \
+	VFMLA V31.S4, V21.S4, V7.S4 \
+	VFMLA V31.S4, V22.S4, V11.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	VFMLA V31.S4, V24.S4, V19.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F20 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F20 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V20.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F20 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F21 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F21 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V21.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F21 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F22 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F22 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V22.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F22 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F23 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F23 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V23.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F23 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F24 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F24 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V24.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F24 \
+moved19: \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R8), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R8), F31 \
+moved22: \
+	VFMLA V31.S4, V20.S4, V0.S4 \
+	VFMLA V31.S4, V21.S4, V4.S4 \
+	VFMLA V31.S4, V22.S4, V8.S4 \
+	VFMLA V31.S4, V23.S4, V12.S4 \
+	VFMLA V31.S4, V24.S4, V16.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V20.S4, V1.S4 \
+	VFMLA V31.S4, V21.S4, V5.S4 \
+	VFMLA V31.S4, V22.S4, V9.S4 \
+	VFMLA V31.S4, V23.S4, V13.S4 \
+	VFMLA V31.S4, V24.S4, V17.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R26), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	VFMLA V31.S4, V20.S4, V2.S4 \
+	VFMLA V31.S4, V21.S4, V6.S4 \
+	VFMLA V31.S4, V22.S4, V10.S4 \
+	VFMLA V31.S4, V23.S4, V14.S4 \
+	VFMLA V31.S4, V24.S4, V18.S4 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS (R9), F31 \
+	JMP moved31 \
+pair32: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved31 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R9), F31 \
+moved31: \
+	VFMLA V31.S4, V20.S4, V3.S4 \
+	VFMLA V31.S4, V21.S4, V7.S4 \
+	VFMLA V31.S4, V22.S4, V11.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	VFMLA V31.S4, V24.S4, V19.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.S4, V14.S4, V31.S4 \
+	VUZP1 V15.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V17.S4, V16.S4, V31.S4 \
+	VUZP1 V17.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.S4, V18.S4, V31.S4 \
+	VUZP1 V19.S4, V18.S4, V18.S4 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	VUZP2 V18.S4, V16.S4, V31.S4 \
+	VUZP1 V18.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip33 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R6), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R6), F31 \
+moved35: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R26), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS (R7), F31 \
+	JMP moved44 \
+pair45: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved44 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R7), F31 \
+moved44: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS (R26), F31 \
+	JMP moved47 \
+pair48: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+skip33: \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F0, (R6) \
+	JMP moved50 \
+pair51: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F0, (R6) \
+moved50: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F4, (R26) \
+	JMP moved53 \
+pair54: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F4, (R26) \
+moved53: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F8, (R26) \
+	JMP moved56 \
+pair57: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F8, (R26) \
+moved56: \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS F12, (R7) \
+	JMP moved59 \
+pair60: \
+	FMOVD F12, (R7) \
+	TBZ $0, R25, moved59 \
+	ADD $8, R7, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F12, (R7) \
+moved59: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
+	FMOVS F16, (R26) \
+	JMP moved62 \
+pair63: \
+	FMOVD F16, (R26) \
+	TBZ $0, R25, moved62 \
+	ADD $8, R26, R26 \
+	VST1 V16.S[2], (R26) \
+	JMP moved62 \
+whole61: \
+	FMOVQ F16, (R26) \
+moved62: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F8
-	FMOVQ (R7), F9
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F10
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F11
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V1.S4
-	VFMLA V31.S4, V8.S4, V2.S4
-	VFMLA V31.S4, V9.S4, V3.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V5.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F6
-	JMP moved7
-pair8:
-	FMOVD (R6), F6
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F7
-	JMP moved10
-pair11:
-	FMOVD (R26), F7
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F7
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F8
-	JMP moved13
-pair14:
-	FMOVD (R26), F8
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F8
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F9
-	JMP moved16
-pair17:
-	FMOVD (R7), F9
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F9
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F10
-	JMP moved19
-pair20:
-	FMOVD (R26), F10
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V10.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F10
-moved19:
-	ADD R10<<1, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F11
-	JMP moved22
-pair23:
-	FMOVD (R26), F11
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V11.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F11
-moved22:
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R8), F31
-	JMP moved25
-pair26:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved25
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R8), F31
-moved25:
-	VFMLA V31.S4, V6.S4, V0.S4
-	VFMLA V31.S4, V7.S4, V1.S4
-	VFMLA V31.S4, V8.S4, V2.S4
-	VFMLA V31.S4, V9.S4, V3.S4
-	VFMLA V31.S4, V10.S4, V4.S4
-	VFMLA V31.S4, V11.S4, V5.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V1.S4, V1.S4, V31.S4
-	VUZP1 V1.S4, V1.S4, V1.S4
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V3.S4, V3.S4, V31.S4
-	VUZP1 V3.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R6), F31
-	JMP moved29
-pair30:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e3fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R7), F31
-	JMP moved38
-pair39:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved38
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R7), F31
-moved38:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R26), F31
-	JMP moved41
-pair42:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS (R26), F31
-	JMP moved44
-pair45:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
-	FMOVQ (R26), F31
-moved44:
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-skip27:
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F0, (R6)
-	JMP moved47
-pair48:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved47
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F0, (R6)
-moved47:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F1, (R26)
-	JMP moved50
-pair51:
-	FMOVD F1, (R26)
-	TBZ $0, R25, moved50
-	ADD $8, R26, R26
-	VST1 V1.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F1, (R26)
-moved50:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F2, (R26)
-	JMP moved53
-pair54:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved53
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F2, (R26)
-moved53:
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F3, (R7)
-	JMP moved56
-pair57:
-	FMOVD F3, (R7)
-	TBZ $0, R25, moved56
-	ADD $8, R7, R26
-	VST1 V3.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F3, (R7)
-moved56:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
-	FMOVS F4, (R26)
-	JMP moved59
-pair60:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved59
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved59
-whole58:
-	FMOVQ F4, (R26)
-moved59:
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole61
-	TBNZ $1, R25, pair63
-	FMOVS F5, (R26)
-	JMP moved62
-pair63:
-	FMOVD F5, (R26)
-	TBZ $0, R25, moved62
-	ADD $8, R26, R26
-	VST1 V5.S[2], (R26)
-	JMP moved62
-whole61:
-	FMOVQ F5, (R26)
-moved62:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F9 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F6 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F7 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F7 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F7 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F8 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F8 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F8 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F9 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F9 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F9 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F10 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F10 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V10.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F10 \
+moved19: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F11 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F11 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V11.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F11 \
+moved22: \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R8), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R8), F31 \
+moved25: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	VFMLA V31.S4, V9.S4, V3.S4 \
+	VFMLA V31.S4, V10.S4, V4.S4 \
+	VFMLA V31.S4, V11.S4, V5.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V1.S4, V1.S4, V31.S4 \
+	VUZP1 V1.S4, V1.S4, V1.S4 \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V3.S4, V3.S4, V31.S4 \
+	VUZP1 V3.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R6), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e3fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R7), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R7), F31 \
+moved38: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R26), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS (R26), F31 \
+	JMP moved44 \
+pair45: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R26), F31 \
+moved44: \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+skip27: \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F0, (R6) \
+	JMP moved47 \
+pair48: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F0, (R6) \
+moved47: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F1, (R26) \
+	JMP moved50 \
+pair51: \
+	FMOVD F1, (R26) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VST1 V1.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F1, (R26) \
+moved50: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F2, (R26) \
+	JMP moved53 \
+pair54: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F2, (R26) \
+moved53: \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F3, (R7) \
+	JMP moved56 \
+pair57: \
+	FMOVD F3, (R7) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R7, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F3, (R7) \
+moved56: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS F4, (R26) \
+	JMP moved59 \
+pair60: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved59 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F4, (R26) \
+moved59: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
+	FMOVS F5, (R26) \
+	JMP moved62 \
+pair63: \
+	FMOVD F5, (R26) \
+	TBZ $0, R25, moved62 \
+	ADD $8, R26, R26 \
+	VST1 V5.S[2], (R26) \
+	JMP moved62 \
+whole61: \
+	FMOVQ F5, (R26) \
+moved62: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F15
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F16
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F17
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V2.S4
-	VFMLA V31.S4, V14.S4, V4.S4
-	VFMLA V31.S4, V15.S4, V6.S4
-	VFMLA V31.S4, V16.S4, V8.S4
-	VFMLA V31.S4, V17.S4, V10.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V3.S4
-	VFMLA V31.S4, V14.S4, V5.S4
-	VFMLA V31.S4, V15.S4, V7.S4
-	VFMLA V31.S4, V16.S4, V9.S4
-	VFMLA V31.S4, V17.S4, V11.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F12
-	JMP moved7
-pair8:
-	FMOVD (R6), F12
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V12.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F13
-	JMP moved10
-pair11:
-	FMOVD (R26), F13
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V13.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F13
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F14
-	JMP moved13
-pair14:
-	FMOVD (R26), F14
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V14.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F14
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F15
-	JMP moved16
-pair17:
-	FMOVD (R7), F15
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V15.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F15
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F16
-	JMP moved19
-pair20:
-	FMOVD (R26), F16
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V16.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F16
-moved19:
-	ADD R10<<1, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F17
-	JMP moved22
-pair23:
-	FMOVD (R26), F17
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V17.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F17
-moved22:
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R8), F31
-	JMP moved25
-pair26:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved25
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R8), F31
-moved25:
-	VFMLA V31.S4, V12.S4, V0.S4
-	VFMLA V31.S4, V13.S4, V2.S4
-	VFMLA V31.S4, V14.S4, V4.S4
-	VFMLA V31.S4, V15.S4, V6.S4
-	VFMLA V31.S4, V16.S4, V8.S4
-	VFMLA V31.S4, V17.S4, V10.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R26), F31
-	JMP moved28
-pair29:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	VFMLA V31.S4, V12.S4, V1.S4
-	VFMLA V31.S4, V13.S4, V3.S4
-	VFMLA V31.S4, V14.S4, V5.S4
-	VFMLA V31.S4, V15.S4, V7.S4
-	VFMLA V31.S4, V16.S4, V9.S4
-	VFMLA V31.S4, V17.S4, V11.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V6.S4, V31.S4
-	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.S4, V10.S4, V31.S4
-	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	VUZP2 V10.S4, V10.S4, V31.S4
-	VUZP1 V10.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip30
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R6), F31
-	JMP moved32
-pair33:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R6), F31
-moved32:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R26), F31
-	JMP moved35
-pair36:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved35
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R7), F31
-	JMP moved41
-pair42:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved41
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R7), F31
-moved41:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS (R26), F31
-	JMP moved44
-pair45:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved44
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
-	FMOVQ (R26), F31
-moved44:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS (R26), F31
-	JMP moved47
-pair48:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-skip30:
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS F0, (R6)
-	JMP moved50
-pair51:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved50
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved50
-whole49:
-	FMOVQ F0, (R6)
-moved50:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F2, (R26)
-	JMP moved53
-pair54:
-	FMOVD F2, (R26)
-	TBZ $0, R25, moved53
-	ADD $8, R26, R26
-	VST1 V2.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F2, (R26)
-moved53:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F4, (R26)
-	JMP moved56
-pair57:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved56
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F4, (R26)
-moved56:
-	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
-	FMOVS F6, (R7)
-	JMP moved59
-pair60:
-	FMOVD F6, (R7)
-	TBZ $0, R25, moved59
-	ADD $8, R7, R26
-	VST1 V6.S[2], (R26)
-	JMP moved59
-whole58:
-	FMOVQ F6, (R7)
-moved59:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole61
-	TBNZ $1, R25, pair63
-	FMOVS F8, (R26)
-	JMP moved62
-pair63:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved62
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved62
-whole61:
-	FMOVQ F8, (R26)
-moved62:
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole64
-	TBNZ $1, R25, pair66
-	FMOVS F10, (R26)
-	JMP moved65
-pair66:
-	FMOVD F10, (R26)
-	TBZ $0, R25, moved65
-	ADD $8, R26, R26
-	VST1 V10.S[2], (R26)
-	JMP moved65
-whole64:
-	FMOVQ F10, (R26)
-moved65:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V2.S4 \
+	VFMLA V31.S4, V14.S4, V4.S4 \
+	VFMLA V31.S4, V15.S4, V6.S4 \
+	VFMLA V31.S4, V16.S4, V8.S4 \
+	VFMLA V31.S4, V17.S4, V10.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V5.S4 \
+	VFMLA V31.S4, V15.S4, V7.S4 \
+	VFMLA V31.S4, V16.S4, V9.S4 \
+	VFMLA V31.S4, V17.S4, V11.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F12 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F12 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V12.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F13 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F13 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V13.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F13 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F14 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F14 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V14.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F14 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F15 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F15 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V15.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F15 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F16 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F16 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V16.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F16 \
+moved19: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F17 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F17 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V17.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F17 \
+moved22: \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R8), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R8), F31 \
+moved25: \
+	VFMLA V31.S4, V12.S4, V0.S4 \
+	VFMLA V31.S4, V13.S4, V2.S4 \
+	VFMLA V31.S4, V14.S4, V4.S4 \
+	VFMLA V31.S4, V15.S4, V6.S4 \
+	VFMLA V31.S4, V16.S4, V8.S4 \
+	VFMLA V31.S4, V17.S4, V10.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R26), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	VFMLA V31.S4, V12.S4, V1.S4 \
+	VFMLA V31.S4, V13.S4, V3.S4 \
+	VFMLA V31.S4, V14.S4, V5.S4 \
+	VFMLA V31.S4, V15.S4, V7.S4 \
+	VFMLA V31.S4, V16.S4, V9.S4 \
+	VFMLA V31.S4, V17.S4, V11.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V10.S4, V31.S4 \
+	VUZP1 V10.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip30 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R6), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R6), F31 \
+moved32: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R26), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R7), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R7), F31 \
+moved41: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS (R26), F31 \
+	JMP moved44 \
+pair45: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved44 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R26), F31 \
+moved44: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS (R26), F31 \
+	JMP moved47 \
+pair48: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+skip30: \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS F0, (R6) \
+	JMP moved50 \
+pair51: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved50 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved50 \
+whole49: \
+	FMOVQ F0, (R6) \
+moved50: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F2, (R26) \
+	JMP moved53 \
+pair54: \
+	FMOVD F2, (R26) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R26, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F2, (R26) \
+moved53: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F4, (R26) \
+	JMP moved56 \
+pair57: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F4, (R26) \
+moved56: \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS F6, (R7) \
+	JMP moved59 \
+pair60: \
+	FMOVD F6, (R7) \
+	TBZ $0, R25, moved59 \
+	ADD $8, R7, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F6, (R7) \
+moved59: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
+	FMOVS F8, (R26) \
+	JMP moved62 \
+pair63: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved62 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved62 \
+whole61: \
+	FMOVQ F8, (R26) \
+moved62: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole64 \
+	TBNZ $1, R25, pair66 \
+	FMOVS F10, (R26) \
+	JMP moved65 \
+pair66: \
+	FMOVD F10, (R26) \
+	TBZ $0, R25, moved65 \
+	ADD $8, R26, R26 \
+	VST1 V10.S[2], (R26) \
+	JMP moved65 \
+whole64: \
+	FMOVQ F10, (R26) \
+moved65: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F18
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F19
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F20
-	FMOVQ (R7), F21
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F22
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F23
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V18.S4, V0.S4
-	VFMLA V31.S4, V19.S4, V3.S4
-	VFMLA V31.S4, V20.S4, V6.S4
-	VFMLA V31.S4, V21.S4, V9.S4
-	VFMLA V31.S4, V22.S4, V12.S4
-	VFMLA V31.S4, V23.S4, V15.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V18.S4, V1.S4
-	VFMLA V31.S4, V19.S4, V4.S4
-	VFMLA V31.S4, V20.S4, V7.S4
-	VFMLA V31.S4, V21.S4, V10.S4
-	VFMLA V31.S4, V22.S4, V13.S4
-	VFMLA V31.S4, V23.S4, V16.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V18.S4, V2.S4
-	VFMLA V31.S4, V19.S4, V5.S4
-	VFMLA V31.S4, V20.S4, V8.S4
-	VFMLA V31.S4, V21.S4, V11.S4
-	VFMLA V31.S4, V22.S4, V14.S4
-	VFMLA V31.S4, V23.S4, V17.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F18
-	JMP moved7
-pair8:
-	FMOVD (R6), F18
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V18.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F18
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R26), F19
-	JMP moved10
-pair11:
-	FMOVD (R26), F19
-	TBZ $0, R25, moved10
-	ADD $8, R26, R26
-	VLD1 (R26), V19.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R26), F19
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F20
-	JMP moved13
-pair14:
-	FMOVD (R26), F20
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V20.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F20
-moved13:
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R7), F21
-	JMP moved16
-pair17:
-	FMOVD (R7), F21
-	TBZ $0, R25, moved16
-	ADD $8, R7, R26
-	VLD1 (R26), V21.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R7), F21
-moved16:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R26), F22
-	JMP moved19
-pair20:
-	FMOVD (R26), F22
-	TBZ $0, R25, moved19
-	ADD $8, R26, R26
-	VLD1 (R26), V22.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R26), F22
-moved19:
-	ADD R10<<1, R7, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F23
-	JMP moved22
-pair23:
-	FMOVD (R26), F23
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V23.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F23
-moved22:
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R8), F31
-	JMP moved25
-pair26:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved25
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R8), F31
-moved25:
-	VFMLA V31.S4, V18.S4, V0.S4
-	VFMLA V31.S4, V19.S4, V3.S4
-	VFMLA V31.S4, V20.S4, V6.S4
-	VFMLA V31.S4, V21.S4, V9.S4
-	VFMLA V31.S4, V22.S4, V12.S4
-	VFMLA V31.S4, V23.S4, V15.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R26), F31
-	JMP moved28
-pair29:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved28
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	VFMLA V31.S4, V18.S4, V1.S4
-	VFMLA V31.S4, V19.S4, V4.S4
-	VFMLA V31.S4, V20.S4, V7.S4
-	VFMLA V31.S4, V21.S4, V10.S4
-	VFMLA V31.S4, V22.S4, V13.S4
-	VFMLA V31.S4, V23.S4, V16.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS (R26), F31
-	JMP moved31
-pair32:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved31
-whole30:
-	FMOVQ (R26), F31
-moved31:
-	VFMLA V31.S4, V18.S4, V2.S4
-	VFMLA V31.S4, V19.S4, V5.S4
-	VFMLA V31.S4, V20.S4, V8.S4
-	VFMLA V31.S4, V21.S4, V11.S4
-	VFMLA V31.S4, V22.S4, V14.S4
-	VFMLA V31.S4, V23.S4, V17.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V3.S4, V31.S4
-	VUZP1 V4.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.S4, V5.S4, V31.S4
-	VUZP1 V5.S4, V5.S4, V5.S4
-	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V5.S4, V3.S4, V31.S4
-	VUZP1 V5.S4, V3.S4, V3.S4
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.S4, V8.S4, V31.S4
-	VUZP1 V8.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V8.S4, V6.S4, V31.S4
-	VUZP1 V8.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V10.S4, V9.S4, V31.S4
-	VUZP1 V10.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.S4, V11.S4, V31.S4
-	VUZP1 V11.S4, V11.S4, V11.S4
-	WORD $0x4e3fd56b /* fadd v11 v11 v31 */
-	VUZP2 V11.S4, V9.S4, V31.S4
-	VUZP1 V11.S4, V9.S4, V9.S4
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	VUZP2 V13.S4, V12.S4, V31.S4
-	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V14.S4, V14.S4, V31.S4
-	VUZP1 V14.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V14.S4, V12.S4, V31.S4
-	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V16.S4, V15.S4, V31.S4
-	VUZP1 V16.S4, V15.S4, V15.S4
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	VUZP2 V17.S4, V17.S4, V31.S4
-	VUZP1 V17.S4, V17.S4, V17.S4
-	WORD $0x4e3fd631 /* fadd v17 v17 v31 */
-	VUZP2 V17.S4, V15.S4, V31.S4
-	VUZP1 V17.S4, V15.S4, V15.S4
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip33
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R6), F31
-	JMP moved35
-pair36:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R6), F31
-moved35:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS (R26), F31
-	JMP moved38
-pair39:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved38
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved38
-whole37:
-	FMOVQ (R26), F31
-moved38:
-	WORD $0x4e3fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS (R26), F31
-	JMP moved41
-pair42:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved41
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS (R7), F31
-	JMP moved44
-pair45:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved44
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved44
-whole43:
-	FMOVQ (R7), F31
-moved44:
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS (R26), F31
-	JMP moved47
-pair48:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved47
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole49
-	TBNZ $1, R25, pair51
-	FMOVS (R26), F31
-	JMP moved50
-pair51:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved50
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved50
-whole49:
-	FMOVQ (R26), F31
-moved50:
-	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */
-skip33:
-	CMP $4, R25
-	BGE whole52
-	TBNZ $1, R25, pair54
-	FMOVS F0, (R6)
-	JMP moved53
-pair54:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved53
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved53
-whole52:
-	FMOVQ F0, (R6)
-moved53:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole55
-	TBNZ $1, R25, pair57
-	FMOVS F3, (R26)
-	JMP moved56
-pair57:
-	FMOVD F3, (R26)
-	TBZ $0, R25, moved56
-	ADD $8, R26, R26
-	VST1 V3.S[2], (R26)
-	JMP moved56
-whole55:
-	FMOVQ F3, (R26)
-moved56:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole58
-	TBNZ $1, R25, pair60
-	FMOVS F6, (R26)
-	JMP moved59
-pair60:
-	FMOVD F6, (R26)
-	TBZ $0, R25, moved59
-	ADD $8, R26, R26
-	VST1 V6.S[2], (R26)
-	JMP moved59
-whole58:
-	FMOVQ F6, (R26)
-moved59:
-	CMP $4, R25
-	BGE whole61
-	TBNZ $1, R25, pair63
-	FMOVS F9, (R7)
-	JMP moved62
-pair63:
-	FMOVD F9, (R7)
-	TBZ $0, R25, moved62
-	ADD $8, R7, R26
-	VST1 V9.S[2], (R26)
-	JMP moved62
-whole61:
-	FMOVQ F9, (R7)
-moved62:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole64
-	TBNZ $1, R25, pair66
-	FMOVS F12, (R26)
-	JMP moved65
-pair66:
-	FMOVD F12, (R26)
-	TBZ $0, R25, moved65
-	ADD $8, R26, R26
-	VST1 V12.S[2], (R26)
-	JMP moved65
-whole64:
-	FMOVQ F12, (R26)
-moved65:
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole67
-	TBNZ $1, R25, pair69
-	FMOVS F15, (R26)
-	JMP moved68
-pair69:
-	FMOVD F15, (R26)
-	TBZ $0, R25, moved68
-	ADD $8, R26, R26
-	VST1 V15.S[2], (R26)
-	JMP moved68
-whole67:
-	FMOVQ F15, (R26)
-moved68:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F18 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F19 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F20 \
+	FMOVQ (R7), F21 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F22 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F23 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V18.S4, V0.S4 \
+	VFMLA V31.S4, V19.S4, V3.S4 \
+	VFMLA V31.S4, V20.S4, V6.S4 \
+	VFMLA V31.S4, V21.S4, V9.S4 \
+	VFMLA V31.S4, V22.S4, V12.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V18.S4, V1.S4 \
+	VFMLA V31.S4, V19.S4, V4.S4 \
+	VFMLA V31.S4, V20.S4, V7.S4 \
+	VFMLA V31.S4, V21.S4, V10.S4 \
+	VFMLA V31.S4, V22.S4, V13.S4 \
+	VFMLA V31.S4, V23.S4, V16.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V18.S4, V2.S4 \
+	VFMLA V31.S4, V19.S4, V5.S4 \
+	VFMLA V31.S4, V20.S4, V8.S4 \
+	VFMLA V31.S4, V21.S4, V11.S4 \
+	VFMLA V31.S4, V22.S4, V14.S4 \
+	VFMLA V31.S4, V23.S4, V17.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F18 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F18 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V18.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F18 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R26), F19 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R26), F19 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V19.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F19 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F20 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F20 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V20.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F20 \
+moved13: \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R7), F21 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R7), F21 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V21.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R7), F21 \
+moved16: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R26), F22 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R26), F22 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V22.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F22 \
+moved19: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F23 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F23 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V23.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F23 \
+moved22: \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R8), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R8), F31 \
+moved25: \
+	VFMLA V31.S4, V18.S4, V0.S4 \
+	VFMLA V31.S4, V19.S4, V3.S4 \
+	VFMLA V31.S4, V20.S4, V6.S4 \
+	VFMLA V31.S4, V21.S4, V9.S4 \
+	VFMLA V31.S4, V22.S4, V12.S4 \
+	VFMLA V31.S4, V23.S4, V15.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R26), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	VFMLA V31.S4, V18.S4, V1.S4 \
+	VFMLA V31.S4, V19.S4, V4.S4 \
+	VFMLA V31.S4, V20.S4, V7.S4 \
+	VFMLA V31.S4, V21.S4, V10.S4 \
+	VFMLA V31.S4, V22.S4, V13.S4 \
+	VFMLA V31.S4, V23.S4, V16.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS (R26), F31 \
+	JMP moved31 \
+pair32: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R26), F31 \
+moved31: \
+	VFMLA V31.S4, V18.S4, V2.S4 \
+	VFMLA V31.S4, V19.S4, V5.S4 \
+	VFMLA V31.S4, V20.S4, V8.S4 \
+	VFMLA V31.S4, V21.S4, V11.S4 \
+	VFMLA V31.S4, V22.S4, V14.S4 \
+	VFMLA V31.S4, V23.S4, V17.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V3.S4, V31.S4 \
+	VUZP1 V4.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.S4, V5.S4, V31.S4 \
+	VUZP1 V5.S4, V5.S4, V5.S4 \
+	WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V5.S4, V3.S4, V31.S4 \
+	VUZP1 V5.S4, V3.S4, V3.S4 \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.S4, V8.S4, V31.S4 \
+	VUZP1 V8.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V8.S4, V6.S4, V31.S4 \
+	VUZP1 V8.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V10.S4, V9.S4, V31.S4 \
+	VUZP1 V10.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.S4, V11.S4, V31.S4 \
+	VUZP1 V11.S4, V11.S4, V11.S4 \
+	WORD $0x4e3fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V11.S4, V9.S4, V31.S4 \
+	VUZP1 V11.S4, V9.S4, V9.S4 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.S4, V14.S4, V31.S4 \
+	VUZP1 V14.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V16.S4, V15.S4, V31.S4 \
+	VUZP1 V16.S4, V15.S4, V15.S4 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	VUZP2 V17.S4, V17.S4, V31.S4 \
+	VUZP1 V17.S4, V17.S4, V17.S4 \
+	WORD $0x4e3fd631 /* fadd v17 v17 v31 */ \
+	VUZP2 V17.S4, V15.S4, V31.S4 \
+	VUZP1 V17.S4, V15.S4, V15.S4 \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip33 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R6), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R6), F31 \
+moved35: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS (R26), F31 \
+	JMP moved38 \
+pair39: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved38 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved38 \
+whole37: \
+	FMOVQ (R26), F31 \
+moved38: \
+	WORD $0x4e3fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS (R26), F31 \
+	JMP moved41 \
+pair42: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved41 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS (R7), F31 \
+	JMP moved44 \
+pair45: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved44 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R7), F31 \
+moved44: \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS (R26), F31 \
+	JMP moved47 \
+pair48: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole49 \
+	TBNZ $1, R25, pair51 \
+	FMOVS (R26), F31 \
+	JMP moved50 \
+pair51: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved50 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved50 \
+whole49: \
+	FMOVQ (R26), F31 \
+moved50: \
+	WORD $0x4e3fd5ef /* fadd v15 v15 v31 */ \
+skip33: \
+	CMP $4, R25 \
+	BGE whole52 \
+	TBNZ $1, R25, pair54 \
+	FMOVS F0, (R6) \
+	JMP moved53 \
+pair54: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved53 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F0, (R6) \
+moved53: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole55 \
+	TBNZ $1, R25, pair57 \
+	FMOVS F3, (R26) \
+	JMP moved56 \
+pair57: \
+	FMOVD F3, (R26) \
+	TBZ $0, R25, moved56 \
+	ADD $8, R26, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved56 \
+whole55: \
+	FMOVQ F3, (R26) \
+moved56: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole58 \
+	TBNZ $1, R25, pair60 \
+	FMOVS F6, (R26) \
+	JMP moved59 \
+pair60: \
+	FMOVD F6, (R26) \
+	TBZ $0, R25, moved59 \
+	ADD $8, R26, R26 \
+	VST1 V6.S[2], (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F6, (R26) \
+moved59: \
+	CMP $4, R25 \
+	BGE whole61 \
+	TBNZ $1, R25, pair63 \
+	FMOVS F9, (R7) \
+	JMP moved62 \
+pair63: \
+	FMOVD F9, (R7) \
+	TBZ $0, R25, moved62 \
+	ADD $8, R7, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved62 \
+whole61: \
+	FMOVQ F9, (R7) \
+moved62: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole64 \
+	TBNZ $1, R25, pair66 \
+	FMOVS F12, (R26) \
+	JMP moved65 \
+pair66: \
+	FMOVD F12, (R26) \
+	TBZ $0, R25, moved65 \
+	ADD $8, R26, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved65 \
+whole64: \
+	FMOVQ F12, (R26) \
+moved65: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole67 \
+	TBNZ $1, R25, pair69 \
+	FMOVS F15, (R26) \
+	JMP moved68 \
+pair69: \
+	FMOVD F15, (R26) \
+	TBZ $0, R25, moved68 \
+	ADD $8, R26, R26 \
+	VST1 V15.S[2], (R26) \
+	JMP moved68 \
+whole67: \
+	FMOVQ F15, (R26) \
+moved68: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	SUB $1, R4, R8
-	MOVD $128, R26
-	MUL R26, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	LSL $2, R5, R5
-	CMP R5, R8
-	BGE skip3
-	ADD R1, R8, R8
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R8, R26
-	MOVD R26, R8
-	MOVD R8, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD $64, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R6, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R6, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD $64, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R7, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R7, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done5
-loop4:
-	FMOVQ (R6), F24
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F25
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F26
-	FMOVQ (R7), F27
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F28
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F29
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V24.S4, V0.S4
-	VFMLA V31.S4, V25.S4, V4.S4
-	VFMLA V31.S4, V26.S4, V8.S4
-	VFMLA V31.S4, V27.S4, V12.S4
-	VFMLA V31.S4, V28.S4, V16.S4
-	VFMLA V31.S4, V29.S4, V20.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V24.S4, V1.S4
-	VFMLA V31.S4, V25.S4, V5.S4
-	VFMLA V31.S4, V26.S4, V9.S4
-	VFMLA V31.S4, V27.S4, V13.S4
-	VFMLA V31.S4, V28.S4, V17.S4
-	VFMLA V31.S4, V29.S4, V21.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V24.S4, V2.S4
-	VFMLA V31.S4, V25.S4, V6.S4
-	VFMLA V31.S4, V26.S4, V10.S4
-	VFMLA V31.S4, V27.S4, V14.S4
-	VFMLA V31.S4, V28.S4, V18.S4
-	VFMLA V31.S4, V29.S4, V22.S4
-	FMOVQ (R9), F31
-	VFMLA V31.S4, V24.S4, V3.S4
-	VFMLA V31.S4, V25.S4, V7.S4
-	VFMLA V31.S4, V26.S4, V11.S4
-	VFMLA V31.S4, V27.S4, V15.S4
-	VFMLA V31.S4, V28.S4, V19.S4
-	VFMLA V31.S4, V29.S4, V23.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop4
-done5:
-	CMP $0, R5
-	BLE skip6
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole7
-	TBNZ $1, R25, pair9
-	FMOVS (R6), F24
-	JMP moved8
-pair9:
-	FMOVD (R6), F24
-	TBZ $0, R25, moved8
-	ADD $8, R6, R26
-	VLD1 (R26), V24.S[2]
-	JMP moved8
-whole7:
-	FMOVQ (R6), F24
-moved8:
-	ADD R10<<0, R6, R26
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS (R26), F25
-	JMP moved11
-pair12:
-	FMOVD (R26), F25
-	TBZ $0, R25, moved11
-	ADD $8, R26, R26
-	VLD1 (R26), V25.S[2]
-	JMP moved11
-whole10:
-	FMOVQ (R26), F25
-moved11:
-	ADD R10<<1, R6, R26
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R26), F26
-	JMP moved14
-pair15:
-	FMOVD (R26), F26
-	TBZ $0, R25, moved14
-	ADD $8, R26, R26
-	VLD1 (R26), V26.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R26), F26
-moved14:
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R7), F27
-	JMP moved17
-pair18:
-	FMOVD (R7), F27
-	TBZ $0, R25, moved17
-	ADD $8, R7, R26
-	VLD1 (R26), V27.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R7), F27
-moved17:
-	ADD R10<<0, R7, R26
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R26), F28
-	JMP moved20
-pair21:
-	FMOVD (R26), F28
-	TBZ $0, R25, moved20
-	ADD $8, R26, R26
-	VLD1 (R26), V28.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R26), F28
-moved20:
-	ADD R10<<1, R7, R26
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R26), F29
-	JMP moved23
-pair24:
-	FMOVD (R26), F29
-	TBZ $0, R25, moved23
-	ADD $8, R26, R26
-	VLD1 (R26), V29.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R26), F29
-moved23:
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R8), F31
-	JMP moved26
-pair27:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved26
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R8), F31
-moved26:
-	VFMLA V31.S4, V24.S4, V0.S4
-	VFMLA V31.S4, V25.S4, V4.S4
-	VFMLA V31.S4, V26.S4, V8.S4
-	VFMLA V31.S4, V27.S4, V12.S4
-	VFMLA V31.S4, V28.S4, V16.S4
-	VFMLA V31.S4, V29.S4, V20.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R26), F31
-	JMP moved29
-pair30:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved29
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	VFMLA V31.S4, V24.S4, V1.S4
-	VFMLA V31.S4, V25.S4, V5.S4
-	VFMLA V31.S4, V26.S4, V9.S4
-	VFMLA V31.S4, V27.S4, V13.S4
-	VFMLA V31.S4, V28.S4, V17.S4
-	VFMLA V31.S4, V29.S4, V21.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R26), F31
-	JMP moved32
-pair33:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved32
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	VFMLA V31.S4, V24.S4, V2.S4
-	VFMLA V31.S4, V25.S4, V6.S4
-	VFMLA V31.S4, V26.S4, V10.S4
-	VFMLA V31.S4, V27.S4, V14.S4
-	VFMLA V31.S4, V28.S4, V18.S4
-	VFMLA V31.S4, V29.S4, V22.S4
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R9), F31
-	JMP moved35
-pair36:
-	FMOVD (R9), F31
-	TBZ $0, R25, moved35
-	ADD $8, R9, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R9), F31
-moved35:
-	VFMLA V31.S4, V24.S4, V3.S4
-	VFMLA V31.S4, V25.S4, V7.S4
-	VFMLA V31.S4, V26.S4, V11.S4
-	VFMLA V31.S4, V27.S4, V15.S4
-	VFMLA V31.S4, V28.S4, V19.S4
-	VFMLA V31.S4, V29.S4, V23.S4
-skip6:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V9.S4, V8.S4, V31.S4
-	VUZP1 V9.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.S4, V10.S4, V31.S4
-	VUZP1 V11.S4, V10.S4, V10.S4
-	WORD $0x4e3fd54a /* fadd v10 v10 v31 */
-	VUZP2 V10.S4, V8.S4, V31.S4
-	VUZP1 V10.S4, V8.S4, V8.S4
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	VUZP2 V13.S4, V12.S4, V31.S4
-	VUZP1 V13.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.S4, V14.S4, V31.S4
-	VUZP1 V15.S4, V14.S4, V14.S4
-	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V14.S4, V12.S4, V31.S4
-	VUZP1 V14.S4, V12.S4, V12.S4
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	VUZP2 V17.S4, V16.S4, V31.S4
-	VUZP1 V17.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	VUZP2 V19.S4, V18.S4, V31.S4
-	VUZP1 V19.S4, V18.S4, V18.S4
-	WORD $0x4e3fd652 /* fadd v18 v18 v31 */
-	VUZP2 V18.S4, V16.S4, V31.S4
-	VUZP1 V18.S4, V16.S4, V16.S4
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	VUZP2 V21.S4, V20.S4, V31.S4
-	VUZP1 V21.S4, V20.S4, V20.S4
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	VUZP2 V23.S4, V22.S4, V31.S4
-	VUZP1 V23.S4, V22.S4, V22.S4
-	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */
-	VUZP2 V22.S4, V20.S4, V31.S4
-	VUZP1 V22.S4, V20.S4, V20.S4
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip37
-	CMP $4, R25
-	BGE whole38
-	TBNZ $1, R25, pair40
-	FMOVS (R6), F31
-	JMP moved39
-pair40:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved39
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved39
-whole38:
-	FMOVQ (R6), F31
-moved39:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole41
-	TBNZ $1, R25, pair43
-	FMOVS (R26), F31
-	JMP moved42
-pair43:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved42
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved42
-whole41:
-	FMOVQ (R26), F31
-moved42:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS (R26), F31
-	JMP moved45
-pair46:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved45
-whole44:
-	FMOVQ (R26), F31
-moved45:
-	WORD $0x4e3fd508 /* fadd v8 v8 v31 */
-	CMP $4, R25
-	BGE whole47
-	TBNZ $1, R25, pair49
-	FMOVS (R7), F31
-	JMP moved48
-pair49:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved48
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved48
-whole47:
-	FMOVQ (R7), F31
-moved48:
-	WORD $0x4e3fd58c /* fadd v12 v12 v31 */
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole50
-	TBNZ $1, R25, pair52
-	FMOVS (R26), F31
-	JMP moved51
-pair52:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved51
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved51
-whole50:
-	FMOVQ (R26), F31
-moved51:
-	WORD $0x4e3fd610 /* fadd v16 v16 v31 */
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole53
-	TBNZ $1, R25, pair55
-	FMOVS (R26), F31
-	JMP moved54
-pair55:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved54
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved54
-whole53:
-	FMOVQ (R26), F31
-moved54:
-	WORD $0x4e3fd694 /* fadd v20 v20 v31 */
-skip37:
-	CMP $4, R25
-	BGE whole56
-	TBNZ $1, R25, pair58
-	FMOVS F0, (R6)
-	JMP moved57
-pair58:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved57
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved57
-whole56:
-	FMOVQ F0, (R6)
-moved57:
-	ADD R5<<0, R6, R26
-	CMP $4, R25
-	BGE whole59
-	TBNZ $1, R25, pair61
-	FMOVS F4, (R26)
-	JMP moved60
-pair61:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved60
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved60
-whole59:
-	FMOVQ F4, (R26)
-moved60:
-	ADD R5<<1, R6, R26
-	CMP $4, R25
-	BGE whole62
-	TBNZ $1, R25, pair64
-	FMOVS F8, (R26)
-	JMP moved63
-pair64:
-	FMOVD F8, (R26)
-	TBZ $0, R25, moved63
-	ADD $8, R26, R26
-	VST1 V8.S[2], (R26)
-	JMP moved63
-whole62:
-	FMOVQ F8, (R26)
-moved63:
-	CMP $4, R25
-	BGE whole65
-	TBNZ $1, R25, pair67
-	FMOVS F12, (R7)
-	JMP moved66
-pair67:
-	FMOVD F12, (R7)
-	TBZ $0, R25, moved66
-	ADD $8, R7, R26
-	VST1 V12.S[2], (R26)
-	JMP moved66
-whole65:
-	FMOVQ F12, (R7)
-moved66:
-	ADD R5<<0, R7, R26
-	CMP $4, R25
-	BGE whole68
-	TBNZ $1, R25, pair70
-	FMOVS F16, (R26)
-	JMP moved69
-pair70:
-	FMOVD F16, (R26)
-	TBZ $0, R25, moved69
-	ADD $8, R26, R26
-	VST1 V16.S[2], (R26)
-	JMP moved69
-whole68:
-	FMOVQ F16, (R26)
-moved69:
-	ADD R5<<1, R7, R26
-	CMP $4, R25
-	BGE whole71
-	TBNZ $1, R25, pair73
-	FMOVS F20, (R26)
-	JMP moved72
-pair73:
-	FMOVD F20, (R26)
-	TBZ $0, R25, moved72
-	ADD $8, R26, R26
-	VST1 V20.S[2], (R26)
-	JMP moved72
-whole71:
-	FMOVQ F20, (R26)
-moved72:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	SUB $1, R4, R8 \
+	MOVD $128, R26 \
+	MUL R26, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	CMP R5, R8 \
+	BGE skip3 \
+	ADD R1, R8, R8 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R8, R26 \
+	MOVD R26, R8 \
+	MOVD R8, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD $64, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R6, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R6, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD $64, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R7, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R7, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R6), F24 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F25 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F26 \
+	FMOVQ (R7), F27 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F28 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F29 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V24.S4, V0.S4 \
+	VFMLA V31.S4, V25.S4, V4.S4 \
+	VFMLA V31.S4, V26.S4, V8.S4 \
+	VFMLA V31.S4, V27.S4, V12.S4 \
+	VFMLA V31.S4, V28.S4, V16.S4 \
+	VFMLA V31.S4, V29.S4, V20.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V24.S4, V1.S4 \
+	VFMLA V31.S4, V25.S4, V5.S4 \
+	VFMLA V31.S4, V26.S4, V9.S4 \
+	VFMLA V31.S4, V27.S4, V13.S4 \
+	VFMLA V31.S4, V28.S4, V17.S4 \
+	VFMLA V31.S4, V29.S4, V21.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V24.S4, V2.S4 \
+	VFMLA V31.S4, V25.S4, V6.S4 \
+	VFMLA V31.S4, V26.S4, V10.S4 \
+	VFMLA V31.S4, V27.S4, V14.S4 \
+	VFMLA V31.S4, V28.S4, V18.S4 \
+	VFMLA V31.S4, V29.S4, V22.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V24.S4, V3.S4 \
+	VFMLA V31.S4, V25.S4, V7.S4 \
+	VFMLA V31.S4, V26.S4, V11.S4 \
+	VFMLA V31.S4, V27.S4, V15.S4 \
+	VFMLA V31.S4, V28.S4, V19.S4 \
+	VFMLA V31.S4, V29.S4, V23.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop4 \
+done5: \
+	CMP $0, R5 \
+	BLE skip6 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole7 \
+	TBNZ $1, R25, pair9 \
+	FMOVS (R6), F24 \
+	JMP moved8 \
+pair9: \
+	FMOVD (R6), F24 \
+	TBZ $0, R25, moved8 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V24.S[2] \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R6), F24 \
+moved8: \
+	ADD R10<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS (R26), F25 \
+	JMP moved11 \
+pair12: \
+	FMOVD (R26), F25 \
+	TBZ $0, R25, moved11 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V25.S[2] \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F25 \
+moved11: \
+	ADD R10<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R26), F26 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R26), F26 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V26.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F26 \
+moved14: \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R7), F27 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R7), F27 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V27.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R7), F27 \
+moved17: \
+	ADD R10<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F28 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F28 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V28.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F28 \
+moved20: \
+	ADD R10<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R26), F29 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R26), F29 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V29.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F29 \
+moved23: \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R8), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R8), F31 \
+moved26: \
+	VFMLA V31.S4, V24.S4, V0.S4 \
+	VFMLA V31.S4, V25.S4, V4.S4 \
+	VFMLA V31.S4, V26.S4, V8.S4 \
+	VFMLA V31.S4, V27.S4, V12.S4 \
+	VFMLA V31.S4, V28.S4, V16.S4 \
+	VFMLA V31.S4, V29.S4, V20.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R26), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	VFMLA V31.S4, V24.S4, V1.S4 \
+	VFMLA V31.S4, V25.S4, V5.S4 \
+	VFMLA V31.S4, V26.S4, V9.S4 \
+	VFMLA V31.S4, V27.S4, V13.S4 \
+	VFMLA V31.S4, V28.S4, V17.S4 \
+	VFMLA V31.S4, V29.S4, V21.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R26), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	VFMLA V31.S4, V24.S4, V2.S4 \
+	VFMLA V31.S4, V25.S4, V6.S4 \
+	VFMLA V31.S4, V26.S4, V10.S4 \
+	VFMLA V31.S4, V27.S4, V14.S4 \
+	VFMLA V31.S4, V28.S4, V18.S4 \
+	VFMLA V31.S4, V29.S4, V22.S4 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R9), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R9), F31 \
+moved35: \
+	VFMLA V31.S4, V24.S4, V3.S4 \
+	VFMLA V31.S4, V25.S4, V7.S4 \
+	VFMLA V31.S4, V26.S4, V11.S4 \
+	VFMLA V31.S4, V27.S4, V15.S4 \
+	VFMLA V31.S4, V28.S4, V19.S4 \
+	VFMLA V31.S4, V29.S4, V23.S4 \
+skip6: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V9.S4, V8.S4, V31.S4 \
+	VUZP1 V9.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.S4, V10.S4, V31.S4 \
+	VUZP1 V11.S4, V10.S4, V10.S4 \
+	WORD $0x4e3fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V10.S4, V8.S4, V31.S4 \
+	VUZP1 V10.S4, V8.S4, V8.S4 \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V13.S4, V12.S4, V31.S4 \
+	VUZP1 V13.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.S4, V14.S4, V31.S4 \
+	VUZP1 V15.S4, V14.S4, V14.S4 \
+	WORD $0x4e3fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V14.S4, V12.S4, V31.S4 \
+	VUZP1 V14.S4, V12.S4, V12.S4 \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V17.S4, V16.S4, V31.S4 \
+	VUZP1 V17.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.S4, V18.S4, V31.S4 \
+	VUZP1 V19.S4, V18.S4, V18.S4 \
+	WORD $0x4e3fd652 /* fadd v18 v18 v31 */ \
+	VUZP2 V18.S4, V16.S4, V31.S4 \
+	VUZP1 V18.S4, V16.S4, V16.S4 \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V21.S4, V20.S4, V31.S4 \
+	VUZP1 V21.S4, V20.S4, V20.S4 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	VUZP2 V23.S4, V22.S4, V31.S4 \
+	VUZP1 V23.S4, V22.S4, V22.S4 \
+	WORD $0x4e3fd6d6 /* fadd v22 v22 v31 */ \
+	VUZP2 V22.S4, V20.S4, V31.S4 \
+	VUZP1 V22.S4, V20.S4, V20.S4 \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip37 \
+	CMP $4, R25 \
+	BGE whole38 \
+	TBNZ $1, R25, pair40 \
+	FMOVS (R6), F31 \
+	JMP moved39 \
+pair40: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved39 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R6), F31 \
+moved39: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole41 \
+	TBNZ $1, R25, pair43 \
+	FMOVS (R26), F31 \
+	JMP moved42 \
+pair43: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved42 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved42 \
+whole41: \
+	FMOVQ (R26), F31 \
+moved42: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS (R26), F31 \
+	JMP moved45 \
+pair46: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F31 \
+moved45: \
+	WORD $0x4e3fd508 /* fadd v8 v8 v31 */ \
+	CMP $4, R25 \
+	BGE whole47 \
+	TBNZ $1, R25, pair49 \
+	FMOVS (R7), F31 \
+	JMP moved48 \
+pair49: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved48 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved48 \
+whole47: \
+	FMOVQ (R7), F31 \
+moved48: \
+	WORD $0x4e3fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole50 \
+	TBNZ $1, R25, pair52 \
+	FMOVS (R26), F31 \
+	JMP moved51 \
+pair52: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved51 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved51 \
+whole50: \
+	FMOVQ (R26), F31 \
+moved51: \
+	WORD $0x4e3fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole53 \
+	TBNZ $1, R25, pair55 \
+	FMOVS (R26), F31 \
+	JMP moved54 \
+pair55: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved54 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved54 \
+whole53: \
+	FMOVQ (R26), F31 \
+moved54: \
+	WORD $0x4e3fd694 /* fadd v20 v20 v31 */ \
+skip37: \
+	CMP $4, R25 \
+	BGE whole56 \
+	TBNZ $1, R25, pair58 \
+	FMOVS F0, (R6) \
+	JMP moved57 \
+pair58: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved57 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved57 \
+whole56: \
+	FMOVQ F0, (R6) \
+moved57: \
+	ADD R5<<0, R6, R26 \
+	CMP $4, R25 \
+	BGE whole59 \
+	TBNZ $1, R25, pair61 \
+	FMOVS F4, (R26) \
+	JMP moved60 \
+pair61: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved60 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved60 \
+whole59: \
+	FMOVQ F4, (R26) \
+moved60: \
+	ADD R5<<1, R6, R26 \
+	CMP $4, R25 \
+	BGE whole62 \
+	TBNZ $1, R25, pair64 \
+	FMOVS F8, (R26) \
+	JMP moved63 \
+pair64: \
+	FMOVD F8, (R26) \
+	TBZ $0, R25, moved63 \
+	ADD $8, R26, R26 \
+	VST1 V8.S[2], (R26) \
+	JMP moved63 \
+whole62: \
+	FMOVQ F8, (R26) \
+moved63: \
+	CMP $4, R25 \
+	BGE whole65 \
+	TBNZ $1, R25, pair67 \
+	FMOVS F12, (R7) \
+	JMP moved66 \
+pair67: \
+	FMOVD F12, (R7) \
+	TBZ $0, R25, moved66 \
+	ADD $8, R7, R26 \
+	VST1 V12.S[2], (R26) \
+	JMP moved66 \
+whole65: \
+	FMOVQ F12, (R7) \
+moved66: \
+	ADD R5<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole68 \
+	TBNZ $1, R25, pair70 \
+	FMOVS F16, (R26) \
+	JMP moved69 \
+pair70: \
+	FMOVD F16, (R26) \
+	TBZ $0, R25, moved69 \
+	ADD $8, R26, R26 \
+	VST1 V16.S[2], (R26) \
+	JMP moved69 \
+whole68: \
+	FMOVQ F16, (R26) \
+moved69: \
+	ADD R5<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole71 \
+	TBNZ $1, R25, pair73 \
+	FMOVS F20, (R26) \
+	JMP moved72 \
+pair73: \
+	FMOVD F20, (R26) \
+	TBZ $0, R25, moved72 \
+	ADD $8, R26, R26 \
+	VST1 V20.S[2], (R26) \
+	JMP moved72 \
+whole71: \
+	FMOVQ F20, (R26) \
+moved72: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F1
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V1.S4, V0.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F1
-	JMP moved7
-pair8:
-	FMOVD (R6), F1
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F1
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V1.S4, V0.S4
-skip5:
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip12
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS (R6), F31
-	JMP moved14
-pair15:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved14
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved14
-whole13:
-	FMOVQ (R6), F31
-moved14:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip12:
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS F0, (R6)
-	JMP moved17
-pair18:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved17
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved17
-whole16:
-	FMOVQ F0, (R6)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $4, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F1 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F1 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F1 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V1.S4, V0.S4 \
+skip5: \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS (R6), F31 \
+	JMP moved14 \
+pair15: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved14 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip12: \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS F0, (R6) \
+	JMP moved17 \
+pair18: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved17 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F0, (R6) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $4, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V2.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V2.S4, V1.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F2
-	JMP moved7
-pair8:
-	FMOVD (R6), F2
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V2.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V2.S4, V1.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V0.S4, V0.S4, V31.S4
-	VUZP1 V0.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip15
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS (R6), F31
-	JMP moved17
-pair18:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved17
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved17
-whole16:
-	FMOVQ (R6), F31
-moved17:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip15:
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS F0, (R6)
-	JMP moved20
-pair21:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved20
-whole19:
-	FMOVQ F0, (R6)
-moved20:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F2 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V2.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V2.S4, V1.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V0.S4, V0.S4, V31.S4 \
+	VUZP1 V0.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip15 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS (R6), F31 \
+	JMP moved17 \
+pair18: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved17 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R6), F31 \
+moved17: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip15: \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS F0, (R6) \
+	JMP moved20 \
+pair21: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F0, (R6) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V3.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V3.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V3.S4, V2.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F3
-	JMP moved7
-pair8:
-	FMOVD (R6), F3
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V3.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V3.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V3.S4, V2.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.S4, V2.S4, V31.S4
-	VUZP1 V2.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS (R6), F31
-	JMP moved20
-pair21:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved20
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip18:
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS F0, (R6)
-	JMP moved23
-pair24:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved23
-whole22:
-	FMOVQ F0, (R6)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $12, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F3 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V3.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V3.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V3.S4, V2.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.S4, V2.S4, V31.S4 \
+	VUZP1 V2.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R6), F31 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip18: \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS F0, (R6) \
+	JMP moved23 \
+pair24: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F0, (R6) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $12, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V4.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V4.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V4.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V4.S4, V3.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F4
-	JMP moved7
-pair8:
-	FMOVD (R6), F4
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V4.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V4.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V4.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V4.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V4.S4, V3.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	CMP $4, R25
-	BGE whole22
-	TBNZ $1, R25, pair24
-	FMOVS (R6), F31
-	JMP moved23
-pair24:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved23
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved23
-whole22:
-	FMOVQ (R6), F31
-moved23:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip21:
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS F0, (R6)
-	JMP moved26
-pair27:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F4 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F4 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V4.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V4.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V4.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V4.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V4.S4, V3.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	CMP $4, R25 \
+	BGE whole22 \
+	TBNZ $1, R25, pair24 \
+	FMOVS (R6), F31 \
+	JMP moved23 \
+pair24: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved23 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R6), F31 \
+moved23: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip21: \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS F0, (R6) \
+	JMP moved26 \
+pair27: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x5NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F5
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V5.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V5.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V5.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V5.S4, V3.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V5.S4, V4.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F5
-	JMP moved7
-pair8:
-	FMOVD (R6), F5
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V5.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F5
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V5.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V5.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V5.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V5.S4, V3.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V5.S4, V4.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $4, R25
-	BGE whole25
-	TBNZ $1, R25, pair27
-	FMOVS (R6), F31
-	JMP moved26
-pair27:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved26
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip24:
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS F0, (R6)
-	JMP moved29
-pair30:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved29
-whole28:
-	FMOVQ F0, (R6)
-moved29:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip31
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole32
-	TBNZ $1, R25, pair34
-	FMOVS (R26), F31
-	JMP moved33
-pair34:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved33
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved33
-whole32:
-	FMOVQ (R26), F31
-moved33:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip31:
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole35
-	TBNZ $1, R25, pair37
-	FMOVS F4, (R26)
-	JMP moved36
-pair37:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved36
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved36
-whole35:
-	FMOVQ F4, (R26)
-moved36:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $20, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V5.S4, V4.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F5 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F5 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V5.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F5 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V5.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V5.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V5.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V5.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V5.S4, V4.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $4, R25 \
+	BGE whole25 \
+	TBNZ $1, R25, pair27 \
+	FMOVS (R6), F31 \
+	JMP moved26 \
+pair27: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved26 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip24: \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS F0, (R6) \
+	JMP moved29 \
+pair30: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F0, (R6) \
+moved29: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip31 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole32 \
+	TBNZ $1, R25, pair34 \
+	FMOVS (R26), F31 \
+	JMP moved33 \
+pair34: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved33 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved33 \
+whole32: \
+	FMOVQ (R26), F31 \
+moved33: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip31: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole35 \
+	TBNZ $1, R25, pair37 \
+	FMOVS F4, (R26) \
+	JMP moved36 \
+pair37: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved36 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F4, (R26) \
+moved36: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $20, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x6NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V6.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V6.S4, V3.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V4.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V6.S4, V5.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F6
-	JMP moved7
-pair8:
-	FMOVD (R6), F6
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V6.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V6.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V6.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V6.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V6.S4, V3.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V6.S4, V4.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V6.S4, V5.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V4.S4, V4.S4, V31.S4
-	VUZP1 V4.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $4, R25
-	BGE whole28
-	TBNZ $1, R25, pair30
-	FMOVS (R6), F31
-	JMP moved29
-pair30:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved29
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip27:
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS F0, (R6)
-	JMP moved32
-pair33:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved32
-whole31:
-	FMOVQ F0, (R6)
-moved32:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip34
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole35
-	TBNZ $1, R25, pair37
-	FMOVS (R26), F31
-	JMP moved36
-pair37:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved36
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved36
-whole35:
-	FMOVQ (R26), F31
-moved36:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip34:
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole38
-	TBNZ $1, R25, pair40
-	FMOVS F4, (R26)
-	JMP moved39
-pair40:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved39
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved39
-whole38:
-	FMOVQ F4, (R26)
-moved39:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V6.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V6.S4, V5.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F6 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F6 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V6.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V6.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V6.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V6.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V6.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V6.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V6.S4, V5.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V4.S4, V4.S4, V31.S4 \
+	VUZP1 V4.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $4, R25 \
+	BGE whole28 \
+	TBNZ $1, R25, pair30 \
+	FMOVS (R6), F31 \
+	JMP moved29 \
+pair30: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved29 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip27: \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS F0, (R6) \
+	JMP moved32 \
+pair33: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F0, (R6) \
+moved32: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip34 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole35 \
+	TBNZ $1, R25, pair37 \
+	FMOVS (R26), F31 \
+	JMP moved36 \
+pair37: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved36 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved36 \
+whole35: \
+	FMOVQ (R26), F31 \
+moved36: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip34: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole38 \
+	TBNZ $1, R25, pair40 \
+	FMOVS F4, (R26) \
+	JMP moved39 \
+pair40: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved39 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved39 \
+whole38: \
+	FMOVQ F4, (R26) \
+moved39: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x7NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F7
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V7.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V7.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V7.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V7.S4, V3.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V7.S4, V4.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V7.S4, V5.S4
-	FMOVQ (R9), F31
-	VFMLA V31.S4, V7.S4, V6.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F7
-	JMP moved7
-pair8:
-	FMOVD (R6), F7
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V7.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F7
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V7.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V7.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V7.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V7.S4, V3.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V7.S4, V4.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V7.S4, V5.S4
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R9), F31
-	JMP moved28
-pair29:
-	FMOVD (R9), F31
-	TBZ $0, R25, moved28
-	ADD $8, R9, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R9), F31
-moved28:
-	VFMLA V31.S4, V7.S4, V6.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V6.S4, V6.S4, V31.S4
-	VUZP1 V6.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip30
-	CMP $4, R25
-	BGE whole31
-	TBNZ $1, R25, pair33
-	FMOVS (R6), F31
-	JMP moved32
-pair33:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved32
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved32
-whole31:
-	FMOVQ (R6), F31
-moved32:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip30:
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS F0, (R6)
-	JMP moved35
-pair36:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved35
-whole34:
-	FMOVQ F0, (R6)
-moved35:
-	MOVD $3, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip37
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole38
-	TBNZ $1, R25, pair40
-	FMOVS (R26), F31
-	JMP moved39
-pair40:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved39
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved39
-whole38:
-	FMOVQ (R26), F31
-moved39:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip37:
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole41
-	TBNZ $1, R25, pair43
-	FMOVS F4, (R26)
-	JMP moved42
-pair43:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved42
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved42
-whole41:
-	FMOVQ F4, (R26)
-moved42:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $28, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V7.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V7.S4, V6.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F7 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F7 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V7.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F7 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V7.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V7.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V7.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V7.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V7.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V7.S4, V5.S4 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R9), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R9), F31 \
+moved28: \
+	VFMLA V31.S4, V7.S4, V6.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V6.S4, V6.S4, V31.S4 \
+	VUZP1 V6.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip30 \
+	CMP $4, R25 \
+	BGE whole31 \
+	TBNZ $1, R25, pair33 \
+	FMOVS (R6), F31 \
+	JMP moved32 \
+pair33: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved32 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R6), F31 \
+moved32: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip30: \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS F0, (R6) \
+	JMP moved35 \
+pair36: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F0, (R6) \
+moved35: \
+	MOVD $3, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip37 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole38 \
+	TBNZ $1, R25, pair40 \
+	FMOVS (R26), F31 \
+	JMP moved39 \
+pair40: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved39 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip37: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole41 \
+	TBNZ $1, R25, pair43 \
+	FMOVS F4, (R26) \
+	JMP moved42 \
+pair43: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved42 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F4, (R26) \
+moved42: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $28, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x8NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $2, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $2, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $4, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	FMOVQ (R7), F31
-	VFMLA V31.S4, V8.S4, V0.S4
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V1.S4
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V2.S4
-	FMOVQ (R8), F31
-	VFMLA V31.S4, V8.S4, V3.S4
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V4.S4
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V5.S4
-	FMOVQ (R9), F31
-	VFMLA V31.S4, V8.S4, V6.S4
-	ADD R11<<0, R9, R26
-	FMOVQ (R26), F31
-	VFMLA V31.S4, V8.S4, V7.S4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $4, R25
-	BGE whole6
-	TBNZ $1, R25, pair8
-	FMOVS (R6), F8
-	JMP moved7
-pair8:
-	FMOVD (R6), F8
-	TBZ $0, R25, moved7
-	ADD $8, R6, R26
-	VLD1 (R26), V8.S[2]
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	CMP $4, R25
-	BGE whole9
-	TBNZ $1, R25, pair11
-	FMOVS (R7), F31
-	JMP moved10
-pair11:
-	FMOVD (R7), F31
-	TBZ $0, R25, moved10
-	ADD $8, R7, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved10
-whole9:
-	FMOVQ (R7), F31
-moved10:
-	VFMLA V31.S4, V8.S4, V0.S4
-	ADD R11<<0, R7, R26
-	CMP $4, R25
-	BGE whole12
-	TBNZ $1, R25, pair14
-	FMOVS (R26), F31
-	JMP moved13
-pair14:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved13
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.S4, V8.S4, V1.S4
-	ADD R11<<1, R7, R26
-	CMP $4, R25
-	BGE whole15
-	TBNZ $1, R25, pair17
-	FMOVS (R26), F31
-	JMP moved16
-pair17:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved16
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	VFMLA V31.S4, V8.S4, V2.S4
-	CMP $4, R25
-	BGE whole18
-	TBNZ $1, R25, pair20
-	FMOVS (R8), F31
-	JMP moved19
-pair20:
-	FMOVD (R8), F31
-	TBZ $0, R25, moved19
-	ADD $8, R8, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.S4, V8.S4, V3.S4
-	ADD R11<<0, R8, R26
-	CMP $4, R25
-	BGE whole21
-	TBNZ $1, R25, pair23
-	FMOVS (R26), F31
-	JMP moved22
-pair23:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved22
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.S4, V8.S4, V4.S4
-	ADD R11<<1, R8, R26
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R26), F31
-	JMP moved25
-pair26:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved25
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	VFMLA V31.S4, V8.S4, V5.S4
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R9), F31
-	JMP moved28
-pair29:
-	FMOVD (R9), F31
-	TBZ $0, R25, moved28
-	ADD $8, R9, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R9), F31
-moved28:
-	VFMLA V31.S4, V8.S4, V6.S4
-	ADD R11<<0, R9, R26
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS (R26), F31
-	JMP moved31
-pair32:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved31
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved31
-whole30:
-	FMOVQ (R26), F31
-moved31:
-	VFMLA V31.S4, V8.S4, V7.S4
-skip5:
-	VUZP2 V1.S4, V0.S4, V31.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.S4, V2.S4, V31.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	WORD $0x4e3fd442 /* fadd v2 v2 v31 */
-	VUZP2 V2.S4, V0.S4, V31.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-	VUZP2 V5.S4, V4.S4, V31.S4
-	VUZP1 V5.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.S4, V6.S4, V31.S4
-	VUZP1 V7.S4, V6.S4, V6.S4
-	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V6.S4, V4.S4, V31.S4
-	VUZP1 V6.S4, V4.S4, V4.S4
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $2, R5, R5
-	MOVD R3, R6
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip33
-	CMP $4, R25
-	BGE whole34
-	TBNZ $1, R25, pair36
-	FMOVS (R6), F31
-	JMP moved35
-pair36:
-	FMOVD (R6), F31
-	TBZ $0, R25, moved35
-	ADD $8, R6, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved35
-whole34:
-	FMOVQ (R6), F31
-moved35:
-	WORD $0x4e3fd400 /* fadd v0 v0 v31 */
-skip33:
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F0, (R6)
-	JMP moved38
-pair39:
-	FMOVD F0, (R6)
-	TBZ $0, R25, moved38
-	ADD $8, R6, R26
-	VST1 V0.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F0, (R6)
-moved38:
-	MOVD $4, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip40
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole41
-	TBNZ $1, R25, pair43
-	FMOVS (R26), F31
-	JMP moved42
-pair43:
-	FMOVD (R26), F31
-	TBZ $0, R25, moved42
-	ADD $8, R26, R26
-	VLD1 (R26), V31.S[2]
-	JMP moved42
-whole41:
-	FMOVQ (R26), F31
-moved42:
-	WORD $0x4e3fd484 /* fadd v4 v4 v31 */
-skip40:
-	ADD $16, R6, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS F4, (R26)
-	JMP moved45
-pair46:
-	FMOVD F4, (R26)
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VST1 V4.S[2], (R26)
-	JMP moved45
-whole44:
-	FMOVQ F4, (R26)
-moved45:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<2, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<2, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<2, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $2, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $2, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $4, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.S4, V8.S4, V6.S4 \
+	ADD R11<<0, R9, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.S4, V8.S4, V7.S4 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $4, R25 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
+	FMOVS (R6), F8 \
+	JMP moved7 \
+pair8: \
+	FMOVD (R6), F8 \
+	TBZ $0, R25, moved7 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V8.S[2] \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	CMP $4, R25 \
+	BGE whole9 \
+	TBNZ $1, R25, pair11 \
+	FMOVS (R7), F31 \
+	JMP moved10 \
+pair11: \
+	FMOVD (R7), F31 \
+	TBZ $0, R25, moved10 \
+	ADD $8, R7, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R7), F31 \
+moved10: \
+	VFMLA V31.S4, V8.S4, V0.S4 \
+	ADD R11<<0, R7, R26 \
+	CMP $4, R25 \
+	BGE whole12 \
+	TBNZ $1, R25, pair14 \
+	FMOVS (R26), F31 \
+	JMP moved13 \
+pair14: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved13 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.S4, V8.S4, V1.S4 \
+	ADD R11<<1, R7, R26 \
+	CMP $4, R25 \
+	BGE whole15 \
+	TBNZ $1, R25, pair17 \
+	FMOVS (R26), F31 \
+	JMP moved16 \
+pair17: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved16 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	VFMLA V31.S4, V8.S4, V2.S4 \
+	CMP $4, R25 \
+	BGE whole18 \
+	TBNZ $1, R25, pair20 \
+	FMOVS (R8), F31 \
+	JMP moved19 \
+pair20: \
+	FMOVD (R8), F31 \
+	TBZ $0, R25, moved19 \
+	ADD $8, R8, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.S4, V8.S4, V3.S4 \
+	ADD R11<<0, R8, R26 \
+	CMP $4, R25 \
+	BGE whole21 \
+	TBNZ $1, R25, pair23 \
+	FMOVS (R26), F31 \
+	JMP moved22 \
+pair23: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved22 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.S4, V8.S4, V4.S4 \
+	ADD R11<<1, R8, R26 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R26), F31 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	VFMLA V31.S4, V8.S4, V5.S4 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R9), F31 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R9), F31 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R9, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R9), F31 \
+moved28: \
+	VFMLA V31.S4, V8.S4, V6.S4 \
+	ADD R11<<0, R9, R26 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS (R26), F31 \
+	JMP moved31 \
+pair32: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved31 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R26), F31 \
+moved31: \
+	VFMLA V31.S4, V8.S4, V7.S4 \
+skip5: \
+	VUZP2 V1.S4, V0.S4, V31.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.S4, V2.S4, V31.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	WORD $0x4e3fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V2.S4, V0.S4, V31.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V5.S4, V4.S4, V31.S4 \
+	VUZP1 V5.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.S4, V6.S4, V31.S4 \
+	VUZP1 V7.S4, V6.S4, V6.S4 \
+	WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V6.S4, V4.S4, V31.S4 \
+	VUZP1 V6.S4, V4.S4, V4.S4 \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $2, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip33 \
+	CMP $4, R25 \
+	BGE whole34 \
+	TBNZ $1, R25, pair36 \
+	FMOVS (R6), F31 \
+	JMP moved35 \
+pair36: \
+	FMOVD (R6), F31 \
+	TBZ $0, R25, moved35 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R6), F31 \
+moved35: \
+	WORD $0x4e3fd400 /* fadd v0 v0 v31 */ \
+skip33: \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F0, (R6) \
+	JMP moved38 \
+pair39: \
+	FMOVD F0, (R6) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R6, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F0, (R6) \
+moved38: \
+	MOVD $4, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip40 \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole41 \
+	TBNZ $1, R25, pair43 \
+	FMOVS (R26), F31 \
+	JMP moved42 \
+pair43: \
+	FMOVD (R26), F31 \
+	TBZ $0, R25, moved42 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V31.S[2] \
+	JMP moved42 \
+whole41: \
+	FMOVQ (R26), F31 \
+moved42: \
+	WORD $0x4e3fd484 /* fadd v4 v4 v31 */ \
+skip40: \
+	ADD $16, R6, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS F4, (R26) \
+	JMP moved45 \
+pair46: \
+	FMOVD F4, (R26) \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F4, (R26) \
+moved45: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<2, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<2, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<2, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·transposeStripNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD dstStride+16(FP), R2
-	MOVD srcStride+24(FP), R3
-	MOVD rows+32(FP), R4
-	MOVD cols+40(FP), R5
-	LSL $2, R2, R2
-	LSL $2, R3, R3
-	CMP $4, R4
-	BNE skip1
-	CMP $4, R5
-	BLT done3
-loop2:
-	MOVD R1, R6
-	FMOVQ (R6), F0
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	FMOVQ (R6), F1
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	FMOVQ (R6), F2
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	FMOVQ (R6), F3
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	VUZP2 V1.S4, V0.S4, V4.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	VUZP2 V3.S4, V2.S4, V1.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	VUZP2 V2.S4, V0.S4, V3.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	VUZP2 V1.S4, V4.S4, V2.S4
-	VUZP1 V1.S4, V4.S4, V4.S4
-	FMOVQ F0, (R0)
-	ADD R2, R0, R0
-	FMOVQ F4, (R0)
-	ADD R2, R0, R0
-	FMOVQ F3, (R0)
-	ADD R2, R0, R0
-	FMOVQ F2, (R0)
-	ADD R2, R0, R0
-	ADD $16, R1, R1
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop2
-done3:
-skip1:
-	CMP $4, R5
-	BLT done7
-loop6:
-	MOVD R1, R6
-	FMOVQ (R6), F0
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	CMP $1, R4
-	BLE done8
-	FMOVQ (R6), F1
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	CMP $2, R4
-	BLE done8
-	FMOVQ (R6), F2
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	CMP $3, R4
-	BLE done8
-	FMOVQ (R6), F3
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-done8:
-	VUZP2 V1.S4, V0.S4, V4.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	VUZP2 V3.S4, V2.S4, V1.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	VUZP2 V2.S4, V0.S4, V3.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	VUZP2 V1.S4, V4.S4, V2.S4
-	VUZP1 V1.S4, V4.S4, V4.S4
-	MOVD R4, R25
-	CMP $4, R25
-	BGE whole10
-	TBNZ $1, R25, pair12
-	FMOVS F0, (R0)
-	JMP moved11
-pair12:
-	FMOVD F0, (R0)
-	TBZ $0, R25, moved11
-	ADD $8, R0, R26
-	VST1 V0.S[2], (R26)
-	JMP moved11
-whole10:
-	FMOVQ F0, (R0)
-moved11:
-	ADD R2, R0, R0
-	CMP $4, R25
-	BGE whole13
-	TBNZ $1, R25, pair15
-	FMOVS F4, (R0)
-	JMP moved14
-pair15:
-	FMOVD F4, (R0)
-	TBZ $0, R25, moved14
-	ADD $8, R0, R26
-	VST1 V4.S[2], (R26)
-	JMP moved14
-whole13:
-	FMOVQ F4, (R0)
-moved14:
-	ADD R2, R0, R0
-	CMP $4, R25
-	BGE whole16
-	TBNZ $1, R25, pair18
-	FMOVS F3, (R0)
-	JMP moved17
-pair18:
-	FMOVD F3, (R0)
-	TBZ $0, R25, moved17
-	ADD $8, R0, R26
-	VST1 V3.S[2], (R26)
-	JMP moved17
-whole16:
-	FMOVQ F3, (R0)
-moved17:
-	ADD R2, R0, R0
-	CMP $4, R25
-	BGE whole19
-	TBNZ $1, R25, pair21
-	FMOVS F2, (R0)
-	JMP moved20
-pair21:
-	FMOVD F2, (R0)
-	TBZ $0, R25, moved20
-	ADD $8, R0, R26
-	VST1 V2.S[2], (R26)
-	JMP moved20
-whole19:
-	FMOVQ F2, (R0)
-moved20:
-	ADD R2, R0, R0
-	ADD $16, R1, R1
-	SUB $4, R5, R5
-	CMP $4, R5
-	BGE loop6
-done7:
-	CMP $0, R5
-	BLE skip22
-	MOVD R5, R25
-	MOVD R1, R6
-	CMP $4, R25
-	BGE whole24
-	TBNZ $1, R25, pair26
-	FMOVS (R6), F0
-	JMP moved25
-pair26:
-	FMOVD (R6), F0
-	TBZ $0, R25, moved25
-	ADD $8, R6, R26
-	VLD1 (R26), V0.S[2]
-	JMP moved25
-whole24:
-	FMOVQ (R6), F0
-moved25:
-	ADD R3, R6, R6
-	CMP $1, R4
-	BLE done23
-	CMP $4, R25
-	BGE whole27
-	TBNZ $1, R25, pair29
-	FMOVS (R6), F1
-	JMP moved28
-pair29:
-	FMOVD (R6), F1
-	TBZ $0, R25, moved28
-	ADD $8, R6, R26
-	VLD1 (R26), V1.S[2]
-	JMP moved28
-whole27:
-	FMOVQ (R6), F1
-moved28:
-	ADD R3, R6, R6
-	CMP $2, R4
-	BLE done23
-	CMP $4, R25
-	BGE whole30
-	TBNZ $1, R25, pair32
-	FMOVS (R6), F2
-	JMP moved31
-pair32:
-	FMOVD (R6), F2
-	TBZ $0, R25, moved31
-	ADD $8, R6, R26
-	VLD1 (R26), V2.S[2]
-	JMP moved31
-whole30:
-	FMOVQ (R6), F2
-moved31:
-	ADD R3, R6, R6
-	CMP $3, R4
-	BLE done23
-	CMP $4, R25
-	BGE whole33
-	TBNZ $1, R25, pair35
-	FMOVS (R6), F3
-	JMP moved34
-pair35:
-	FMOVD (R6), F3
-	TBZ $0, R25, moved34
-	ADD $8, R6, R26
-	VLD1 (R26), V3.S[2]
-	JMP moved34
-whole33:
-	FMOVQ (R6), F3
-moved34:
-	ADD R3, R6, R6
-done23:
-	VUZP2 V1.S4, V0.S4, V4.S4
-	VUZP1 V1.S4, V0.S4, V0.S4
-	VUZP2 V3.S4, V2.S4, V1.S4
-	VUZP1 V3.S4, V2.S4, V2.S4
-	VUZP2 V2.S4, V0.S4, V3.S4
-	VUZP1 V2.S4, V0.S4, V0.S4
-	VUZP2 V1.S4, V4.S4, V2.S4
-	VUZP1 V1.S4, V4.S4, V4.S4
-	MOVD R4, R25
-	CMP $4, R25
-	BGE whole37
-	TBNZ $1, R25, pair39
-	FMOVS F0, (R0)
-	JMP moved38
-pair39:
-	FMOVD F0, (R0)
-	TBZ $0, R25, moved38
-	ADD $8, R0, R26
-	VST1 V0.S[2], (R26)
-	JMP moved38
-whole37:
-	FMOVQ F0, (R0)
-moved38:
-	ADD R2, R0, R0
-	CMP $1, R5
-	BLE done36
-	CMP $4, R25
-	BGE whole40
-	TBNZ $1, R25, pair42
-	FMOVS F4, (R0)
-	JMP moved41
-pair42:
-	FMOVD F4, (R0)
-	TBZ $0, R25, moved41
-	ADD $8, R0, R26
-	VST1 V4.S[2], (R26)
-	JMP moved41
-whole40:
-	FMOVQ F4, (R0)
-moved41:
-	ADD R2, R0, R0
-	CMP $2, R5
-	BLE done36
-	CMP $4, R25
-	BGE whole43
-	TBNZ $1, R25, pair45
-	FMOVS F3, (R0)
-	JMP moved44
-pair45:
-	FMOVD F3, (R0)
-	TBZ $0, R25, moved44
-	ADD $8, R0, R26
-	VST1 V3.S[2], (R26)
-	JMP moved44
-whole43:
-	FMOVQ F3, (R0)
-moved44:
-	ADD R2, R0, R0
-	CMP $3, R5
-	BLE done36
-	CMP $4, R25
-	BGE whole46
-	TBNZ $1, R25, pair48
-	FMOVS F2, (R0)
-	JMP moved47
-pair48:
-	FMOVD F2, (R0)
-	TBZ $0, R25, moved47
-	ADD $8, R0, R26
-	VST1 V2.S[2], (R26)
-	JMP moved47
-whole46:
-	FMOVQ F2, (R0)
-moved47:
-	ADD R2, R0, R0
-done36:
-	ADD $16, R1, R1
-skip22:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD dstStride+16(FP), R2 \
+	MOVD srcStride+24(FP), R3 \
+	MOVD rows+32(FP), R4 \
+	MOVD cols+40(FP), R5 \
+	LSL $2, R2, R2 \
+	LSL $2, R3, R3 \
+	CMP $4, R4 \
+	BNE skip1 \
+	CMP $4, R5 \
+	BLT done3 \
+loop2: \
+	MOVD R1, R6 \
+	FMOVQ (R6), F0 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	FMOVQ (R6), F1 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	FMOVQ (R6), F2 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	FMOVQ (R6), F3 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	VUZP2 V1.S4, V0.S4, V4.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	VUZP2 V3.S4, V2.S4, V1.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	VUZP2 V2.S4, V0.S4, V3.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	VUZP2 V1.S4, V4.S4, V2.S4 \
+	VUZP1 V1.S4, V4.S4, V4.S4 \
+	FMOVQ F0, (R0) \
+	ADD R2, R0, R0 \
+	FMOVQ F4, (R0) \
+	ADD R2, R0, R0 \
+	FMOVQ F3, (R0) \
+	ADD R2, R0, R0 \
+	FMOVQ F2, (R0) \
+	ADD R2, R0, R0 \
+	ADD $16, R1, R1 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop2 \
+done3: \
+skip1: \
+	CMP $4, R5 \
+	BLT done7 \
+loop6: \
+	MOVD R1, R6 \
+	FMOVQ (R6), F0 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	CMP $1, R4 \
+	BLE done8 \
+	FMOVQ (R6), F1 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	CMP $2, R4 \
+	BLE done8 \
+	FMOVQ (R6), F2 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	CMP $3, R4 \
+	BLE done8 \
+	FMOVQ (R6), F3 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+done8: \
+	VUZP2 V1.S4, V0.S4, V4.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	VUZP2 V3.S4, V2.S4, V1.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	VUZP2 V2.S4, V0.S4, V3.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	VUZP2 V1.S4, V4.S4, V2.S4 \
+	VUZP1 V1.S4, V4.S4, V4.S4 \
+	MOVD R4, R25 \
+	CMP $4, R25 \
+	BGE whole10 \
+	TBNZ $1, R25, pair12 \
+	FMOVS F0, (R0) \
+	JMP moved11 \
+pair12: \
+	FMOVD F0, (R0) \
+	TBZ $0, R25, moved11 \
+	ADD $8, R0, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F0, (R0) \
+moved11: \
+	ADD R2, R0, R0 \
+	CMP $4, R25 \
+	BGE whole13 \
+	TBNZ $1, R25, pair15 \
+	FMOVS F4, (R0) \
+	JMP moved14 \
+pair15: \
+	FMOVD F4, (R0) \
+	TBZ $0, R25, moved14 \
+	ADD $8, R0, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved14 \
+whole13: \
+	FMOVQ F4, (R0) \
+moved14: \
+	ADD R2, R0, R0 \
+	CMP $4, R25 \
+	BGE whole16 \
+	TBNZ $1, R25, pair18 \
+	FMOVS F3, (R0) \
+	JMP moved17 \
+pair18: \
+	FMOVD F3, (R0) \
+	TBZ $0, R25, moved17 \
+	ADD $8, R0, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F3, (R0) \
+moved17: \
+	ADD R2, R0, R0 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS F2, (R0) \
+	JMP moved20 \
+pair21: \
+	FMOVD F2, (R0) \
+	TBZ $0, R25, moved20 \
+	ADD $8, R0, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F2, (R0) \
+moved20: \
+	ADD R2, R0, R0 \
+	ADD $16, R1, R1 \
+	SUB $4, R5, R5 \
+	CMP $4, R5 \
+	BGE loop6 \
+done7: \
+	CMP $0, R5 \
+	BLE skip22 \
+	MOVD R5, R25 \
+	MOVD R1, R6 \
+	CMP $4, R25 \
+	BGE whole24 \
+	TBNZ $1, R25, pair26 \
+	FMOVS (R6), F0 \
+	JMP moved25 \
+pair26: \
+	FMOVD (R6), F0 \
+	TBZ $0, R25, moved25 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V0.S[2] \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R6), F0 \
+moved25: \
+	ADD R3, R6, R6 \
+	CMP $1, R4 \
+	BLE done23 \
+	CMP $4, R25 \
+	BGE whole27 \
+	TBNZ $1, R25, pair29 \
+	FMOVS (R6), F1 \
+	JMP moved28 \
+pair29: \
+	FMOVD (R6), F1 \
+	TBZ $0, R25, moved28 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V1.S[2] \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R6), F1 \
+moved28: \
+	ADD R3, R6, R6 \
+	CMP $2, R4 \
+	BLE done23 \
+	CMP $4, R25 \
+	BGE whole30 \
+	TBNZ $1, R25, pair32 \
+	FMOVS (R6), F2 \
+	JMP moved31 \
+pair32: \
+	FMOVD (R6), F2 \
+	TBZ $0, R25, moved31 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V2.S[2] \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R6), F2 \
+moved31: \
+	ADD R3, R6, R6 \
+	CMP $3, R4 \
+	BLE done23 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS (R6), F3 \
+	JMP moved34 \
+pair35: \
+	FMOVD (R6), F3 \
+	TBZ $0, R25, moved34 \
+	ADD $8, R6, R26 \
+	VLD1 (R26), V3.S[2] \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R6), F3 \
+moved34: \
+	ADD R3, R6, R6 \
+done23: \
+	VUZP2 V1.S4, V0.S4, V4.S4 \
+	VUZP1 V1.S4, V0.S4, V0.S4 \
+	VUZP2 V3.S4, V2.S4, V1.S4 \
+	VUZP1 V3.S4, V2.S4, V2.S4 \
+	VUZP2 V2.S4, V0.S4, V3.S4 \
+	VUZP1 V2.S4, V0.S4, V0.S4 \
+	VUZP2 V1.S4, V4.S4, V2.S4 \
+	VUZP1 V1.S4, V4.S4, V4.S4 \
+	MOVD R4, R25 \
+	CMP $4, R25 \
+	BGE whole37 \
+	TBNZ $1, R25, pair39 \
+	FMOVS F0, (R0) \
+	JMP moved38 \
+pair39: \
+	FMOVD F0, (R0) \
+	TBZ $0, R25, moved38 \
+	ADD $8, R0, R26 \
+	VST1 V0.S[2], (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F0, (R0) \
+moved38: \
+	ADD R2, R0, R0 \
+	CMP $1, R5 \
+	BLE done36 \
+	CMP $4, R25 \
+	BGE whole40 \
+	TBNZ $1, R25, pair42 \
+	FMOVS F4, (R0) \
+	JMP moved41 \
+pair42: \
+	FMOVD F4, (R0) \
+	TBZ $0, R25, moved41 \
+	ADD $8, R0, R26 \
+	VST1 V4.S[2], (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F4, (R0) \
+moved41: \
+	ADD R2, R0, R0 \
+	CMP $2, R5 \
+	BLE done36 \
+	CMP $4, R25 \
+	BGE whole43 \
+	TBNZ $1, R25, pair45 \
+	FMOVS F3, (R0) \
+	JMP moved44 \
+pair45: \
+	FMOVD F3, (R0) \
+	TBZ $0, R25, moved44 \
+	ADD $8, R0, R26 \
+	VST1 V3.S[2], (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F3, (R0) \
+moved44: \
+	ADD R2, R0, R0 \
+	CMP $3, R5 \
+	BLE done36 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS F2, (R0) \
+	JMP moved47 \
+pair48: \
+	FMOVD F2, (R0) \
+	TBZ $0, R25, moved47 \
+	ADD $8, R0, R26 \
+	VST1 V2.S[2], (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F2, (R0) \
+moved47: \
+	ADD R2, R0, R0 \
+done36: \
+	ADD $16, R1, R1 \
+skip22: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·cutPanelsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD panelSize+16(FP), R2
-	MOVD srcStride+24(FP), R3
-	MOVD rows+32(FP), R4
-	MOVD panels+40(FP), R5
-	LSL $2, R2, R2
-	LSL $2, R3, R3
-	CMP $1, R4
-	BLT done2
-loop1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD R5, R8
-	CMP $1, R8
-	BLT done4
-loop3:
-	ADD R3<<2, R7, R26
-	PRFM (R26), PLDL1KEEP
-	FMOVQ (R7), F0
-	FMOVQ F0, (R6)
-	FMOVQ 16(R7), F1
-	FMOVQ F1, 16(R6)
-	FMOVQ 32(R7), F2
-	FMOVQ F2, 32(R6)
-	FMOVQ 48(R7), F3
-	FMOVQ F3, 48(R6)
-	ADD $64, R7, R7
-	ADD R2, R6, R6
-	SUB $1, R8, R8
-	CMP $1, R8
-	BGE loop3
-done4:
-	ADD $64, R0, R0
-	ADD R3, R1, R1
-	SUB $1, R4, R4
-	CMP $1, R4
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD panelSize+16(FP), R2 \
+	MOVD srcStride+24(FP), R3 \
+	MOVD rows+32(FP), R4 \
+	MOVD panels+40(FP), R5 \
+	LSL $2, R2, R2 \
+	LSL $2, R3, R3 \
+	CMP $1, R4 \
+	BLT done2 \
+loop1: \
+	MOVD R0, R6 \
+	MOVD R1, R7 \
+	MOVD R5, R8 \
+	CMP $1, R8 \
+	BLT done4 \
+loop3: \
+	ADD R3<<2, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	FMOVQ (R7), F0 \
+	FMOVQ F0, (R6) \
+	FMOVQ 16(R7), F1 \
+	FMOVQ F1, 16(R6) \
+	FMOVQ 32(R7), F2 \
+	FMOVQ F2, 32(R6) \
+	FMOVQ 48(R7), F3 \
+	FMOVQ F3, 48(R6) \
+	ADD $64, R7, R7 \
+	ADD R2, R6, R6 \
+	SUB $1, R8, R8 \
+	CMP $1, R8 \
+	BGE loop3 \
+done4: \
+	ADD $64, R0, R0 \
+	ADD R3, R1, R1 \
+	SUB $1, R4, R4 \
+	CMP $1, R4 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·peakNEONF32(SB), NOSPLIT|NOFRAME, $0-8
-	MOVD rounds+0(FP), R0
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	CMP $1, R0
-	BLT done2
-loop1:
-	VFMLA V0.S4, V0.S4, V1.S4
-	VFMLA V0.S4, V0.S4, V2.S4
-	VFMLA V0.S4, V0.S4, V3.S4
-	VFMLA V0.S4, V0.S4, V4.S4
-	VFMLA V0.S4, V0.S4, V5.S4
-	VFMLA V0.S4, V0.S4, V6.S4
-	VFMLA V0.S4, V0.S4, V7.S4
-	VFMLA V0.S4, V0.S4, V8.S4
-	VFMLA V0.S4, V0.S4, V9.S4
-	VFMLA V0.S4, V0.S4, V10.S4
-	VFMLA V0.S4, V0.S4, V11.S4
-	VFMLA V0.S4, V0.S4, V12.S4
-	VFMLA V0.S4, V0.S4, V13.S4
-	VFMLA V0.S4, V0.S4, V14.S4
-	VFMLA V0.S4, V0.S4, V15.S4
-	VFMLA V0.S4, V0.S4, V16.S4
-	VFMLA V0.S4, V0.S4, V17.S4
-	VFMLA V0.S4, V0.S4, V18.S4
-	VFMLA V0.S4, V0.S4, V19.S4
-	VFMLA V0.S4, V0.S4, V20.S4
-	VFMLA V0.S4, V0.S4, V21.S4
-	VFMLA V0.S4, V0.S4, V22.S4
-	VFMLA V0.S4, V0.S4, V23.S4
-	VFMLA V0.S4, V0.S4, V24.S4
-	SUB $1, R0, R0
-	CMP $1, R0
-	BGE loop1
-done2:
+#define BODY \
+	MOVD rounds+0(FP), R0 \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	CMP $1, R0 \
+	BLT done2 \
+loop1: \
+	VFMLA V0.S4, V0.S4, V1.S4 \
+	VFMLA V0.S4, V0.S4, V2.S4 \
+	VFMLA V0.S4, V0.S4, V3.S4 \
+	VFMLA V0.S4, V0.S4, V4.S4 \
+	VFMLA V0.S4, V0.S4, V5.S4 \
+	VFMLA V0.S4, V0.S4, V6.S4 \
+	VFMLA V0.S4, V0.S4, V7.S4 \
+	VFMLA V0.S4, V0.S4, V8.S4 \
+	VFMLA V0.S4, V0.S4, V9.S4 \
+	VFMLA V0.S4, V0.S4, V10.S4 \
+	VFMLA V0.S4, V0.S4, V11.S4 \
+	VFMLA V0.S4, V0.S4, V12.S4 \
+	VFMLA V0.S4, V0.S4, V13.S4 \
+	VFMLA V0.S4, V0.S4, V14.S4 \
+	VFMLA V0.S4, V0.S4, V15.S4 \
+	VFMLA V0.S4, V0.S4, V16.S4 \
+	VFMLA V0.S4, V0.S4, V17.S4 \
+	VFMLA V0.S4, V0.S4, V18.S4 \
+	VFMLA V0.S4, V0.S4, V19.S4 \
+	VFMLA V0.S4, V0.S4, V20.S4 \
+	VFMLA V0.S4, V0.S4, V21.S4 \
+	VFMLA V0.S4, V0.S4, V22.S4 \
+	VFMLA V0.S4, V0.S4, V23.S4 \
+	VFMLA V0.S4, V0.S4, V24.S4 \
+	SUB $1, R0, R0 \
+	CMP $1, R0 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY

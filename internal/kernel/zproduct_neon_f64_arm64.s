@@ -6,16058 +6,16331 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole10
-	FMOVD F1, (R6)
-	JMP moved11
-whole10:
-	FMOVQ F1, (R6)
-moved11:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD F1, (R6) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F1, (R6) \
+moved11: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD F3, (R26)
-	JMP moved11
-whole10:
-	FMOVQ F3, (R26)
-moved11:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD F3, (R26) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F3, (R26) \
+moved11: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD F5, (R26)
-	JMP moved11
-whole10:
-	FMOVQ F5, (R26)
-moved11:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD F5, (R26) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F5, (R26) \
+moved11: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip5:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip5: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F3
-	JMP moved6
-whole5:
-	FMOVQ (R26), F3
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip7:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD F7, (R26)
-	JMP moved11
-whole10:
-	FMOVQ F7, (R26)
-moved11:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F3 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F3 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip7: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD F7, (R26) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F7, (R26) \
+moved11: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole12
-	FMOVD F1, (R6)
-	JMP moved13
-whole12:
-	FMOVQ F1, (R6)
-moved13:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD F2, (R26)
-	JMP moved15
-whole14:
-	FMOVQ F2, (R26)
-moved15:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD F1, (R6) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F1, (R6) \
+moved13: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F2, (R26) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F2, (R26) \
+moved15: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD F3, (R26)
-	JMP moved13
-whole12:
-	FMOVQ F3, (R26)
-moved13:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD F5, (R26)
-	JMP moved15
-whole14:
-	FMOVQ F5, (R26)
-moved15:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD F3, (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F3, (R26) \
+moved13: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F5, (R26) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F5, (R26) \
+moved15: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD F5, (R26)
-	JMP moved13
-whole12:
-	FMOVQ F5, (R26)
-moved13:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD F8, (R26)
-	JMP moved15
-whole14:
-	FMOVQ F8, (R26)
-moved15:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD F5, (R26) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F5, (R26) \
+moved13: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F8, (R26) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F8, (R26) \
+moved15: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast2x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R26), F3
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F31
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F31
-	JMP moved12
-whole11:
-	FMOVQ (R26), F31
-moved12:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole13
-	FMOVD F7, (R26)
-	JMP moved14
-whole13:
-	FMOVQ F7, (R26)
-moved14:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD F11, (R26)
-	JMP moved16
-whole15:
-	FMOVQ F11, (R26)
-moved16:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R26), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F31 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F31 \
+moved12: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD F7, (R26) \
+	JMP moved14 \
+whole13: \
+	FMOVQ F7, (R26) \
+moved14: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD F11, (R26) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F11, (R26) \
+moved16: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole14
-	FMOVD F1, (R6)
-	JMP moved15
-whole14:
-	FMOVQ F1, (R6)
-moved15:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F2, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F2, (R26)
-moved17:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F3, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F3, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F1, (R6) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F1, (R6) \
+moved15: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F2, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F2, (R26) \
+moved17: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F3, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F3, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD F3, (R26)
-	JMP moved15
-whole14:
-	FMOVQ F3, (R26)
-moved15:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F5, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F5, (R26)
-moved17:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F7, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F7, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F3, (R26) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F3, (R26) \
+moved15: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F5, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F5, (R26) \
+moved17: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F7, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F7, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD F5, (R26)
-	JMP moved15
-whole14:
-	FMOVQ F5, (R26)
-moved15:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F8, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F8, (R26)
-moved17:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F11, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F11, (R26)
-moved19:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD F5, (R26) \
+	JMP moved15 \
+whole14: \
+	FMOVQ F5, (R26) \
+moved15: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F8, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F8, (R26) \
+moved17: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F11, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F11, (R26) \
+moved19: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast3x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R26), F3
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F31
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F31
-	JMP moved12
-whole11:
-	FMOVQ (R26), F31
-moved12:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R26), F31
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD F7, (R26)
-	JMP moved16
-whole15:
-	FMOVQ F7, (R26)
-moved16:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD F11, (R26)
-	JMP moved18
-whole17:
-	FMOVQ F11, (R26)
-moved18:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD F15, (R26)
-	JMP moved20
-whole19:
-	FMOVQ F15, (R26)
-moved20:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R26), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F31 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F31 \
+moved12: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R26), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD F7, (R26) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F7, (R26) \
+moved16: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD F11, (R26) \
+	JMP moved18 \
+whole17: \
+	FMOVQ F11, (R26) \
+moved18: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F15, (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F15, (R26) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R7), F31
-	JMP moved15
-whole14:
-	FMOVQ (R7), F31
-moved15:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole16
-	FMOVD F1, (R6)
-	JMP moved17
-whole16:
-	FMOVQ F1, (R6)
-moved17:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F2, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F2, (R26)
-moved19:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F3, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F3, (R26)
-moved21:
-	CMP $2, R25
-	BGE whole22
-	FMOVD F4, (R7)
-	JMP moved23
-whole22:
-	FMOVQ F4, (R7)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R7), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R7), F31 \
+moved15: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F1, (R6) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F1, (R6) \
+moved17: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F2, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F2, (R26) \
+moved19: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F3, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F3, (R26) \
+moved21: \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F4, (R7) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F4, (R7) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F3, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F3, (R26)
-moved17:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F5, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F5, (R26)
-moved19:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F7, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F7, (R26)
-moved21:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F9, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F9, (R26)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F3, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F3, (R26) \
+moved17: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F5, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F5, (R26) \
+moved19: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F7, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F7, (R26) \
+moved21: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F9, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F9, (R26) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F5, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F5, (R26)
-moved17:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F8, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F8, (R26)
-moved19:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F11, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F11, (R26)
-moved21:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F14, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F14, (R26)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F5, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F5, (R26) \
+moved17: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F8, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F8, (R26) \
+moved19: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F11, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F11, (R26) \
+moved21: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F14, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F14, (R26) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast4x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R26), F3
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F31
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F31
-	JMP moved12
-whole11:
-	FMOVQ (R26), F31
-moved12:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R26), F31
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R26), F31
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD F7, (R26)
-	JMP moved18
-whole17:
-	FMOVQ F7, (R26)
-moved18:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD F11, (R26)
-	JMP moved20
-whole19:
-	FMOVQ F11, (R26)
-moved20:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD F15, (R26)
-	JMP moved22
-whole21:
-	FMOVQ F15, (R26)
-moved22:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD F19, (R26)
-	JMP moved24
-whole23:
-	FMOVQ F19, (R26)
-moved24:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R26), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F31 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F31 \
+moved12: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R26), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD F7, (R26) \
+	JMP moved18 \
+whole17: \
+	FMOVQ F7, (R26) \
+moved18: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F11, (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F11, (R26) \
+moved20: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F15, (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F15, (R26) \
+moved22: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F19, (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F19, (R26) \
+moved24: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F5, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R7), F31
-	JMP moved15
-whole14:
-	FMOVQ (R7), F31
-moved15:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole18
-	FMOVD F1, (R6)
-	JMP moved19
-whole18:
-	FMOVQ F1, (R6)
-moved19:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F2, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F2, (R26)
-moved21:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F3, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F3, (R26)
-moved23:
-	CMP $2, R25
-	BGE whole24
-	FMOVD F4, (R7)
-	JMP moved25
-whole24:
-	FMOVQ F4, (R7)
-moved25:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F5, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F5, (R26)
-moved27:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R7), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R7), F31 \
+moved15: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F1, (R6) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F1, (R6) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F2, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F2, (R26) \
+moved21: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F3, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F3, (R26) \
+moved23: \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F4, (R7) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F4, (R7) \
+moved25: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F5, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F5, (R26) \
+moved27: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V10.D2
-	VFMLA V31.D2, V1.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F11, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V10.D2
-	VFMLA V31.D2, V1.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F3, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F3, (R26)
-moved19:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F5, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F5, (R26)
-moved21:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F7, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F7, (R26)
-moved23:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F9, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F9, (R26)
-moved25:
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F11, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F11, (R26)
-moved27:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F3, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F3, (R26) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F5, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F5, (R26) \
+moved21: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F7, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F7, (R26) \
+moved23: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F9, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F9, (R26) \
+moved25: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F11, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F11, (R26) \
+moved27: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V15.D2
-	VFMLA V31.D2, V1.D2, V16.D2
-	VFMLA V31.D2, V2.D2, V17.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F17, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V15.D2
-	VFMLA V31.D2, V1.D2, V16.D2
-	VFMLA V31.D2, V2.D2, V17.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD F5, (R26)
-	JMP moved19
-whole18:
-	FMOVQ F5, (R26)
-moved19:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F8, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F8, (R26)
-moved21:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F11, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F11, (R26)
-moved23:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F14, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F14, (R26)
-moved25:
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F17, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F17, (R26)
-moved27:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD F5, (R26) \
+	JMP moved19 \
+whole18: \
+	FMOVQ F5, (R26) \
+moved19: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F8, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F8, (R26) \
+moved21: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F11, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F11, (R26) \
+moved23: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F14, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F14, (R26) \
+moved25: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F17, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F17, (R26) \
+moved27: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V20.D2
-	VFMLA V31.D2, V1.D2, V21.D2
-	VFMLA V31.D2, V2.D2, V22.D2
-	VFMLA V31.D2, V3.D2, V23.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip6
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
-skip6:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F23, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip6 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+skip6: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast5x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R26), F3
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V20.D2
-	VFMLA V31.D2, V1.D2, V21.D2
-	VFMLA V31.D2, V2.D2, V22.D2
-	VFMLA V31.D2, V3.D2, V23.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F31
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F31
-	JMP moved12
-whole11:
-	FMOVQ (R26), F31
-moved12:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R26), F31
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R26), F31
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R26), F31
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD F7, (R26)
-	JMP moved20
-whole19:
-	FMOVQ F7, (R26)
-moved20:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD F11, (R26)
-	JMP moved22
-whole21:
-	FMOVQ F11, (R26)
-moved22:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD F15, (R26)
-	JMP moved24
-whole23:
-	FMOVQ F15, (R26)
-moved24:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD F19, (R26)
-	JMP moved26
-whole25:
-	FMOVQ F19, (R26)
-moved26:
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD F23, (R26)
-	JMP moved28
-whole27:
-	FMOVQ F23, (R26)
-moved28:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R26), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F31 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F31 \
+moved12: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R26), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F7, (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F7, (R26) \
+moved20: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F11, (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F11, (R26) \
+moved22: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F15, (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F15, (R26) \
+moved24: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F19, (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F19, (R26) \
+moved26: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F23, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F23, (R26) \
+moved28: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V5.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip5:
-	FMOVQ F1, (R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F2, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F3, (R26)
-	FMOVQ F4, (R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F5, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F6, (R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip5: \
+	FMOVQ F1, (R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F2, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F3, (R26) \
+	FMOVQ F4, (R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F5, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F6, (R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V5.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R6), F31
-	JMP moved9
-whole8:
-	FMOVQ (R6), F31
-moved9:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R7), F31
-	JMP moved15
-whole14:
-	FMOVQ (R7), F31
-moved15:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip7:
-	CMP $2, R25
-	BGE whole20
-	FMOVD F1, (R6)
-	JMP moved21
-whole20:
-	FMOVQ F1, (R6)
-moved21:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F2, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F2, (R26)
-moved23:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F3, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F3, (R26)
-moved25:
-	CMP $2, R25
-	BGE whole26
-	FMOVD F4, (R7)
-	JMP moved27
-whole26:
-	FMOVQ F4, (R7)
-moved27:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD F5, (R26)
-	JMP moved29
-whole28:
-	FMOVQ F5, (R26)
-moved29:
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD F6, (R26)
-	JMP moved31
-whole30:
-	FMOVQ F6, (R26)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V5.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R6), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R6), F31 \
+moved9: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R7), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R7), F31 \
+moved15: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip7: \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F1, (R6) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F1, (R6) \
+moved21: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F2, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F2, (R26) \
+moved23: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F3, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F3, (R26) \
+moved25: \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F4, (R7) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F4, (R7) \
+moved27: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD F5, (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F5, (R26) \
+moved29: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F6, (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F6, (R26) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V10.D2
-	VFMLA V31.D2, V1.D2, V11.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-skip5:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F5, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F7, 16(R26)
-	FMOVQ F8, (R7)
-	FMOVQ F9, 16(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F11, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F13, 16(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+skip5: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F5, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	FMOVQ F8, (R7) \
+	FMOVQ F9, 16(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F11, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F13, 16(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V10.D2
-	VFMLA V31.D2, V1.D2, V11.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F3, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F3, (R26)
-moved21:
-	ADD R5<<0, R6, R26
-	FMOVQ F4, (R26)
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F5, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F5, (R26)
-moved23:
-	ADD R5<<1, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F7, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F7, (R26)
-moved25:
-	FMOVQ F8, (R7)
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F9, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F9, (R26)
-moved27:
-	ADD R5<<0, R7, R26
-	FMOVQ F10, (R26)
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD F11, (R26)
-	JMP moved29
-whole28:
-	FMOVQ F11, (R26)
-moved29:
-	ADD R5<<1, R7, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD F13, (R26)
-	JMP moved31
-whole30:
-	FMOVQ F13, (R26)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V10.D2 \
+	VFMLA V31.D2, V1.D2, V11.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F3, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F3, (R26) \
+moved21: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F4, (R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F5, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F5, (R26) \
+moved23: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F7, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F7, (R26) \
+moved25: \
+	FMOVQ F8, (R7) \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F9, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F9, (R26) \
+moved27: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F10, (R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD F11, (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F11, (R26) \
+moved29: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F13, (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F13, (R26) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V15.D2
-	VFMLA V31.D2, V1.D2, V16.D2
-	VFMLA V31.D2, V2.D2, V17.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V18.D2
-	VFMLA V31.D2, V1.D2, V19.D2
-	VFMLA V31.D2, V2.D2, V20.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip5
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-skip5:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F11, 32(R26)
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F17, 32(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F18, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F19, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F20, 32(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V18.D2 \
+	VFMLA V31.D2, V1.D2, V19.D2 \
+	VFMLA V31.D2, V2.D2, V20.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip5 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+skip5: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F11, 32(R26) \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	FMOVQ F14, 32(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F17, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F20, 32(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V9.D2
-	VFMLA V31.D2, V1.D2, V10.D2
-	VFMLA V31.D2, V2.D2, V11.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V15.D2
-	VFMLA V31.D2, V1.D2, V16.D2
-	VFMLA V31.D2, V2.D2, V17.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V18.D2
-	VFMLA V31.D2, V1.D2, V19.D2
-	VFMLA V31.D2, V2.D2, V20.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop3
-done4:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F31
-	JMP moved9
-whole8:
-	FMOVQ (R26), F31
-moved9:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<1, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD F5, (R26)
-	JMP moved21
-whole20:
-	FMOVQ F5, (R26)
-moved21:
-	ADD R5<<0, R6, R26
-	FMOVQ F6, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F7, 16(R26)
-	ADD R5<<0, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F8, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F8, (R26)
-moved23:
-	ADD R5<<1, R6, R26
-	FMOVQ F9, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F10, 16(R26)
-	ADD R5<<1, R6, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F11, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F11, (R26)
-moved25:
-	FMOVQ F12, (R7)
-	FMOVQ F13, 16(R7)
-	ADD $32, R7, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F14, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F14, (R26)
-moved27:
-	ADD R5<<0, R7, R26
-	FMOVQ F15, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F16, 16(R26)
-	ADD R5<<0, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD F17, (R26)
-	JMP moved29
-whole28:
-	FMOVQ F17, (R26)
-moved29:
-	ADD R5<<1, R7, R26
-	FMOVQ F18, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F19, 16(R26)
-	ADD R5<<1, R7, R26
-	ADD $32, R26, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD F20, (R26)
-	JMP moved31
-whole30:
-	FMOVQ F20, (R26)
-moved31:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V9.D2 \
+	VFMLA V31.D2, V1.D2, V10.D2 \
+	VFMLA V31.D2, V2.D2, V11.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V15.D2 \
+	VFMLA V31.D2, V1.D2, V16.D2 \
+	VFMLA V31.D2, V2.D2, V17.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V18.D2 \
+	VFMLA V31.D2, V1.D2, V19.D2 \
+	VFMLA V31.D2, V2.D2, V20.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop3 \
+done4: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F31 \
+moved9: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD F5, (R26) \
+	JMP moved21 \
+whole20: \
+	FMOVQ F5, (R26) \
+moved21: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F6, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F7, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F8, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F8, (R26) \
+moved23: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F9, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F10, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F11, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F11, (R26) \
+moved25: \
+	FMOVQ F12, (R7) \
+	FMOVQ F13, 16(R7) \
+	ADD $32, R7, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F14, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F14, (R26) \
+moved27: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F15, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F16, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD F17, (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F17, (R26) \
+moved29: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F18, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F19, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $32, R26, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F20, (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F20, (R26) \
+moved31: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	VMOVI $0, V25.B16
-	VMOVI $0, V26.B16
-	VMOVI $0, V27.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	MOVD (tileArgs_fetching+0)(R0), R10
-	AND $1, R10, R10
-	CMP $0, R10
-	BEQ skip4
-	CMP $16, R5
-	BLT done6
-loop5:
-	MOVD R5, (tileArgs_termsLeft+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip7
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip8
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0)
-skip8:
-skip7:
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip9
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip10
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0)
-skip10:
-skip9:
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip11
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip12
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0)
-skip12:
-skip11:
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10
-	CMP $0, R10
-	BEQ skip13
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5
-	ADD $64, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
-	ADD $-64, R5, R26
-	PRFM (R26), PLDL1KEEP
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10
-	CMP R10, R5
-	BLT skip14
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5
-	ADD $-1, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0)
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_stride+0)(R0), R10
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0)
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0)
-	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5
-	ADD R10, R5, R5
-	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0)
-skip14:
-skip13:
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD $16, R5
-	CMP $1, R5
-	BLT done16
-loop15:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V20.D2
-	VFMLA V31.D2, V1.D2, V21.D2
-	VFMLA V31.D2, V2.D2, V22.D2
-	VFMLA V31.D2, V3.D2, V23.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V24.D2
-	VFMLA V31.D2, V1.D2, V25.D2
-	VFMLA V31.D2, V2.D2, V26.D2
-	VFMLA V31.D2, V3.D2, V27.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop15
-done16:
-	MOVD (tileArgs_termsLeft+0)(R0), R5
-	SUB $16, R5, R5
-	CMP $16, R5
-	BGE loop5
-done6:
-skip4:
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	CMP $1, R5
-	BLT done18
-loop17:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V20.D2
-	VFMLA V31.D2, V1.D2, V21.D2
-	VFMLA V31.D2, V2.D2, V22.D2
-	VFMLA V31.D2, V3.D2, V23.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V24.D2
-	VFMLA V31.D2, V1.D2, V25.D2
-	VFMLA V31.D2, V2.D2, V26.D2
-	VFMLA V31.D2, V3.D2, V27.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop17
-done18:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip19
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd718 /* fadd v24 v24 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd739 /* fadd v25 v25 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd75a /* fadd v26 v26 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 48(R26), F31
-	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
-skip19:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F11, 48(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F15, 48(R26)
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F19, 48(R7)
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F23, 48(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F24, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F25, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F26, 32(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F27, 48(R26)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	MOVD (tileArgs_fetching+0)(R0), R10 \
+	AND $1, R10, R10 \
+	CMP $0, R10 \
+	BEQ skip4 \
+	CMP $16, R5 \
+	BLT done6 \
+loop5: \
+	MOVD R5, (tileArgs_termsLeft+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip7 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip8 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+0*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip8: \
+skip7: \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip9 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip10 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+1*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip10: \
+skip9: \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip11 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip12 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+2*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip12: \
+skip11: \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R10 \
+	CMP $0, R10 \
+	BEQ skip13 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0), R5 \
+	ADD $64, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
+	ADD $-64, R5, R26 \
+	PRFM (R26), PLDL1KEEP \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R10 \
+	CMP R10, R5 \
+	BLT skip14 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0), R5 \
+	ADD $-1, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rows+0)(R0) \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_stride+0)(R0), R10 \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowStart+0)(R0) \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_at+0)(R0) \
+	MOVD (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0), R5 \
+	ADD R10, R5, R5 \
+	MOVD R5, (tileArgs_next+3*lookahead__size+lookahead_rowEnd+0)(R0) \
+skip14: \
+skip13: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD $16, R5 \
+	CMP $1, R5 \
+	BLT done16 \
+loop15: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V24.D2 \
+	VFMLA V31.D2, V1.D2, V25.D2 \
+	VFMLA V31.D2, V2.D2, V26.D2 \
+	VFMLA V31.D2, V3.D2, V27.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop15 \
+done16: \
+	MOVD (tileArgs_termsLeft+0)(R0), R5 \
+	SUB $16, R5, R5 \
+	CMP $16, R5 \
+	BGE loop5 \
+done6: \
+skip4: \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	CMP $1, R5 \
+	BLT done18 \
+loop17: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V24.D2 \
+	VFMLA V31.D2, V1.D2, V25.D2 \
+	VFMLA V31.D2, V2.D2, V26.D2 \
+	VFMLA V31.D2, V3.D2, V27.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop17 \
+done18: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip19 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	FMOVQ 48(R7), F31 \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 48(R26), F31 \
+	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
+skip19: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F11, 48(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F15, 48(R26) \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	FMOVQ F19, 48(R7) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F23, 48(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F27, 48(R26) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·broadcast6x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $64, R5
-	BLT skip3
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD R5<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R5<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	VMOVI $0, V25.B16
-	VMOVI $0, V26.B16
-	VMOVI $0, V27.B16
-	MOVD R1, R6
-	ADD R9<<1, R6, R26
-	MOVD R26, R7
-	ADD R9, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $1, R5
-	BLT done5
-loop4:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R26), F3
-	JMP moved7
-whole6:
-	FMOVQ (R26), F3
-moved7:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R9<<0, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R9<<1, R6, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V12.D2
-	VFMLA V31.D2, V1.D2, V13.D2
-	VFMLA V31.D2, V2.D2, V14.D2
-	VFMLA V31.D2, V3.D2, V15.D2
-	VLD1R (R7), [V31.D2]
-	VFMLA V31.D2, V0.D2, V16.D2
-	VFMLA V31.D2, V1.D2, V17.D2
-	VFMLA V31.D2, V2.D2, V18.D2
-	VFMLA V31.D2, V3.D2, V19.D2
-	ADD R9<<0, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V20.D2
-	VFMLA V31.D2, V1.D2, V21.D2
-	VFMLA V31.D2, V2.D2, V22.D2
-	VFMLA V31.D2, V3.D2, V23.D2
-	ADD R9<<1, R7, R26
-	VLD1R (R26), [V31.D2]
-	VFMLA V31.D2, V0.D2, V24.D2
-	VFMLA V31.D2, V1.D2, V25.D2
-	VFMLA V31.D2, V2.D2, V26.D2
-	VFMLA V31.D2, V3.D2, V27.D2
-	ADD R10, R6, R6
-	ADD R10, R7, R7
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop4
-done5:
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip8
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F31
-	JMP moved10
-whole9:
-	FMOVQ (R26), F31
-moved10:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F31
-	JMP moved12
-whole11:
-	FMOVQ (R26), F31
-moved12:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */
-	ADD R5<<1, R6, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R26), F31
-	JMP moved14
-whole13:
-	FMOVQ (R26), F31
-moved14:
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	FMOVQ (R7), F31
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R26), F31
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e7fd673 /* fadd v19 v19 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */
-	ADD R5<<0, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R26), F31
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ (R26), F31
-	WORD $0x4e7fd718 /* fadd v24 v24 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 16(R26), F31
-	WORD $0x4e7fd739 /* fadd v25 v25 v31 */
-	ADD R5<<1, R7, R26
-	FMOVQ 32(R26), F31
-	WORD $0x4e7fd75a /* fadd v26 v26 v31 */
-	ADD R5<<1, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R26), F31
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e7fd77b /* fadd v27 v27 v31 */
-skip8:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD F7, (R26)
-	JMP moved22
-whole21:
-	FMOVQ F7, (R26)
-moved22:
-	ADD R5<<0, R6, R26
-	FMOVQ F8, (R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F9, 16(R26)
-	ADD R5<<0, R6, R26
-	FMOVQ F10, 32(R26)
-	ADD R5<<0, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD F11, (R26)
-	JMP moved24
-whole23:
-	FMOVQ F11, (R26)
-moved24:
-	ADD R5<<1, R6, R26
-	FMOVQ F12, (R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F13, 16(R26)
-	ADD R5<<1, R6, R26
-	FMOVQ F14, 32(R26)
-	ADD R5<<1, R6, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD F15, (R26)
-	JMP moved26
-whole25:
-	FMOVQ F15, (R26)
-moved26:
-	FMOVQ F16, (R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	ADD $48, R7, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD F19, (R26)
-	JMP moved28
-whole27:
-	FMOVQ F19, (R26)
-moved28:
-	ADD R5<<0, R7, R26
-	FMOVQ F20, (R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F21, 16(R26)
-	ADD R5<<0, R7, R26
-	FMOVQ F22, 32(R26)
-	ADD R5<<0, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD F23, (R26)
-	JMP moved30
-whole29:
-	FMOVQ F23, (R26)
-moved30:
-	ADD R5<<1, R7, R26
-	FMOVQ F24, (R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F25, 16(R26)
-	ADD R5<<1, R7, R26
-	FMOVQ F26, 32(R26)
-	ADD R5<<1, R7, R26
-	ADD $48, R26, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F27, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F27, (R26)
-moved32:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $64, R5 \
+	BLT skip3 \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD R5<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD R5<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R5<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	VMOVI $0, V25.B16 \
+	VMOVI $0, V26.B16 \
+	VMOVI $0, V27.B16 \
+	MOVD R1, R6 \
+	ADD R9<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R9, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $1, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R26), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R26), F3 \
+moved7: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R9<<0, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R9<<1, R6, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V12.D2 \
+	VFMLA V31.D2, V1.D2, V13.D2 \
+	VFMLA V31.D2, V2.D2, V14.D2 \
+	VFMLA V31.D2, V3.D2, V15.D2 \
+	VLD1R (R7), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V16.D2 \
+	VFMLA V31.D2, V1.D2, V17.D2 \
+	VFMLA V31.D2, V2.D2, V18.D2 \
+	VFMLA V31.D2, V3.D2, V19.D2 \
+	ADD R9<<0, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V20.D2 \
+	VFMLA V31.D2, V1.D2, V21.D2 \
+	VFMLA V31.D2, V2.D2, V22.D2 \
+	VFMLA V31.D2, V3.D2, V23.D2 \
+	ADD R9<<1, R7, R26 \
+	VLD1R (R26), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V24.D2 \
+	VFMLA V31.D2, V1.D2, V25.D2 \
+	VFMLA V31.D2, V2.D2, V26.D2 \
+	VFMLA V31.D2, V3.D2, V27.D2 \
+	ADD R10, R6, R6 \
+	ADD R10, R7, R7 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop4 \
+done5: \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip8 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F31 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F31 \
+moved10: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F31 \
+moved12: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd5ad /* fadd v13 v13 v31 */ \
+	ADD R5<<1, R6, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R26), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R26), F31 \
+moved14: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	FMOVQ (R7), F31 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	FMOVQ 16(R7), F31 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	FMOVQ 32(R7), F31 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e7fd673 /* fadd v19 v19 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd6b5 /* fadd v21 v21 v31 */ \
+	ADD R5<<0, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e7fd6f7 /* fadd v23 v23 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	WORD $0x4e7fd718 /* fadd v24 v24 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 16(R26), F31 \
+	WORD $0x4e7fd739 /* fadd v25 v25 v31 */ \
+	ADD R5<<1, R7, R26 \
+	FMOVQ 32(R26), F31 \
+	WORD $0x4e7fd75a /* fadd v26 v26 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd77b /* fadd v27 v27 v31 */ \
+skip8: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F7, (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F7, (R26) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F8, (R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F9, 16(R26) \
+	ADD R5<<0, R6, R26 \
+	FMOVQ F10, 32(R26) \
+	ADD R5<<0, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F11, (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F11, (R26) \
+moved24: \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F12, (R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F13, 16(R26) \
+	ADD R5<<1, R6, R26 \
+	FMOVQ F14, 32(R26) \
+	ADD R5<<1, R6, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F15, (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F15, (R26) \
+moved26: \
+	FMOVQ F16, (R7) \
+	FMOVQ F17, 16(R7) \
+	FMOVQ F18, 32(R7) \
+	ADD $48, R7, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F19, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F19, (R26) \
+moved28: \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F20, (R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F21, 16(R26) \
+	ADD R5<<0, R7, R26 \
+	FMOVQ F22, 32(R26) \
+	ADD R5<<0, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F23, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F23, (R26) \
+moved30: \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F24, (R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F25, 16(R26) \
+	ADD R5<<1, R7, R26 \
+	FMOVQ F26, 32(R26) \
+	ADD R5<<1, R7, R26 \
+	ADD $48, R26, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F27, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F27, (R26) \
+moved32: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e62d421 /* fadd v1 v1 v2 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-skip7:
-	FMOVQ F1, (R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip7: \
+	FMOVQ F1, (R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R8), F0
-	JMP moved6
-whole5:
-	FMOVQ (R8), F0
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	CMP $2, R25
-	BGE whole7
-	FMOVD (R8), F0
-	JMP moved8
-whole7:
-	FMOVQ (R8), F0
-moved8:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done10
-loop9:
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R8), F0
-	JMP moved12
-whole11:
-	FMOVQ (R8), F0
-moved12:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V1.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop9
-done10:
-	WORD $0x4e62d421 /* fadd v1 v1 v2 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip13
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R6), F31
-	JMP moved15
-whole14:
-	FMOVQ (R6), F31
-moved15:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-skip13:
-	CMP $2, R25
-	BGE whole16
-	FMOVD F1, (R6)
-	JMP moved17
-whole16:
-	FMOVQ F1, (R6)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R8), F0 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R8), F0 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	CMP $2, R25 \
+	BGE whole7 \
+	FMOVD (R8), F0 \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R8), F0 \
+moved8: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done10 \
+loop9: \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R8), F0 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R8), F0 \
+moved12: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V1.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop9 \
+done10: \
+	WORD $0x4e62d421 /* fadd v1 v1 v2 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip13 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R6), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R6), F31 \
+moved15: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip13: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F1, (R6) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F1, (R6) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e64d442 /* fadd v2 v2 v4 */
-	WORD $0x4e65d463 /* fadd v3 v3 v5 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip7:
-	FMOVQ F2, (R6)
-	FMOVQ F3, 16(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip7: \
+	FMOVQ F2, (R6) \
+	FMOVQ F3, 16(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F1
-	JMP moved6
-whole5:
-	FMOVQ (R26), F1
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole7
-	FMOVD (R26), F1
-	JMP moved8
-whole7:
-	FMOVQ (R26), F1
-moved8:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done10
-loop9:
-	FMOVQ (R8), F0
-	ADD $16, R8, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F1
-	JMP moved12
-whole11:
-	FMOVQ (R26), F1
-moved12:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V2.D2
-	VFMLA V31.D2, V1.D2, V3.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop9
-done10:
-	WORD $0x4e64d442 /* fadd v2 v2 v4 */
-	WORD $0x4e65d463 /* fadd v3 v3 v5 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip13
-	FMOVQ (R6), F31
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip13:
-	FMOVQ F2, (R6)
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F3, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F3, (R26)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F1 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F1 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole7 \
+	FMOVD (R26), F1 \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R26), F1 \
+moved8: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done10 \
+loop9: \
+	FMOVQ (R8), F0 \
+	ADD $16, R8, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F1 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F1 \
+moved12: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V2.D2 \
+	VFMLA V31.D2, V1.D2, V3.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop9 \
+done10: \
+	WORD $0x4e64d442 /* fadd v2 v2 v4 */ \
+	WORD $0x4e65d463 /* fadd v3 v3 v5 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip13 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip13: \
+	FMOVQ F2, (R6) \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F3, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F3, (R26) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e66d463 /* fadd v3 v3 v6 */
-	WORD $0x4e67d484 /* fadd v4 v4 v7 */
-	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip7:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	FMOVQ F5, 32(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip7: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	FMOVQ F5, 32(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F2
-	JMP moved6
-whole5:
-	FMOVQ (R26), F2
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole7
-	FMOVD (R26), F2
-	JMP moved8
-whole7:
-	FMOVQ (R26), F2
-moved8:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V6.D2
-	VFMLA V31.D2, V1.D2, V7.D2
-	VFMLA V31.D2, V2.D2, V8.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done10
-loop9:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	ADD $32, R8, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F2
-	JMP moved12
-whole11:
-	FMOVQ (R26), F2
-moved12:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V3.D2
-	VFMLA V31.D2, V1.D2, V4.D2
-	VFMLA V31.D2, V2.D2, V5.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop9
-done10:
-	WORD $0x4e66d463 /* fadd v3 v3 v6 */
-	WORD $0x4e67d484 /* fadd v4 v4 v7 */
-	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip13
-	FMOVQ (R6), F31
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip13:
-	FMOVQ F3, (R6)
-	FMOVQ F4, 16(R6)
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F5, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F5, (R26)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F2 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F2 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole7 \
+	FMOVD (R26), F2 \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R26), F2 \
+moved8: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V6.D2 \
+	VFMLA V31.D2, V1.D2, V7.D2 \
+	VFMLA V31.D2, V2.D2, V8.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done10 \
+loop9: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	ADD $32, R8, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F2 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F2 \
+moved12: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V3.D2 \
+	VFMLA V31.D2, V1.D2, V4.D2 \
+	VFMLA V31.D2, V2.D2, V5.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop9 \
+done10: \
+	WORD $0x4e66d463 /* fadd v3 v3 v6 */ \
+	WORD $0x4e67d484 /* fadd v4 v4 v7 */ \
+	WORD $0x4e68d4a5 /* fadd v5 v5 v8 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip13 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip13: \
+	FMOVQ F3, (R6) \
+	FMOVQ F4, 16(R6) \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F5, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F5, (R26) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done6
-loop5:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop5
-done6:
-	WORD $0x4e68d484 /* fadd v4 v4 v8 */
-	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */
-	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */
-	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip7
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	FMOVQ 48(R6), F31
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip7:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F7, 48(R6)
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done6 \
+loop5: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	FMOVQ 48(R8), F3 \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop5 \
+done6: \
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip7 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	FMOVQ 48(R6), F31 \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip7: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	FMOVQ F7, 48(R6) \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowBroadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R9
-	LSL $3, R9, R9
-	MOVD (tileArgs_aCol+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bRow+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD (tileArgs_edge+0)(R0), R5
-	MOVD R5, R25
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole5
-	FMOVD (R26), F3
-	JMP moved6
-whole5:
-	FMOVQ (R26), F3
-moved6:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole7
-	FMOVD (R26), F3
-	JMP moved8
-whole7:
-	FMOVQ (R26), F3
-moved8:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V8.D2
-	VFMLA V31.D2, V1.D2, V9.D2
-	VFMLA V31.D2, V2.D2, V10.D2
-	VFMLA V31.D2, V3.D2, V11.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $1, R5
-	BLT done10
-loop9:
-	FMOVQ (R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	ADD $48, R8, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F3
-	JMP moved12
-whole11:
-	FMOVQ (R26), F3
-moved12:
-	VLD1R (R6), [V31.D2]
-	VFMLA V31.D2, V0.D2, V4.D2
-	VFMLA V31.D2, V1.D2, V5.D2
-	VFMLA V31.D2, V2.D2, V6.D2
-	VFMLA V31.D2, V3.D2, V7.D2
-	ADD R10, R6, R6
-	ADD R11, R8, R8
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop9
-done10:
-	WORD $0x4e68d484 /* fadd v4 v4 v8 */
-	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */
-	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */
-	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip13
-	FMOVQ (R6), F31
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	FMOVQ 16(R6), F31
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	FMOVQ 32(R6), F31
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-skip13:
-	FMOVQ F4, (R6)
-	FMOVQ F5, 16(R6)
-	FMOVQ F6, 32(R6)
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD F7, (R26)
-	JMP moved17
-whole16:
-	FMOVQ F7, (R26)
-moved17:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R9 \
+	LSL $3, R9, R9 \
+	MOVD (tileArgs_aCol+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bRow+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD (tileArgs_edge+0)(R0), R5 \
+	MOVD R5, R25 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole5 \
+	FMOVD (R26), F3 \
+	JMP moved6 \
+whole5: \
+	FMOVQ (R26), F3 \
+moved6: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole7 \
+	FMOVD (R26), F3 \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R26), F3 \
+moved8: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V8.D2 \
+	VFMLA V31.D2, V1.D2, V9.D2 \
+	VFMLA V31.D2, V2.D2, V10.D2 \
+	VFMLA V31.D2, V3.D2, V11.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $1, R5 \
+	BLT done10 \
+loop9: \
+	FMOVQ (R8), F0 \
+	FMOVQ 16(R8), F1 \
+	FMOVQ 32(R8), F2 \
+	ADD $48, R8, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F3 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F3 \
+moved12: \
+	VLD1R (R6), [V31.D2] \
+	VFMLA V31.D2, V0.D2, V4.D2 \
+	VFMLA V31.D2, V1.D2, V5.D2 \
+	VFMLA V31.D2, V2.D2, V6.D2 \
+	VFMLA V31.D2, V3.D2, V7.D2 \
+	ADD R10, R6, R6 \
+	ADD R11, R8, R8 \
+	SUB $1, R5, R5 \
+	CMP $1, R5 \
+	BGE loop9 \
+done10: \
+	WORD $0x4e68d484 /* fadd v4 v4 v8 */ \
+	WORD $0x4e69d4a5 /* fadd v5 v5 v9 */ \
+	WORD $0x4e6ad4c6 /* fadd v6 v6 v10 */ \
+	WORD $0x4e6bd4e7 /* fadd v7 v7 v11 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip13 \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	FMOVQ 16(R6), F31 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	FMOVQ 32(R6), F31 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+skip13: \
+	FMOVQ F4, (R6) \
+	FMOVQ F5, 16(R6) \
+	FMOVQ F6, 32(R6) \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD F7, (R26) \
+	JMP moved17 \
+whole16: \
+	FMOVQ F7, (R26) \
+moved17: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F1
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V1.D2, V0.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F1
-	JMP moved7
-whole6:
-	FMOVQ (R6), F1
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V1.D2, V0.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip10
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R6), F31
-	JMP moved12
-whole11:
-	FMOVQ (R6), F31
-moved12:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip10:
-	CMP $2, R25
-	BGE whole13
-	FMOVD F0, (R6)
-	JMP moved14
-whole13:
-	FMOVQ F0, (R6)
-moved14:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F1 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F1 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip10 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R6), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R6), F31 \
+moved12: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip10: \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD F0, (R6) \
+	JMP moved14 \
+whole13: \
+	FMOVQ F0, (R6) \
+moved14: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V2.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V2.D2, V1.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F2
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V2.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V2.D2, V1.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip12
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R6), F31
-	JMP moved14
-whole13:
-	FMOVQ (R6), F31
-moved14:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip12:
-	CMP $2, R25
-	BGE whole15
-	FMOVD F0, (R6)
-	JMP moved16
-whole15:
-	FMOVQ F0, (R6)
-moved16:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F2 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R6), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip12: \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD F0, (R6) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F0, (R6) \
+moved16: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V3.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V3.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V3.D2, V2.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F3
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V3.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V3.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V3.D2, V2.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip14
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R6), F31
-	JMP moved16
-whole15:
-	FMOVQ (R6), F31
-moved16:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip14:
-	CMP $2, R25
-	BGE whole17
-	FMOVD F0, (R6)
-	JMP moved18
-whole17:
-	FMOVQ F0, (R6)
-moved18:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip19
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip19:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F2, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F2, (R26)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip14 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R6), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R6), F31 \
+moved16: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip14: \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD F0, (R6) \
+	JMP moved18 \
+whole17: \
+	FMOVQ F0, (R6) \
+moved18: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip19 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip19: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F2, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F2, (R26) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V4.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V4.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V4.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V4.D2, V3.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F4
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V4.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V4.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V4.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V4.D2, V3.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R6), F31
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip16:
-	CMP $2, R25
-	BGE whole19
-	FMOVD F0, (R6)
-	JMP moved20
-whole19:
-	FMOVQ F0, (R6)
-moved20:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD (R26), F31
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip21:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F2, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F2, (R26)
-moved25:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F4 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R6), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip16: \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F0, (R6) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F0, (R6) \
+moved20: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD (R26), F31 \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip21: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F2, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F2, (R26) \
+moved25: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F3
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V2.D2, V0.D2
-	VFMLA V31.D2, V3.D2, V1.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F2
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F3
-	JMP moved9
-whole8:
-	FMOVQ (R26), F3
-moved9:
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R7), F31
-	JMP moved11
-whole10:
-	FMOVQ (R7), F31
-moved11:
-	VFMLA V31.D2, V2.D2, V0.D2
-	VFMLA V31.D2, V3.D2, V1.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.D2, V1.D2, V31.D2
-	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip12
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R6), F31
-	JMP moved14
-whole13:
-	FMOVQ (R6), F31
-moved14:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R26), F31
-	JMP moved16
-whole15:
-	FMOVQ (R26), F31
-moved16:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-skip12:
-	CMP $2, R25
-	BGE whole17
-	FMOVD F0, (R6)
-	JMP moved18
-whole17:
-	FMOVQ F0, (R6)
-moved18:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD F1, (R26)
-	JMP moved20
-whole19:
-	FMOVQ F1, (R26)
-moved20:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F2 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F3 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F3 \
+moved9: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R7), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R7), F31 \
+moved11: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R6), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F31 \
+moved16: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+skip12: \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD F0, (R6) \
+	JMP moved18 \
+whole17: \
+	FMOVQ F0, (R6) \
+moved18: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F1, (R26) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F1, (R26) \
+moved20: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F5
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V4.D2, V0.D2
-	VFMLA V31.D2, V5.D2, V2.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V4.D2, V1.D2
-	VFMLA V31.D2, V5.D2, V3.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F4
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F5
-	JMP moved9
-whole8:
-	FMOVQ (R26), F5
-moved9:
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R7), F31
-	JMP moved11
-whole10:
-	FMOVQ (R7), F31
-moved11:
-	VFMLA V31.D2, V4.D2, V0.D2
-	VFMLA V31.D2, V5.D2, V2.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V4.D2, V1.D2
-	VFMLA V31.D2, V5.D2, V3.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip14
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R6), F31
-	JMP moved16
-whole15:
-	FMOVQ (R6), F31
-moved16:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R26), F31
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip14:
-	CMP $2, R25
-	BGE whole19
-	FMOVD F0, (R6)
-	JMP moved20
-whole19:
-	FMOVQ F0, (R6)
-moved20:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD F2, (R26)
-	JMP moved22
-whole21:
-	FMOVQ F2, (R26)
-moved22:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F4 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F5 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F5 \
+moved9: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R7), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R7), F31 \
+moved11: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip14 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R6), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R6), F31 \
+moved16: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip14: \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F0, (R6) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F0, (R6) \
+moved20: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F2, (R26) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F2, (R26) \
+moved22: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V4.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V2.D2
-	VFMLA V31.D2, V7.D2, V5.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F6
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F7
-	JMP moved9
-whole8:
-	FMOVQ (R26), F7
-moved9:
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R7), F31
-	JMP moved11
-whole10:
-	FMOVQ (R7), F31
-moved11:
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V4.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	VFMLA V31.D2, V6.D2, V2.D2
-	VFMLA V31.D2, V7.D2, V5.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V3.D2, V31.D2
-	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R6), F31
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R26), F31
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip16:
-	CMP $2, R25
-	BGE whole21
-	FMOVD F0, (R6)
-	JMP moved22
-whole21:
-	FMOVQ F0, (R6)
-moved22:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD F3, (R26)
-	JMP moved24
-whole23:
-	FMOVQ F3, (R26)
-moved24:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip25
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD (R26), F31
-	JMP moved27
-whole26:
-	FMOVQ (R26), F31
-moved27:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD (R26), F31
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip25:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD F2, (R26)
-	JMP moved31
-whole30:
-	FMOVQ F2, (R26)
-moved31:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole32
-	FMOVD F5, (R26)
-	JMP moved33
-whole32:
-	FMOVQ F5, (R26)
-moved33:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F6 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F7 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F7 \
+moved9: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R7), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R7), F31 \
+moved11: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R6), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip16: \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F0, (R6) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F0, (R6) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F3, (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F3, (R26) \
+moved24: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip25 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD (R26), F31 \
+	JMP moved27 \
+whole26: \
+	FMOVQ (R26), F31 \
+moved27: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD (R26), F31 \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip25: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F2, (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F2, (R26) \
+moved31: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole32 \
+	FMOVD F5, (R26) \
+	JMP moved33 \
+whole32: \
+	FMOVQ F5, (R26) \
+moved33: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F9
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V8.D2, V0.D2
-	VFMLA V31.D2, V9.D2, V4.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V1.D2
-	VFMLA V31.D2, V9.D2, V5.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V2.D2
-	VFMLA V31.D2, V9.D2, V6.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V8.D2, V3.D2
-	VFMLA V31.D2, V9.D2, V7.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F8
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F9
-	JMP moved9
-whole8:
-	FMOVQ (R26), F9
-moved9:
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R7), F31
-	JMP moved11
-whole10:
-	FMOVQ (R7), F31
-moved11:
-	VFMLA V31.D2, V8.D2, V0.D2
-	VFMLA V31.D2, V9.D2, V4.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V8.D2, V1.D2
-	VFMLA V31.D2, V9.D2, V5.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	VFMLA V31.D2, V8.D2, V2.D2
-	VFMLA V31.D2, V9.D2, V6.D2
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R8), F31
-	JMP moved17
-whole16:
-	FMOVQ (R8), F31
-moved17:
-	VFMLA V31.D2, V8.D2, V3.D2
-	VFMLA V31.D2, V9.D2, V7.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R6), F31
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip18:
-	CMP $2, R25
-	BGE whole23
-	FMOVD F0, (R6)
-	JMP moved24
-whole23:
-	FMOVQ F0, (R6)
-moved24:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD F4, (R26)
-	JMP moved26
-whole25:
-	FMOVQ F4, (R26)
-moved26:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD (R26), F31
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD (R26), F31
-	JMP moved31
-whole30:
-	FMOVQ (R26), F31
-moved31:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip27:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole32
-	FMOVD F2, (R26)
-	JMP moved33
-whole32:
-	FMOVQ F2, (R26)
-moved33:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole34
-	FMOVD F6, (R26)
-	JMP moved35
-whole34:
-	FMOVQ F6, (R26)
-moved35:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V5.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V6.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V7.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F8 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F9 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F9 \
+moved9: \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R7), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R7), F31 \
+moved11: \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V5.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V6.D2 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R8), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R8), F31 \
+moved17: \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V7.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R6), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip18: \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F0, (R6) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F0, (R6) \
+moved24: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F4, (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F4, (R26) \
+moved26: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD (R26), F31 \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD (R26), F31 \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R26), F31 \
+moved31: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip27: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole32 \
+	FMOVD F2, (R26) \
+	JMP moved33 \
+whole32: \
+	FMOVQ F2, (R26) \
+moved33: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole34 \
+	FMOVD F6, (R26) \
+	JMP moved35 \
+whole34: \
+	FMOVQ F6, (R26) \
+moved35: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F4
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F5
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V3.D2, V0.D2
-	VFMLA V31.D2, V4.D2, V1.D2
-	VFMLA V31.D2, V5.D2, V2.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F3
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F4
-	JMP moved9
-whole8:
-	FMOVQ (R26), F4
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F5
-	JMP moved11
-whole10:
-	FMOVQ (R26), F5
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F31
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.D2, V3.D2, V0.D2
-	VFMLA V31.D2, V4.D2, V1.D2
-	VFMLA V31.D2, V5.D2, V2.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.D2, V1.D2, V31.D2
-	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip14
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R6), F31
-	JMP moved16
-whole15:
-	FMOVQ (R6), F31
-moved16:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R26), F31
-	JMP moved18
-whole17:
-	FMOVQ (R26), F31
-moved18:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R26), F31
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip14:
-	CMP $2, R25
-	BGE whole21
-	FMOVD F0, (R6)
-	JMP moved22
-whole21:
-	FMOVQ F0, (R6)
-moved22:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD F1, (R26)
-	JMP moved24
-whole23:
-	FMOVQ F1, (R26)
-moved24:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD F2, (R26)
-	JMP moved26
-whole25:
-	FMOVQ F2, (R26)
-moved26:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F4 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F4 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F4 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F5 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F5 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip14 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R6), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R6), F31 \
+moved16: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F31 \
+moved18: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip14: \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F0, (R6) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F0, (R6) \
+moved22: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F1, (R26) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F1, (R26) \
+moved24: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F2, (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F2, (R26) \
+moved26: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F8
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V2.D2
-	VFMLA V31.D2, V8.D2, V4.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-	VFMLA V31.D2, V8.D2, V5.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F6
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F7
-	JMP moved9
-whole8:
-	FMOVQ (R26), F7
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F8
-	JMP moved11
-whole10:
-	FMOVQ (R26), F8
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F31
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V2.D2
-	VFMLA V31.D2, V8.D2, V4.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-	VFMLA V31.D2, V8.D2, V5.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R6), F31
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R26), F31
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip16:
-	CMP $2, R25
-	BGE whole23
-	FMOVD F0, (R6)
-	JMP moved24
-whole23:
-	FMOVQ F0, (R6)
-moved24:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD F2, (R26)
-	JMP moved26
-whole25:
-	FMOVQ F2, (R26)
-moved26:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD F4, (R26)
-	JMP moved28
-whole27:
-	FMOVQ F4, (R26)
-moved28:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F6 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F7 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F7 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F8 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F8 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R6), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip16: \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F0, (R6) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F0, (R6) \
+moved24: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F2, (R26) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F2, (R26) \
+moved26: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F4, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F4, (R26) \
+moved28: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F9
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F10
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F11
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V9.D2, V0.D2
-	VFMLA V31.D2, V10.D2, V3.D2
-	VFMLA V31.D2, V11.D2, V6.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V9.D2, V1.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V7.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V9.D2, V2.D2
-	VFMLA V31.D2, V10.D2, V5.D2
-	VFMLA V31.D2, V11.D2, V8.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F9
-	JMP moved7
-whole6:
-	FMOVQ (R6), F9
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F10
-	JMP moved9
-whole8:
-	FMOVQ (R26), F10
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F11
-	JMP moved11
-whole10:
-	FMOVQ (R26), F11
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F31
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.D2, V9.D2, V0.D2
-	VFMLA V31.D2, V10.D2, V3.D2
-	VFMLA V31.D2, V11.D2, V6.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	VFMLA V31.D2, V9.D2, V1.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V7.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V9.D2, V2.D2
-	VFMLA V31.D2, V10.D2, V5.D2
-	VFMLA V31.D2, V11.D2, V8.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V3.D2, V31.D2
-	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.D2, V8.D2, V31.D2
-	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R6), F31
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip18:
-	CMP $2, R25
-	BGE whole25
-	FMOVD F0, (R6)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD F3, (R26)
-	JMP moved28
-whole27:
-	FMOVQ F3, (R26)
-moved28:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD F6, (R26)
-	JMP moved30
-whole29:
-	FMOVQ F6, (R26)
-moved30:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip31
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole32
-	FMOVD (R26), F31
-	JMP moved33
-whole32:
-	FMOVQ (R26), F31
-moved33:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole34
-	FMOVD (R26), F31
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole36
-	FMOVD (R26), F31
-	JMP moved37
-whole36:
-	FMOVQ (R26), F31
-moved37:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-skip31:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole38
-	FMOVD F2, (R26)
-	JMP moved39
-whole38:
-	FMOVQ F2, (R26)
-moved39:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD F5, (R26)
-	JMP moved41
-whole40:
-	FMOVQ F5, (R26)
-moved41:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD F8, (R26)
-	JMP moved43
-whole42:
-	FMOVQ F8, (R26)
-moved43:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F9 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V9.D2, V0.D2 \
+	VFMLA V31.D2, V10.D2, V3.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V9.D2, V1.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V8.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F9 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F9 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F10 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F10 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F11 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F11 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.D2, V9.D2, V0.D2 \
+	VFMLA V31.D2, V10.D2, V3.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	VFMLA V31.D2, V9.D2, V1.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V8.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R6), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip18: \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F0, (R6) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F3, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F3, (R26) \
+moved28: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F6, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F6, (R26) \
+moved30: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip31 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole32 \
+	FMOVD (R26), F31 \
+	JMP moved33 \
+whole32: \
+	FMOVQ (R26), F31 \
+moved33: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole34 \
+	FMOVD (R26), F31 \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole36 \
+	FMOVD (R26), F31 \
+	JMP moved37 \
+whole36: \
+	FMOVQ (R26), F31 \
+moved37: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip31: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD F2, (R26) \
+	JMP moved39 \
+whole38: \
+	FMOVQ F2, (R26) \
+moved39: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD F5, (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F5, (R26) \
+moved41: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD F8, (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F8, (R26) \
+moved43: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V4.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V5.D2
-	VFMLA V31.D2, V14.D2, V9.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V12.D2, V2.D2
-	VFMLA V31.D2, V13.D2, V6.D2
-	VFMLA V31.D2, V14.D2, V10.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V12.D2, V3.D2
-	VFMLA V31.D2, V13.D2, V7.D2
-	VFMLA V31.D2, V14.D2, V11.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F12
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F13
-	JMP moved9
-whole8:
-	FMOVQ (R26), F13
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F14
-	JMP moved11
-whole10:
-	FMOVQ (R26), F14
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F31
-	JMP moved13
-whole12:
-	FMOVQ (R7), F31
-moved13:
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V4.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F31
-	JMP moved15
-whole14:
-	FMOVQ (R26), F31
-moved15:
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V5.D2
-	VFMLA V31.D2, V14.D2, V9.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V12.D2, V2.D2
-	VFMLA V31.D2, V13.D2, V6.D2
-	VFMLA V31.D2, V14.D2, V10.D2
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R8), F31
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.D2, V12.D2, V3.D2
-	VFMLA V31.D2, V13.D2, V7.D2
-	VFMLA V31.D2, V14.D2, V11.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.D2, V10.D2, V31.D2
-	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip20
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R6), F31
-	JMP moved22
-whole21:
-	FMOVQ (R6), F31
-moved22:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-skip20:
-	CMP $2, R25
-	BGE whole27
-	FMOVD F0, (R6)
-	JMP moved28
-whole27:
-	FMOVQ F0, (R6)
-moved28:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD F4, (R26)
-	JMP moved30
-whole29:
-	FMOVQ F4, (R26)
-moved30:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F8, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F8, (R26)
-moved32:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip33
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole34
-	FMOVD (R26), F31
-	JMP moved35
-whole34:
-	FMOVQ (R26), F31
-moved35:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole36
-	FMOVD (R26), F31
-	JMP moved37
-whole36:
-	FMOVQ (R26), F31
-moved37:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole38
-	FMOVD (R26), F31
-	JMP moved39
-whole38:
-	FMOVQ (R26), F31
-moved39:
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-skip33:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD F2, (R26)
-	JMP moved41
-whole40:
-	FMOVQ F2, (R26)
-moved41:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD F6, (R26)
-	JMP moved43
-whole42:
-	FMOVQ F6, (R26)
-moved43:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole44
-	FMOVD F10, (R26)
-	JMP moved45
-whole44:
-	FMOVQ F10, (R26)
-moved45:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V10.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V3.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F12 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F13 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F13 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F14 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F14 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F31 \
+moved13: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F31 \
+moved15: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V10.D2 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R8), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.D2, V12.D2, V3.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V11.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip20 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R6), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R6), F31 \
+moved22: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip20: \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F0, (R6) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F0, (R6) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F4, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F4, (R26) \
+moved30: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F8, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F8, (R26) \
+moved32: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip33 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole34 \
+	FMOVD (R26), F31 \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R26), F31 \
+moved35: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole36 \
+	FMOVD (R26), F31 \
+	JMP moved37 \
+whole36: \
+	FMOVQ (R26), F31 \
+moved37: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD (R26), F31 \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+skip33: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD F2, (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F2, (R26) \
+moved41: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD F6, (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F6, (R26) \
+moved43: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD F10, (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F10, (R26) \
+moved45: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F5
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F6
-	FMOVQ (R7), F7
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V4.D2, V0.D2
-	VFMLA V31.D2, V5.D2, V1.D2
-	VFMLA V31.D2, V6.D2, V2.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F4
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F5
-	JMP moved9
-whole8:
-	FMOVQ (R26), F5
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F6
-	JMP moved11
-whole10:
-	FMOVQ (R26), F6
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F7
-	JMP moved13
-whole12:
-	FMOVQ (R7), F7
-moved13:
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V4.D2, V0.D2
-	VFMLA V31.D2, V5.D2, V1.D2
-	VFMLA V31.D2, V6.D2, V2.D2
-	VFMLA V31.D2, V7.D2, V3.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.D2, V1.D2, V31.D2
-	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.D2, V3.D2, V31.D2
-	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R6), F31
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R26), F31
-	JMP moved20
-whole19:
-	FMOVQ (R26), F31
-moved20:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R7), F31
-	JMP moved24
-whole23:
-	FMOVQ (R7), F31
-moved24:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-skip16:
-	CMP $2, R25
-	BGE whole25
-	FMOVD F0, (R6)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD F1, (R26)
-	JMP moved28
-whole27:
-	FMOVQ F1, (R26)
-moved28:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD F2, (R26)
-	JMP moved30
-whole29:
-	FMOVQ F2, (R26)
-moved30:
-	CMP $2, R25
-	BGE whole31
-	FMOVD F3, (R7)
-	JMP moved32
-whole31:
-	FMOVQ F3, (R7)
-moved32:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F5 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F6 \
+	FMOVQ (R7), F7 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F4 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F5 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F5 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F6 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F6 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F7 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F7 \
+moved13: \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R6), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R26), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F31 \
+moved20: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R7), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R7), F31 \
+moved24: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+skip16: \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F0, (R6) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F1, (R26) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F1, (R26) \
+moved28: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F2, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F2, (R26) \
+moved30: \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F3, (R7) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F3, (R7) \
+moved32: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F9
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F10
-	FMOVQ (R7), F11
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V8.D2, V0.D2
-	VFMLA V31.D2, V9.D2, V2.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V6.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V1.D2
-	VFMLA V31.D2, V9.D2, V3.D2
-	VFMLA V31.D2, V10.D2, V5.D2
-	VFMLA V31.D2, V11.D2, V7.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F8
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F9
-	JMP moved9
-whole8:
-	FMOVQ (R26), F9
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F10
-	JMP moved11
-whole10:
-	FMOVQ (R26), F10
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F11
-	JMP moved13
-whole12:
-	FMOVQ (R7), F11
-moved13:
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V8.D2, V0.D2
-	VFMLA V31.D2, V9.D2, V2.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V6.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V8.D2, V1.D2
-	VFMLA V31.D2, V9.D2, V3.D2
-	VFMLA V31.D2, V10.D2, V5.D2
-	VFMLA V31.D2, V11.D2, V7.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R6), F31
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R7), F31
-	JMP moved26
-whole25:
-	FMOVQ (R7), F31
-moved26:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip18:
-	CMP $2, R25
-	BGE whole27
-	FMOVD F0, (R6)
-	JMP moved28
-whole27:
-	FMOVQ F0, (R6)
-moved28:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD F2, (R26)
-	JMP moved30
-whole29:
-	FMOVQ F2, (R26)
-moved30:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F4, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F4, (R26)
-moved32:
-	CMP $2, R25
-	BGE whole33
-	FMOVD F6, (R7)
-	JMP moved34
-whole33:
-	FMOVQ F6, (R7)
-moved34:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F9 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F10 \
+	FMOVQ (R7), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F8 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F9 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F9 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F10 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F10 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F11 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F11 \
+moved13: \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	VFMLA V31.D2, V9.D2, V2.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V6.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V5.D2 \
+	VFMLA V31.D2, V11.D2, V7.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R6), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R7), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R7), F31 \
+moved26: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip18: \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F0, (R6) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F0, (R6) \
+moved28: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F2, (R26) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F2, (R26) \
+moved30: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F4, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F4, (R26) \
+moved32: \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F6, (R7) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F6, (R7) \
+moved34: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F15
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V3.D2
-	VFMLA V31.D2, V14.D2, V6.D2
-	VFMLA V31.D2, V15.D2, V9.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V4.D2
-	VFMLA V31.D2, V14.D2, V7.D2
-	VFMLA V31.D2, V15.D2, V10.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V12.D2, V2.D2
-	VFMLA V31.D2, V13.D2, V5.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	VFMLA V31.D2, V15.D2, V11.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F12
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F13
-	JMP moved9
-whole8:
-	FMOVQ (R26), F13
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F14
-	JMP moved11
-whole10:
-	FMOVQ (R26), F14
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F15
-	JMP moved13
-whole12:
-	FMOVQ (R7), F15
-moved13:
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V3.D2
-	VFMLA V31.D2, V14.D2, V6.D2
-	VFMLA V31.D2, V15.D2, V9.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V4.D2
-	VFMLA V31.D2, V14.D2, V7.D2
-	VFMLA V31.D2, V15.D2, V10.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V12.D2, V2.D2
-	VFMLA V31.D2, V13.D2, V5.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	VFMLA V31.D2, V15.D2, V11.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V3.D2, V31.D2
-	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.D2, V8.D2, V31.D2
-	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V10.D2, V9.D2, V31.D2
-	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.D2, V11.D2, V31.D2
-	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip20
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R6), F31
-	JMP moved22
-whole21:
-	FMOVQ (R6), F31
-moved22:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R7), F31
-	JMP moved28
-whole27:
-	FMOVQ (R7), F31
-moved28:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-skip20:
-	CMP $2, R25
-	BGE whole29
-	FMOVD F0, (R6)
-	JMP moved30
-whole29:
-	FMOVQ F0, (R6)
-moved30:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F3, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F3, (R26)
-moved32:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD F6, (R26)
-	JMP moved34
-whole33:
-	FMOVQ F6, (R26)
-moved34:
-	CMP $2, R25
-	BGE whole35
-	FMOVD F9, (R7)
-	JMP moved36
-whole35:
-	FMOVQ F9, (R7)
-moved36:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip37
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole38
-	FMOVD (R26), F31
-	JMP moved39
-whole38:
-	FMOVQ (R26), F31
-moved39:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD (R26), F31
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD (R26), F31
-	JMP moved43
-whole42:
-	FMOVQ (R26), F31
-moved43:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole44
-	FMOVD (R26), F31
-	JMP moved45
-whole44:
-	FMOVQ (R26), F31
-moved45:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-skip37:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole46
-	FMOVD F2, (R26)
-	JMP moved47
-whole46:
-	FMOVQ F2, (R26)
-moved47:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole48
-	FMOVD F5, (R26)
-	JMP moved49
-whole48:
-	FMOVQ F5, (R26)
-moved49:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD F8, (R26)
-	JMP moved51
-whole50:
-	FMOVQ F8, (R26)
-moved51:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole52
-	FMOVD F11, (R26)
-	JMP moved53
-whole52:
-	FMOVQ F11, (R26)
-moved53:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V6.D2 \
+	VFMLA V31.D2, V15.D2, V9.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V7.D2 \
+	VFMLA V31.D2, V15.D2, V10.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	VFMLA V31.D2, V15.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F12 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F13 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F13 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F14 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F14 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F15 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F15 \
+moved13: \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V6.D2 \
+	VFMLA V31.D2, V15.D2, V9.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V4.D2 \
+	VFMLA V31.D2, V14.D2, V7.D2 \
+	VFMLA V31.D2, V15.D2, V10.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V12.D2, V2.D2 \
+	VFMLA V31.D2, V13.D2, V5.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	VFMLA V31.D2, V15.D2, V11.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip20 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R6), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R6), F31 \
+moved22: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R7), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R7), F31 \
+moved28: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+skip20: \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F0, (R6) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F0, (R6) \
+moved30: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F3, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F3, (R26) \
+moved32: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F6, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F6, (R26) \
+moved34: \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F9, (R7) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F9, (R7) \
+moved36: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip37 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD (R26), F31 \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD (R26), F31 \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD (R26), F31 \
+	JMP moved43 \
+whole42: \
+	FMOVQ (R26), F31 \
+moved43: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD (R26), F31 \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F31 \
+moved45: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+skip37: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole46 \
+	FMOVD F2, (R26) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F2, (R26) \
+moved47: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole48 \
+	FMOVD F5, (R26) \
+	JMP moved49 \
+whole48: \
+	FMOVQ F5, (R26) \
+moved49: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD F8, (R26) \
+	JMP moved51 \
+whole50: \
+	FMOVQ F8, (R26) \
+moved51: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD F11, (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F11, (R26) \
+moved53: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F16
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F17
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F18
-	FMOVQ (R7), F19
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V16.D2, V0.D2
-	VFMLA V31.D2, V17.D2, V4.D2
-	VFMLA V31.D2, V18.D2, V8.D2
-	VFMLA V31.D2, V19.D2, V12.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V16.D2, V1.D2
-	VFMLA V31.D2, V17.D2, V5.D2
-	VFMLA V31.D2, V18.D2, V9.D2
-	VFMLA V31.D2, V19.D2, V13.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V16.D2, V2.D2
-	VFMLA V31.D2, V17.D2, V6.D2
-	VFMLA V31.D2, V18.D2, V10.D2
-	VFMLA V31.D2, V19.D2, V14.D2
-	FMOVQ (R9), F31
-	VFMLA V31.D2, V16.D2, V3.D2
-	VFMLA V31.D2, V17.D2, V7.D2
-	VFMLA V31.D2, V18.D2, V11.D2
-	VFMLA V31.D2, V19.D2, V15.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F16
-	JMP moved7
-whole6:
-	FMOVQ (R6), F16
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F17
-	JMP moved9
-whole8:
-	FMOVQ (R26), F17
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F18
-	JMP moved11
-whole10:
-	FMOVQ (R26), F18
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F19
-	JMP moved13
-whole12:
-	FMOVQ (R7), F19
-moved13:
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V16.D2, V0.D2
-	VFMLA V31.D2, V17.D2, V4.D2
-	VFMLA V31.D2, V18.D2, V8.D2
-	VFMLA V31.D2, V19.D2, V12.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V16.D2, V1.D2
-	VFMLA V31.D2, V17.D2, V5.D2
-	VFMLA V31.D2, V18.D2, V9.D2
-	VFMLA V31.D2, V19.D2, V13.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V16.D2, V2.D2
-	VFMLA V31.D2, V17.D2, V6.D2
-	VFMLA V31.D2, V18.D2, V10.D2
-	VFMLA V31.D2, V19.D2, V14.D2
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R9), F31
-	JMP moved21
-whole20:
-	FMOVQ (R9), F31
-moved21:
-	VFMLA V31.D2, V16.D2, V3.D2
-	VFMLA V31.D2, V17.D2, V7.D2
-	VFMLA V31.D2, V18.D2, V11.D2
-	VFMLA V31.D2, V19.D2, V15.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.D2, V10.D2, V31.D2
-	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	VUZP2 V13.D2, V12.D2, V31.D2
-	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.D2, V14.D2, V31.D2
-	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip22
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R6), F31
-	JMP moved24
-whole23:
-	FMOVQ (R6), F31
-moved24:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R7), F31
-	JMP moved30
-whole29:
-	FMOVQ (R7), F31
-moved30:
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-skip22:
-	CMP $2, R25
-	BGE whole31
-	FMOVD F0, (R6)
-	JMP moved32
-whole31:
-	FMOVQ F0, (R6)
-moved32:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD F4, (R26)
-	JMP moved34
-whole33:
-	FMOVQ F4, (R26)
-moved34:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F8, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F8, (R26)
-moved36:
-	CMP $2, R25
-	BGE whole37
-	FMOVD F12, (R7)
-	JMP moved38
-whole37:
-	FMOVQ F12, (R7)
-moved38:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip39
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD (R26), F31
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD (R26), F31
-	JMP moved43
-whole42:
-	FMOVQ (R26), F31
-moved43:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole44
-	FMOVD (R26), F31
-	JMP moved45
-whole44:
-	FMOVQ (R26), F31
-moved45:
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole46
-	FMOVD (R26), F31
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-skip39:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole48
-	FMOVD F2, (R26)
-	JMP moved49
-whole48:
-	FMOVQ F2, (R26)
-moved49:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD F6, (R26)
-	JMP moved51
-whole50:
-	FMOVQ F6, (R26)
-moved51:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole52
-	FMOVD F10, (R26)
-	JMP moved53
-whole52:
-	FMOVQ F10, (R26)
-moved53:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole54
-	FMOVD F14, (R26)
-	JMP moved55
-whole54:
-	FMOVQ F14, (R26)
-moved55:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F16 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F17 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F18 \
+	FMOVQ (R7), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V16.D2, V0.D2 \
+	VFMLA V31.D2, V17.D2, V4.D2 \
+	VFMLA V31.D2, V18.D2, V8.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V16.D2, V1.D2 \
+	VFMLA V31.D2, V17.D2, V5.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V16.D2, V2.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V15.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F16 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F16 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F17 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F17 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F18 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F18 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F19 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F19 \
+moved13: \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V16.D2, V0.D2 \
+	VFMLA V31.D2, V17.D2, V4.D2 \
+	VFMLA V31.D2, V18.D2, V8.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V16.D2, V1.D2 \
+	VFMLA V31.D2, V17.D2, V5.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V16.D2, V2.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R9), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R9), F31 \
+moved21: \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V15.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.D2, V14.D2, V31.D2 \
+	VUZP1 V15.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip22 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R6), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R6), F31 \
+moved24: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R7), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R7), F31 \
+moved30: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+skip22: \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F0, (R6) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F0, (R6) \
+moved32: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F4, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F4, (R26) \
+moved34: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F8, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F8, (R26) \
+moved36: \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F12, (R7) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F12, (R7) \
+moved38: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip39 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD (R26), F31 \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD (R26), F31 \
+	JMP moved43 \
+whole42: \
+	FMOVQ (R26), F31 \
+moved43: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD (R26), F31 \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F31 \
+moved45: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole46 \
+	FMOVD (R26), F31 \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip39: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole48 \
+	FMOVD F2, (R26) \
+	JMP moved49 \
+whole48: \
+	FMOVQ F2, (R26) \
+moved49: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD F6, (R26) \
+	JMP moved51 \
+whole50: \
+	FMOVQ F6, (R26) \
+moved51: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD F10, (R26) \
+	JMP moved53 \
+whole52: \
+	FMOVQ F10, (R26) \
+moved53: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole54 \
+	FMOVD F14, (R26) \
+	JMP moved55 \
+whole54: \
+	FMOVQ F14, (R26) \
+moved55: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F5
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F6
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F7
-	FMOVQ (R7), F8
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F9
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V5.D2, V0.D2
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V2.D2
-	VFMLA V31.D2, V8.D2, V3.D2
-	VFMLA V31.D2, V9.D2, V4.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F5
-	JMP moved7
-whole6:
-	FMOVQ (R6), F5
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F6
-	JMP moved9
-whole8:
-	FMOVQ (R26), F6
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F7
-	JMP moved11
-whole10:
-	FMOVQ (R26), F7
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F8
-	JMP moved13
-whole12:
-	FMOVQ (R7), F8
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F9
-	JMP moved15
-whole14:
-	FMOVQ (R26), F9
-moved15:
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R8), F31
-	JMP moved17
-whole16:
-	FMOVQ (R8), F31
-moved17:
-	VFMLA V31.D2, V5.D2, V0.D2
-	VFMLA V31.D2, V6.D2, V1.D2
-	VFMLA V31.D2, V7.D2, V2.D2
-	VFMLA V31.D2, V8.D2, V3.D2
-	VFMLA V31.D2, V9.D2, V4.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.D2, V1.D2, V31.D2
-	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.D2, V3.D2, V31.D2
-	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V4.D2, V4.D2, V31.D2
-	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R6), F31
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R7), F31
-	JMP moved26
-whole25:
-	FMOVQ (R7), F31
-moved26:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip18:
-	CMP $2, R25
-	BGE whole29
-	FMOVD F0, (R6)
-	JMP moved30
-whole29:
-	FMOVQ F0, (R6)
-moved30:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F1, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F1, (R26)
-moved32:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD F2, (R26)
-	JMP moved34
-whole33:
-	FMOVQ F2, (R26)
-moved34:
-	CMP $2, R25
-	BGE whole35
-	FMOVD F3, (R7)
-	JMP moved36
-whole35:
-	FMOVQ F3, (R7)
-moved36:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F4, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F4, (R26)
-moved38:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F5 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F6 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F7 \
+	FMOVQ (R7), F8 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F9 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F5 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F5 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F6 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F6 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F7 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F7 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F8 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F8 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F9 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F9 \
+moved15: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R8), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R8), F31 \
+moved17: \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	VFMLA V31.D2, V9.D2, V4.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R6), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R7), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R7), F31 \
+moved26: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip18: \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD F0, (R6) \
+	JMP moved30 \
+whole29: \
+	FMOVQ F0, (R6) \
+moved30: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F1, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F1, (R26) \
+moved32: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F2, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F2, (R26) \
+moved34: \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F3, (R7) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F3, (R7) \
+moved36: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F4, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F4, (R26) \
+moved38: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F10
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F11
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F12
-	FMOVQ (R7), F13
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F14
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V10.D2, V0.D2
-	VFMLA V31.D2, V11.D2, V2.D2
-	VFMLA V31.D2, V12.D2, V4.D2
-	VFMLA V31.D2, V13.D2, V6.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V10.D2, V1.D2
-	VFMLA V31.D2, V11.D2, V3.D2
-	VFMLA V31.D2, V12.D2, V5.D2
-	VFMLA V31.D2, V13.D2, V7.D2
-	VFMLA V31.D2, V14.D2, V9.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F10
-	JMP moved7
-whole6:
-	FMOVQ (R6), F10
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F11
-	JMP moved9
-whole8:
-	FMOVQ (R26), F11
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F12
-	JMP moved11
-whole10:
-	FMOVQ (R26), F12
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F13
-	JMP moved13
-whole12:
-	FMOVQ (R7), F13
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F14
-	JMP moved15
-whole14:
-	FMOVQ (R26), F14
-moved15:
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R8), F31
-	JMP moved17
-whole16:
-	FMOVQ (R8), F31
-moved17:
-	VFMLA V31.D2, V10.D2, V0.D2
-	VFMLA V31.D2, V11.D2, V2.D2
-	VFMLA V31.D2, V12.D2, V4.D2
-	VFMLA V31.D2, V13.D2, V6.D2
-	VFMLA V31.D2, V14.D2, V8.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V10.D2, V1.D2
-	VFMLA V31.D2, V11.D2, V3.D2
-	VFMLA V31.D2, V12.D2, V5.D2
-	VFMLA V31.D2, V13.D2, V7.D2
-	VFMLA V31.D2, V14.D2, V9.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip20
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R6), F31
-	JMP moved22
-whole21:
-	FMOVQ (R6), F31
-moved22:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R7), F31
-	JMP moved28
-whole27:
-	FMOVQ (R7), F31
-moved28:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R26), F31
-	JMP moved30
-whole29:
-	FMOVQ (R26), F31
-moved30:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-skip20:
-	CMP $2, R25
-	BGE whole31
-	FMOVD F0, (R6)
-	JMP moved32
-whole31:
-	FMOVQ F0, (R6)
-moved32:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD F2, (R26)
-	JMP moved34
-whole33:
-	FMOVQ F2, (R26)
-moved34:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F4, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F4, (R26)
-moved36:
-	CMP $2, R25
-	BGE whole37
-	FMOVD F6, (R7)
-	JMP moved38
-whole37:
-	FMOVQ F6, (R7)
-moved38:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole39
-	FMOVD F8, (R26)
-	JMP moved40
-whole39:
-	FMOVQ F8, (R26)
-moved40:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F10 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F11 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F12 \
+	FMOVQ (R7), F13 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V10.D2, V0.D2 \
+	VFMLA V31.D2, V11.D2, V2.D2 \
+	VFMLA V31.D2, V12.D2, V4.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V10.D2, V1.D2 \
+	VFMLA V31.D2, V11.D2, V3.D2 \
+	VFMLA V31.D2, V12.D2, V5.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F10 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F10 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F11 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F11 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F12 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F12 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F13 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F13 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F14 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F14 \
+moved15: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R8), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R8), F31 \
+moved17: \
+	VFMLA V31.D2, V10.D2, V0.D2 \
+	VFMLA V31.D2, V11.D2, V2.D2 \
+	VFMLA V31.D2, V12.D2, V4.D2 \
+	VFMLA V31.D2, V13.D2, V6.D2 \
+	VFMLA V31.D2, V14.D2, V8.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V10.D2, V1.D2 \
+	VFMLA V31.D2, V11.D2, V3.D2 \
+	VFMLA V31.D2, V12.D2, V5.D2 \
+	VFMLA V31.D2, V13.D2, V7.D2 \
+	VFMLA V31.D2, V14.D2, V9.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip20 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R6), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R6), F31 \
+moved22: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R7), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R7), F31 \
+moved28: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R26), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R26), F31 \
+moved30: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+skip20: \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F0, (R6) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F0, (R6) \
+moved32: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F2, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F2, (R26) \
+moved34: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F4, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F4, (R26) \
+moved36: \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F6, (R7) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F6, (R7) \
+moved38: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F8, (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F8, (R26) \
+moved40: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F15
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F16
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F17
-	FMOVQ (R7), F18
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F19
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V15.D2, V0.D2
-	VFMLA V31.D2, V16.D2, V3.D2
-	VFMLA V31.D2, V17.D2, V6.D2
-	VFMLA V31.D2, V18.D2, V9.D2
-	VFMLA V31.D2, V19.D2, V12.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V15.D2, V1.D2
-	VFMLA V31.D2, V16.D2, V4.D2
-	VFMLA V31.D2, V17.D2, V7.D2
-	VFMLA V31.D2, V18.D2, V10.D2
-	VFMLA V31.D2, V19.D2, V13.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V15.D2, V2.D2
-	VFMLA V31.D2, V16.D2, V5.D2
-	VFMLA V31.D2, V17.D2, V8.D2
-	VFMLA V31.D2, V18.D2, V11.D2
-	VFMLA V31.D2, V19.D2, V14.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F15
-	JMP moved7
-whole6:
-	FMOVQ (R6), F15
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F16
-	JMP moved9
-whole8:
-	FMOVQ (R26), F16
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F17
-	JMP moved11
-whole10:
-	FMOVQ (R26), F17
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F18
-	JMP moved13
-whole12:
-	FMOVQ (R7), F18
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F19
-	JMP moved15
-whole14:
-	FMOVQ (R26), F19
-moved15:
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R8), F31
-	JMP moved17
-whole16:
-	FMOVQ (R8), F31
-moved17:
-	VFMLA V31.D2, V15.D2, V0.D2
-	VFMLA V31.D2, V16.D2, V3.D2
-	VFMLA V31.D2, V17.D2, V6.D2
-	VFMLA V31.D2, V18.D2, V9.D2
-	VFMLA V31.D2, V19.D2, V12.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V15.D2, V1.D2
-	VFMLA V31.D2, V16.D2, V4.D2
-	VFMLA V31.D2, V17.D2, V7.D2
-	VFMLA V31.D2, V18.D2, V10.D2
-	VFMLA V31.D2, V19.D2, V13.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	VFMLA V31.D2, V15.D2, V2.D2
-	VFMLA V31.D2, V16.D2, V5.D2
-	VFMLA V31.D2, V17.D2, V8.D2
-	VFMLA V31.D2, V18.D2, V11.D2
-	VFMLA V31.D2, V19.D2, V14.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V3.D2, V31.D2
-	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.D2, V8.D2, V31.D2
-	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V10.D2, V9.D2, V31.D2
-	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.D2, V11.D2, V31.D2
-	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	VUZP2 V13.D2, V12.D2, V31.D2
-	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	VUZP2 V14.D2, V14.D2, V31.D2
-	VUZP1 V14.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip22
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R6), F31
-	JMP moved24
-whole23:
-	FMOVQ (R6), F31
-moved24:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R7), F31
-	JMP moved30
-whole29:
-	FMOVQ (R7), F31
-moved30:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R26), F31
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-skip22:
-	CMP $2, R25
-	BGE whole33
-	FMOVD F0, (R6)
-	JMP moved34
-whole33:
-	FMOVQ F0, (R6)
-moved34:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F3, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F3, (R26)
-moved36:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F6, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F6, (R26)
-moved38:
-	CMP $2, R25
-	BGE whole39
-	FMOVD F9, (R7)
-	JMP moved40
-whole39:
-	FMOVQ F9, (R7)
-moved40:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole41
-	FMOVD F12, (R26)
-	JMP moved42
-whole41:
-	FMOVQ F12, (R26)
-moved42:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip43
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole44
-	FMOVD (R26), F31
-	JMP moved45
-whole44:
-	FMOVQ (R26), F31
-moved45:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole46
-	FMOVD (R26), F31
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole48
-	FMOVD (R26), F31
-	JMP moved49
-whole48:
-	FMOVQ (R26), F31
-moved49:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD (R26), F31
-	JMP moved51
-whole50:
-	FMOVQ (R26), F31
-moved51:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole52
-	FMOVD (R26), F31
-	JMP moved53
-whole52:
-	FMOVQ (R26), F31
-moved53:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-skip43:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole54
-	FMOVD F2, (R26)
-	JMP moved55
-whole54:
-	FMOVQ F2, (R26)
-moved55:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole56
-	FMOVD F5, (R26)
-	JMP moved57
-whole56:
-	FMOVQ F5, (R26)
-moved57:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole58
-	FMOVD F8, (R26)
-	JMP moved59
-whole58:
-	FMOVQ F8, (R26)
-moved59:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole60
-	FMOVD F11, (R26)
-	JMP moved61
-whole60:
-	FMOVQ F11, (R26)
-moved61:
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole62
-	FMOVD F14, (R26)
-	JMP moved63
-whole62:
-	FMOVQ F14, (R26)
-moved63:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F15 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R7), F18 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F19 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V15.D2, V0.D2 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V15.D2, V1.D2 \
+	VFMLA V31.D2, V16.D2, V4.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V15.D2, V2.D2 \
+	VFMLA V31.D2, V16.D2, V5.D2 \
+	VFMLA V31.D2, V17.D2, V8.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F15 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F15 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F16 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F16 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F17 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F17 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F18 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F18 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F19 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F19 \
+moved15: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R8), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R8), F31 \
+moved17: \
+	VFMLA V31.D2, V15.D2, V0.D2 \
+	VFMLA V31.D2, V16.D2, V3.D2 \
+	VFMLA V31.D2, V17.D2, V6.D2 \
+	VFMLA V31.D2, V18.D2, V9.D2 \
+	VFMLA V31.D2, V19.D2, V12.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V15.D2, V1.D2 \
+	VFMLA V31.D2, V16.D2, V4.D2 \
+	VFMLA V31.D2, V17.D2, V7.D2 \
+	VFMLA V31.D2, V18.D2, V10.D2 \
+	VFMLA V31.D2, V19.D2, V13.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	VFMLA V31.D2, V15.D2, V2.D2 \
+	VFMLA V31.D2, V16.D2, V5.D2 \
+	VFMLA V31.D2, V17.D2, V8.D2 \
+	VFMLA V31.D2, V18.D2, V11.D2 \
+	VFMLA V31.D2, V19.D2, V14.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.D2, V14.D2, V31.D2 \
+	VUZP1 V14.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip22 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R6), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R6), F31 \
+moved24: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R7), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R7), F31 \
+moved30: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R26), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+skip22: \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F0, (R6) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F0, (R6) \
+moved34: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F3, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F3, (R26) \
+moved36: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F6, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F6, (R26) \
+moved38: \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F9, (R7) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F9, (R7) \
+moved40: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole41 \
+	FMOVD F12, (R26) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F12, (R26) \
+moved42: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip43 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD (R26), F31 \
+	JMP moved45 \
+whole44: \
+	FMOVQ (R26), F31 \
+moved45: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole46 \
+	FMOVD (R26), F31 \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole48 \
+	FMOVD (R26), F31 \
+	JMP moved49 \
+whole48: \
+	FMOVQ (R26), F31 \
+moved49: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD (R26), F31 \
+	JMP moved51 \
+whole50: \
+	FMOVQ (R26), F31 \
+moved51: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD (R26), F31 \
+	JMP moved53 \
+whole52: \
+	FMOVQ (R26), F31 \
+moved53: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+skip43: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole54 \
+	FMOVD F2, (R26) \
+	JMP moved55 \
+whole54: \
+	FMOVQ F2, (R26) \
+moved55: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole56 \
+	FMOVD F5, (R26) \
+	JMP moved57 \
+whole56: \
+	FMOVQ F5, (R26) \
+moved57: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole58 \
+	FMOVD F8, (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F8, (R26) \
+moved59: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole60 \
+	FMOVD F11, (R26) \
+	JMP moved61 \
+whole60: \
+	FMOVQ F11, (R26) \
+moved61: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole62 \
+	FMOVD F14, (R26) \
+	JMP moved63 \
+whole62: \
+	FMOVQ F14, (R26) \
+moved63: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F20
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F21
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F22
-	FMOVQ (R7), F23
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F24
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V20.D2, V0.D2
-	VFMLA V31.D2, V21.D2, V4.D2
-	VFMLA V31.D2, V22.D2, V8.D2
-	VFMLA V31.D2, V23.D2, V12.D2
-	VFMLA V31.D2, V24.D2, V16.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V20.D2, V1.D2
-	VFMLA V31.D2, V21.D2, V5.D2
-	VFMLA V31.D2, V22.D2, V9.D2
-	VFMLA V31.D2, V23.D2, V13.D2
-	VFMLA V31.D2, V24.D2, V17.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V20.D2, V2.D2
-	VFMLA V31.D2, V21.D2, V6.D2
-	VFMLA V31.D2, V22.D2, V10.D2
-	VFMLA V31.D2, V23.D2, V14.D2
-	VFMLA V31.D2, V24.D2, V18.D2
-	FMOVQ (R9), F31
-	VFMLA V31.D2, V20.D2, V3.D2
-	VFMLA V31.D2, V21.D2, V7.D2
-	VFMLA V31.D2, V22.D2, V11.D2
-	VFMLA V31.D2, V23.D2, V15.D2
-	VFMLA V31.D2, V24.D2, V19.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F20
-	JMP moved7
-whole6:
-	FMOVQ (R6), F20
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F21
-	JMP moved9
-whole8:
-	FMOVQ (R26), F21
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F22
-	JMP moved11
-whole10:
-	FMOVQ (R26), F22
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F23
-	JMP moved13
-whole12:
-	FMOVQ (R7), F23
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F24
-	JMP moved15
-whole14:
-	FMOVQ (R26), F24
-moved15:
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R8), F31
-	JMP moved17
-whole16:
-	FMOVQ (R8), F31
-moved17:
-	VFMLA V31.D2, V20.D2, V0.D2
-	VFMLA V31.D2, V21.D2, V4.D2
-	VFMLA V31.D2, V22.D2, V8.D2
-	VFMLA V31.D2, V23.D2, V12.D2
-	VFMLA V31.D2, V24.D2, V16.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V20.D2, V1.D2
-	VFMLA V31.D2, V21.D2, V5.D2
-	VFMLA V31.D2, V22.D2, V9.D2
-	VFMLA V31.D2, V23.D2, V13.D2
-	VFMLA V31.D2, V24.D2, V17.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	VFMLA V31.D2, V20.D2, V2.D2
-	VFMLA V31.D2, V21.D2, V6.D2
-	VFMLA V31.D2, V22.D2, V10.D2
-	VFMLA V31.D2, V23.D2, V14.D2
-	VFMLA V31.D2, V24.D2, V18.D2
-	CMP $2, R25
-	BGE whole22
-	FMOVD (R9), F31
-	JMP moved23
-whole22:
-	FMOVQ (R9), F31
-moved23:
-	VFMLA V31.D2, V20.D2, V3.D2
-	VFMLA V31.D2, V21.D2, V7.D2
-	VFMLA V31.D2, V22.D2, V11.D2
-	VFMLA V31.D2, V23.D2, V15.D2
-	VFMLA V31.D2, V24.D2, V19.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.D2, V10.D2, V31.D2
-	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	VUZP2 V13.D2, V12.D2, V31.D2
-	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.D2, V14.D2, V31.D2
-	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V17.D2, V16.D2, V31.D2
-	VUZP1 V17.D2, V16.D2, V16.D2
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	VUZP2 V19.D2, V18.D2, V31.D2
-	VUZP1 V19.D2, V18.D2, V18.D2
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R6), F31
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R26), F31
-	JMP moved30
-whole29:
-	FMOVQ (R26), F31
-moved30:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R7), F31
-	JMP moved32
-whole31:
-	FMOVQ (R7), F31
-moved32:
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD (R26), F31
-	JMP moved34
-whole33:
-	FMOVQ (R26), F31
-moved34:
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-skip24:
-	CMP $2, R25
-	BGE whole35
-	FMOVD F0, (R6)
-	JMP moved36
-whole35:
-	FMOVQ F0, (R6)
-moved36:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F4, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F4, (R26)
-moved38:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole39
-	FMOVD F8, (R26)
-	JMP moved40
-whole39:
-	FMOVQ F8, (R26)
-moved40:
-	CMP $2, R25
-	BGE whole41
-	FMOVD F12, (R7)
-	JMP moved42
-whole41:
-	FMOVQ F12, (R7)
-moved42:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole43
-	FMOVD F16, (R26)
-	JMP moved44
-whole43:
-	FMOVQ F16, (R26)
-moved44:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip45
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole46
-	FMOVD (R26), F31
-	JMP moved47
-whole46:
-	FMOVQ (R26), F31
-moved47:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole48
-	FMOVD (R26), F31
-	JMP moved49
-whole48:
-	FMOVQ (R26), F31
-moved49:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD (R26), F31
-	JMP moved51
-whole50:
-	FMOVQ (R26), F31
-moved51:
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole52
-	FMOVD (R26), F31
-	JMP moved53
-whole52:
-	FMOVQ (R26), F31
-moved53:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole54
-	FMOVD (R26), F31
-	JMP moved55
-whole54:
-	FMOVQ (R26), F31
-moved55:
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-skip45:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole56
-	FMOVD F2, (R26)
-	JMP moved57
-whole56:
-	FMOVQ F2, (R26)
-moved57:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole58
-	FMOVD F6, (R26)
-	JMP moved59
-whole58:
-	FMOVQ F6, (R26)
-moved59:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole60
-	FMOVD F10, (R26)
-	JMP moved61
-whole60:
-	FMOVQ F10, (R26)
-moved61:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole62
-	FMOVD F14, (R26)
-	JMP moved63
-whole62:
-	FMOVQ F14, (R26)
-moved63:
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole64
-	FMOVD F18, (R26)
-	JMP moved65
-whole64:
-	FMOVQ F18, (R26)
-moved65:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F20 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F21 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F22 \
+	FMOVQ (R7), F23 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F24 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V20.D2, V0.D2 \
+	VFMLA V31.D2, V21.D2, V4.D2 \
+	VFMLA V31.D2, V22.D2, V8.D2 \
+	VFMLA V31.D2, V23.D2, V12.D2 \
+	VFMLA V31.D2, V24.D2, V16.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V20.D2, V1.D2 \
+	VFMLA V31.D2, V21.D2, V5.D2 \
+	VFMLA V31.D2, V22.D2, V9.D2 \
+	VFMLA V31.D2, V23.D2, V13.D2 \
+	VFMLA V31.D2, V24.D2, V17.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V20.D2, V2.D2 \
+	VFMLA V31.D2, V21.D2, V6.D2 \
+	VFMLA V31.D2, V22.D2, V10.D2 \
+	VFMLA V31.D2, V23.D2, V14.D2 \
+	VFMLA V31.D2, V24.D2, V18.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V20.D2, V3.D2 \
+	VFMLA V31.D2, V21.D2, V7.D2 \
+	VFMLA V31.D2, V22.D2, V11.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	VFMLA V31.D2, V24.D2, V19.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F20 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F20 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F21 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F21 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F22 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F22 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F23 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F23 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F24 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F24 \
+moved15: \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R8), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R8), F31 \
+moved17: \
+	VFMLA V31.D2, V20.D2, V0.D2 \
+	VFMLA V31.D2, V21.D2, V4.D2 \
+	VFMLA V31.D2, V22.D2, V8.D2 \
+	VFMLA V31.D2, V23.D2, V12.D2 \
+	VFMLA V31.D2, V24.D2, V16.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V20.D2, V1.D2 \
+	VFMLA V31.D2, V21.D2, V5.D2 \
+	VFMLA V31.D2, V22.D2, V9.D2 \
+	VFMLA V31.D2, V23.D2, V13.D2 \
+	VFMLA V31.D2, V24.D2, V17.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	VFMLA V31.D2, V20.D2, V2.D2 \
+	VFMLA V31.D2, V21.D2, V6.D2 \
+	VFMLA V31.D2, V22.D2, V10.D2 \
+	VFMLA V31.D2, V23.D2, V14.D2 \
+	VFMLA V31.D2, V24.D2, V18.D2 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD (R9), F31 \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R9), F31 \
+moved23: \
+	VFMLA V31.D2, V20.D2, V3.D2 \
+	VFMLA V31.D2, V21.D2, V7.D2 \
+	VFMLA V31.D2, V22.D2, V11.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	VFMLA V31.D2, V24.D2, V19.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.D2, V14.D2, V31.D2 \
+	VUZP1 V15.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V17.D2, V16.D2, V31.D2 \
+	VUZP1 V17.D2, V16.D2, V16.D2 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.D2, V18.D2, V31.D2 \
+	VUZP1 V19.D2, V18.D2, V18.D2 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R6), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R26), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R26), F31 \
+moved30: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R7), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R7), F31 \
+moved32: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F31 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+skip24: \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F0, (R6) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F0, (R6) \
+moved36: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F4, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F4, (R26) \
+moved38: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F8, (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F8, (R26) \
+moved40: \
+	CMP $2, R25 \
+	BGE whole41 \
+	FMOVD F12, (R7) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F12, (R7) \
+moved42: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD F16, (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F16, (R26) \
+moved44: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip45 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole46 \
+	FMOVD (R26), F31 \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F31 \
+moved47: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole48 \
+	FMOVD (R26), F31 \
+	JMP moved49 \
+whole48: \
+	FMOVQ (R26), F31 \
+moved49: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD (R26), F31 \
+	JMP moved51 \
+whole50: \
+	FMOVQ (R26), F31 \
+moved51: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD (R26), F31 \
+	JMP moved53 \
+whole52: \
+	FMOVQ (R26), F31 \
+moved53: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole54 \
+	FMOVD (R26), F31 \
+	JMP moved55 \
+whole54: \
+	FMOVQ (R26), F31 \
+moved55: \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+skip45: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole56 \
+	FMOVD F2, (R26) \
+	JMP moved57 \
+whole56: \
+	FMOVQ F2, (R26) \
+moved57: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole58 \
+	FMOVD F6, (R26) \
+	JMP moved59 \
+whole58: \
+	FMOVQ F6, (R26) \
+moved59: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole60 \
+	FMOVD F10, (R26) \
+	JMP moved61 \
+whole60: \
+	FMOVQ F10, (R26) \
+moved61: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole62 \
+	FMOVD F14, (R26) \
+	JMP moved63 \
+whole62: \
+	FMOVQ F14, (R26) \
+moved63: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole64 \
+	FMOVD F18, (R26) \
+	JMP moved65 \
+whole64: \
+	FMOVQ F18, (R26) \
+moved65: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F7
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F8
-	FMOVQ (R7), F9
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F10
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F11
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V1.D2
-	VFMLA V31.D2, V8.D2, V2.D2
-	VFMLA V31.D2, V9.D2, V3.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V5.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F6
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F7
-	JMP moved9
-whole8:
-	FMOVQ (R26), F7
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F8
-	JMP moved11
-whole10:
-	FMOVQ (R26), F8
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F9
-	JMP moved13
-whole12:
-	FMOVQ (R7), F9
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F10
-	JMP moved15
-whole14:
-	FMOVQ (R26), F10
-moved15:
-	ADD R10<<1, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F11
-	JMP moved17
-whole16:
-	FMOVQ (R26), F11
-moved17:
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R8), F31
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.D2, V6.D2, V0.D2
-	VFMLA V31.D2, V7.D2, V1.D2
-	VFMLA V31.D2, V8.D2, V2.D2
-	VFMLA V31.D2, V9.D2, V3.D2
-	VFMLA V31.D2, V10.D2, V4.D2
-	VFMLA V31.D2, V11.D2, V5.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V1.D2, V1.D2, V31.D2
-	VUZP1 V1.D2, V1.D2, V1.D2
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V3.D2, V3.D2, V31.D2
-	VUZP1 V3.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V4.D2, V4.D2, V31.D2
-	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip20
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R6), F31
-	JMP moved22
-whole21:
-	FMOVQ (R6), F31
-moved22:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	WORD $0x4e7fd421 /* fadd v1 v1 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R7), F31
-	JMP moved28
-whole27:
-	FMOVQ (R7), F31
-moved28:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R26), F31
-	JMP moved30
-whole29:
-	FMOVQ (R26), F31
-moved30:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R26), F31
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-skip20:
-	CMP $2, R25
-	BGE whole33
-	FMOVD F0, (R6)
-	JMP moved34
-whole33:
-	FMOVQ F0, (R6)
-moved34:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F1, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F1, (R26)
-moved36:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F2, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F2, (R26)
-moved38:
-	CMP $2, R25
-	BGE whole39
-	FMOVD F3, (R7)
-	JMP moved40
-whole39:
-	FMOVQ F3, (R7)
-moved40:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole41
-	FMOVD F4, (R26)
-	JMP moved42
-whole41:
-	FMOVQ F4, (R26)
-moved42:
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole43
-	FMOVD F5, (R26)
-	JMP moved44
-whole43:
-	FMOVQ F5, (R26)
-moved44:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F7 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F8 \
+	FMOVQ (R7), F9 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F10 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F11 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F6 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F7 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F7 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F8 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F8 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F9 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F9 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F10 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F10 \
+moved15: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F11 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F11 \
+moved17: \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R8), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	VFMLA V31.D2, V9.D2, V3.D2 \
+	VFMLA V31.D2, V10.D2, V4.D2 \
+	VFMLA V31.D2, V11.D2, V5.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V1.D2, V1.D2, V31.D2 \
+	VUZP1 V1.D2, V1.D2, V1.D2 \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V3.D2, V3.D2, V31.D2 \
+	VUZP1 V3.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip20 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R6), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R6), F31 \
+moved22: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	WORD $0x4e7fd421 /* fadd v1 v1 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R7), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R7), F31 \
+moved28: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R26), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R26), F31 \
+moved30: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R26), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+skip20: \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F0, (R6) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F0, (R6) \
+moved34: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F1, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F1, (R26) \
+moved36: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F2, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F2, (R26) \
+moved38: \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F3, (R7) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F3, (R7) \
+moved40: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole41 \
+	FMOVD F4, (R26) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F4, (R26) \
+moved42: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD F5, (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F5, (R26) \
+moved44: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F12
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F13
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F14
-	FMOVQ (R7), F15
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F16
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F17
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V2.D2
-	VFMLA V31.D2, V14.D2, V4.D2
-	VFMLA V31.D2, V15.D2, V6.D2
-	VFMLA V31.D2, V16.D2, V8.D2
-	VFMLA V31.D2, V17.D2, V10.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V3.D2
-	VFMLA V31.D2, V14.D2, V5.D2
-	VFMLA V31.D2, V15.D2, V7.D2
-	VFMLA V31.D2, V16.D2, V9.D2
-	VFMLA V31.D2, V17.D2, V11.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F12
-	JMP moved7
-whole6:
-	FMOVQ (R6), F12
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F13
-	JMP moved9
-whole8:
-	FMOVQ (R26), F13
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F14
-	JMP moved11
-whole10:
-	FMOVQ (R26), F14
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F15
-	JMP moved13
-whole12:
-	FMOVQ (R7), F15
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F16
-	JMP moved15
-whole14:
-	FMOVQ (R26), F16
-moved15:
-	ADD R10<<1, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F17
-	JMP moved17
-whole16:
-	FMOVQ (R26), F17
-moved17:
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R8), F31
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.D2, V12.D2, V0.D2
-	VFMLA V31.D2, V13.D2, V2.D2
-	VFMLA V31.D2, V14.D2, V4.D2
-	VFMLA V31.D2, V15.D2, V6.D2
-	VFMLA V31.D2, V16.D2, V8.D2
-	VFMLA V31.D2, V17.D2, V10.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	VFMLA V31.D2, V12.D2, V1.D2
-	VFMLA V31.D2, V13.D2, V3.D2
-	VFMLA V31.D2, V14.D2, V5.D2
-	VFMLA V31.D2, V15.D2, V7.D2
-	VFMLA V31.D2, V16.D2, V9.D2
-	VFMLA V31.D2, V17.D2, V11.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.D2, V10.D2, V31.D2
-	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip22
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R6), F31
-	JMP moved24
-whole23:
-	FMOVQ (R6), F31
-moved24:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R26), F31
-	JMP moved26
-whole25:
-	FMOVQ (R26), F31
-moved26:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R7), F31
-	JMP moved30
-whole29:
-	FMOVQ (R7), F31
-moved30:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R26), F31
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD (R26), F31
-	JMP moved34
-whole33:
-	FMOVQ (R26), F31
-moved34:
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-skip22:
-	CMP $2, R25
-	BGE whole35
-	FMOVD F0, (R6)
-	JMP moved36
-whole35:
-	FMOVQ F0, (R6)
-moved36:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F2, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F2, (R26)
-moved38:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole39
-	FMOVD F4, (R26)
-	JMP moved40
-whole39:
-	FMOVQ F4, (R26)
-moved40:
-	CMP $2, R25
-	BGE whole41
-	FMOVD F6, (R7)
-	JMP moved42
-whole41:
-	FMOVQ F6, (R7)
-moved42:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole43
-	FMOVD F8, (R26)
-	JMP moved44
-whole43:
-	FMOVQ F8, (R26)
-moved44:
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole45
-	FMOVD F10, (R26)
-	JMP moved46
-whole45:
-	FMOVQ F10, (R26)
-moved46:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F12 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F13 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F14 \
+	FMOVQ (R7), F15 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F16 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F17 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V2.D2 \
+	VFMLA V31.D2, V14.D2, V4.D2 \
+	VFMLA V31.D2, V15.D2, V6.D2 \
+	VFMLA V31.D2, V16.D2, V8.D2 \
+	VFMLA V31.D2, V17.D2, V10.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V5.D2 \
+	VFMLA V31.D2, V15.D2, V7.D2 \
+	VFMLA V31.D2, V16.D2, V9.D2 \
+	VFMLA V31.D2, V17.D2, V11.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F12 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F12 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F13 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F13 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F14 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F14 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F15 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F15 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F16 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F16 \
+moved15: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F17 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F17 \
+moved17: \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R8), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.D2, V12.D2, V0.D2 \
+	VFMLA V31.D2, V13.D2, V2.D2 \
+	VFMLA V31.D2, V14.D2, V4.D2 \
+	VFMLA V31.D2, V15.D2, V6.D2 \
+	VFMLA V31.D2, V16.D2, V8.D2 \
+	VFMLA V31.D2, V17.D2, V10.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	VFMLA V31.D2, V12.D2, V1.D2 \
+	VFMLA V31.D2, V13.D2, V3.D2 \
+	VFMLA V31.D2, V14.D2, V5.D2 \
+	VFMLA V31.D2, V15.D2, V7.D2 \
+	VFMLA V31.D2, V16.D2, V9.D2 \
+	VFMLA V31.D2, V17.D2, V11.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip22 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R6), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R6), F31 \
+moved24: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R26), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R26), F31 \
+moved26: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R7), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R7), F31 \
+moved30: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R26), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F31 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+skip22: \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F0, (R6) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F0, (R6) \
+moved36: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F2, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F2, (R26) \
+moved38: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F4, (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F4, (R26) \
+moved40: \
+	CMP $2, R25 \
+	BGE whole41 \
+	FMOVD F6, (R7) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F6, (R7) \
+moved42: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD F8, (R26) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F8, (R26) \
+moved44: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole45 \
+	FMOVD F10, (R26) \
+	JMP moved46 \
+whole45: \
+	FMOVQ F10, (R26) \
+moved46: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F18
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F19
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F20
-	FMOVQ (R7), F21
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F22
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F23
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V18.D2, V0.D2
-	VFMLA V31.D2, V19.D2, V3.D2
-	VFMLA V31.D2, V20.D2, V6.D2
-	VFMLA V31.D2, V21.D2, V9.D2
-	VFMLA V31.D2, V22.D2, V12.D2
-	VFMLA V31.D2, V23.D2, V15.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V18.D2, V1.D2
-	VFMLA V31.D2, V19.D2, V4.D2
-	VFMLA V31.D2, V20.D2, V7.D2
-	VFMLA V31.D2, V21.D2, V10.D2
-	VFMLA V31.D2, V22.D2, V13.D2
-	VFMLA V31.D2, V23.D2, V16.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V18.D2, V2.D2
-	VFMLA V31.D2, V19.D2, V5.D2
-	VFMLA V31.D2, V20.D2, V8.D2
-	VFMLA V31.D2, V21.D2, V11.D2
-	VFMLA V31.D2, V22.D2, V14.D2
-	VFMLA V31.D2, V23.D2, V17.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F18
-	JMP moved7
-whole6:
-	FMOVQ (R6), F18
-moved7:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R26), F19
-	JMP moved9
-whole8:
-	FMOVQ (R26), F19
-moved9:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F20
-	JMP moved11
-whole10:
-	FMOVQ (R26), F20
-moved11:
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R7), F21
-	JMP moved13
-whole12:
-	FMOVQ (R7), F21
-moved13:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R26), F22
-	JMP moved15
-whole14:
-	FMOVQ (R26), F22
-moved15:
-	ADD R10<<1, R7, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F23
-	JMP moved17
-whole16:
-	FMOVQ (R26), F23
-moved17:
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R8), F31
-	JMP moved19
-whole18:
-	FMOVQ (R8), F31
-moved19:
-	VFMLA V31.D2, V18.D2, V0.D2
-	VFMLA V31.D2, V19.D2, V3.D2
-	VFMLA V31.D2, V20.D2, V6.D2
-	VFMLA V31.D2, V21.D2, V9.D2
-	VFMLA V31.D2, V22.D2, V12.D2
-	VFMLA V31.D2, V23.D2, V15.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	VFMLA V31.D2, V18.D2, V1.D2
-	VFMLA V31.D2, V19.D2, V4.D2
-	VFMLA V31.D2, V20.D2, V7.D2
-	VFMLA V31.D2, V21.D2, V10.D2
-	VFMLA V31.D2, V22.D2, V13.D2
-	VFMLA V31.D2, V23.D2, V16.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD (R26), F31
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	VFMLA V31.D2, V18.D2, V2.D2
-	VFMLA V31.D2, V19.D2, V5.D2
-	VFMLA V31.D2, V20.D2, V8.D2
-	VFMLA V31.D2, V21.D2, V11.D2
-	VFMLA V31.D2, V22.D2, V14.D2
-	VFMLA V31.D2, V23.D2, V17.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V3.D2, V31.D2
-	VUZP1 V4.D2, V3.D2, V3.D2
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	VUZP2 V5.D2, V5.D2, V31.D2
-	VUZP1 V5.D2, V5.D2, V5.D2
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V8.D2, V8.D2, V31.D2
-	VUZP1 V8.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V10.D2, V9.D2, V31.D2
-	VUZP1 V10.D2, V9.D2, V9.D2
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	VUZP2 V11.D2, V11.D2, V31.D2
-	VUZP1 V11.D2, V11.D2, V11.D2
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	VUZP2 V13.D2, V12.D2, V31.D2
-	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	VUZP2 V14.D2, V14.D2, V31.D2
-	VUZP1 V14.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V16.D2, V15.D2, V31.D2
-	VUZP1 V16.D2, V15.D2, V15.D2
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-	VUZP2 V17.D2, V17.D2, V31.D2
-	VUZP1 V17.D2, V17.D2, V17.D2
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R6), F31
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole27
-	FMOVD (R26), F31
-	JMP moved28
-whole27:
-	FMOVQ (R26), F31
-moved28:
-	WORD $0x4e7fd463 /* fadd v3 v3 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R26), F31
-	JMP moved30
-whole29:
-	FMOVQ (R26), F31
-moved30:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R7), F31
-	JMP moved32
-whole31:
-	FMOVQ (R7), F31
-moved32:
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD (R26), F31
-	JMP moved34
-whole33:
-	FMOVQ (R26), F31
-moved34:
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD (R26), F31
-	JMP moved36
-whole35:
-	FMOVQ (R26), F31
-moved36:
-	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */
-skip24:
-	CMP $2, R25
-	BGE whole37
-	FMOVD F0, (R6)
-	JMP moved38
-whole37:
-	FMOVQ F0, (R6)
-moved38:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole39
-	FMOVD F3, (R26)
-	JMP moved40
-whole39:
-	FMOVQ F3, (R26)
-moved40:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole41
-	FMOVD F6, (R26)
-	JMP moved42
-whole41:
-	FMOVQ F6, (R26)
-moved42:
-	CMP $2, R25
-	BGE whole43
-	FMOVD F9, (R7)
-	JMP moved44
-whole43:
-	FMOVQ F9, (R7)
-moved44:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole45
-	FMOVD F12, (R26)
-	JMP moved46
-whole45:
-	FMOVQ F12, (R26)
-moved46:
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole47
-	FMOVD F15, (R26)
-	JMP moved48
-whole47:
-	FMOVQ F15, (R26)
-moved48:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip49
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD (R26), F31
-	JMP moved51
-whole50:
-	FMOVQ (R26), F31
-moved51:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole52
-	FMOVD (R26), F31
-	JMP moved53
-whole52:
-	FMOVQ (R26), F31
-moved53:
-	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole54
-	FMOVD (R26), F31
-	JMP moved55
-whole54:
-	FMOVQ (R26), F31
-moved55:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole56
-	FMOVD (R26), F31
-	JMP moved57
-whole56:
-	FMOVQ (R26), F31
-moved57:
-	WORD $0x4e7fd56b /* fadd v11 v11 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole58
-	FMOVD (R26), F31
-	JMP moved59
-whole58:
-	FMOVQ (R26), F31
-moved59:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole60
-	FMOVD (R26), F31
-	JMP moved61
-whole60:
-	FMOVQ (R26), F31
-moved61:
-	WORD $0x4e7fd631 /* fadd v17 v17 v31 */
-skip49:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole62
-	FMOVD F2, (R26)
-	JMP moved63
-whole62:
-	FMOVQ F2, (R26)
-moved63:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole64
-	FMOVD F5, (R26)
-	JMP moved65
-whole64:
-	FMOVQ F5, (R26)
-moved65:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole66
-	FMOVD F8, (R26)
-	JMP moved67
-whole66:
-	FMOVQ F8, (R26)
-moved67:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole68
-	FMOVD F11, (R26)
-	JMP moved69
-whole68:
-	FMOVQ F11, (R26)
-moved69:
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole70
-	FMOVD F14, (R26)
-	JMP moved71
-whole70:
-	FMOVQ F14, (R26)
-moved71:
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole72
-	FMOVD F17, (R26)
-	JMP moved73
-whole72:
-	FMOVQ F17, (R26)
-moved73:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F18 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F19 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F20 \
+	FMOVQ (R7), F21 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F22 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F23 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V18.D2, V0.D2 \
+	VFMLA V31.D2, V19.D2, V3.D2 \
+	VFMLA V31.D2, V20.D2, V6.D2 \
+	VFMLA V31.D2, V21.D2, V9.D2 \
+	VFMLA V31.D2, V22.D2, V12.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V18.D2, V1.D2 \
+	VFMLA V31.D2, V19.D2, V4.D2 \
+	VFMLA V31.D2, V20.D2, V7.D2 \
+	VFMLA V31.D2, V21.D2, V10.D2 \
+	VFMLA V31.D2, V22.D2, V13.D2 \
+	VFMLA V31.D2, V23.D2, V16.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V18.D2, V2.D2 \
+	VFMLA V31.D2, V19.D2, V5.D2 \
+	VFMLA V31.D2, V20.D2, V8.D2 \
+	VFMLA V31.D2, V21.D2, V11.D2 \
+	VFMLA V31.D2, V22.D2, V14.D2 \
+	VFMLA V31.D2, V23.D2, V17.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F18 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F18 \
+moved7: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R26), F19 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R26), F19 \
+moved9: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F20 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F20 \
+moved11: \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R7), F21 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R7), F21 \
+moved13: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R26), F22 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R26), F22 \
+moved15: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F23 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F23 \
+moved17: \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R8), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R8), F31 \
+moved19: \
+	VFMLA V31.D2, V18.D2, V0.D2 \
+	VFMLA V31.D2, V19.D2, V3.D2 \
+	VFMLA V31.D2, V20.D2, V6.D2 \
+	VFMLA V31.D2, V21.D2, V9.D2 \
+	VFMLA V31.D2, V22.D2, V12.D2 \
+	VFMLA V31.D2, V23.D2, V15.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	VFMLA V31.D2, V18.D2, V1.D2 \
+	VFMLA V31.D2, V19.D2, V4.D2 \
+	VFMLA V31.D2, V20.D2, V7.D2 \
+	VFMLA V31.D2, V21.D2, V10.D2 \
+	VFMLA V31.D2, V22.D2, V13.D2 \
+	VFMLA V31.D2, V23.D2, V16.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD (R26), F31 \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	VFMLA V31.D2, V18.D2, V2.D2 \
+	VFMLA V31.D2, V19.D2, V5.D2 \
+	VFMLA V31.D2, V20.D2, V8.D2 \
+	VFMLA V31.D2, V21.D2, V11.D2 \
+	VFMLA V31.D2, V22.D2, V14.D2 \
+	VFMLA V31.D2, V23.D2, V17.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V3.D2, V31.D2 \
+	VUZP1 V4.D2, V3.D2, V3.D2 \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	VUZP2 V5.D2, V5.D2, V31.D2 \
+	VUZP1 V5.D2, V5.D2, V5.D2 \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V8.D2, V8.D2, V31.D2 \
+	VUZP1 V8.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V10.D2, V9.D2, V31.D2 \
+	VUZP1 V10.D2, V9.D2, V9.D2 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	VUZP2 V11.D2, V11.D2, V31.D2 \
+	VUZP1 V11.D2, V11.D2, V11.D2 \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V14.D2, V14.D2, V31.D2 \
+	VUZP1 V14.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V16.D2, V15.D2, V31.D2 \
+	VUZP1 V16.D2, V15.D2, V15.D2 \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+	VUZP2 V17.D2, V17.D2, V31.D2 \
+	VUZP1 V17.D2, V17.D2, V17.D2 \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R6), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD (R26), F31 \
+	JMP moved28 \
+whole27: \
+	FMOVQ (R26), F31 \
+moved28: \
+	WORD $0x4e7fd463 /* fadd v3 v3 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R26), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R26), F31 \
+moved30: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R7), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R7), F31 \
+moved32: \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F31 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD (R26), F31 \
+	JMP moved36 \
+whole35: \
+	FMOVQ (R26), F31 \
+moved36: \
+	WORD $0x4e7fd5ef /* fadd v15 v15 v31 */ \
+skip24: \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F0, (R6) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F0, (R6) \
+moved38: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole39 \
+	FMOVD F3, (R26) \
+	JMP moved40 \
+whole39: \
+	FMOVQ F3, (R26) \
+moved40: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole41 \
+	FMOVD F6, (R26) \
+	JMP moved42 \
+whole41: \
+	FMOVQ F6, (R26) \
+moved42: \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD F9, (R7) \
+	JMP moved44 \
+whole43: \
+	FMOVQ F9, (R7) \
+moved44: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole45 \
+	FMOVD F12, (R26) \
+	JMP moved46 \
+whole45: \
+	FMOVQ F12, (R26) \
+moved46: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole47 \
+	FMOVD F15, (R26) \
+	JMP moved48 \
+whole47: \
+	FMOVQ F15, (R26) \
+moved48: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip49 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD (R26), F31 \
+	JMP moved51 \
+whole50: \
+	FMOVQ (R26), F31 \
+moved51: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole52 \
+	FMOVD (R26), F31 \
+	JMP moved53 \
+whole52: \
+	FMOVQ (R26), F31 \
+moved53: \
+	WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole54 \
+	FMOVD (R26), F31 \
+	JMP moved55 \
+whole54: \
+	FMOVQ (R26), F31 \
+moved55: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole56 \
+	FMOVD (R26), F31 \
+	JMP moved57 \
+whole56: \
+	FMOVQ (R26), F31 \
+moved57: \
+	WORD $0x4e7fd56b /* fadd v11 v11 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole58 \
+	FMOVD (R26), F31 \
+	JMP moved59 \
+whole58: \
+	FMOVQ (R26), F31 \
+moved59: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole60 \
+	FMOVD (R26), F31 \
+	JMP moved61 \
+whole60: \
+	FMOVQ (R26), F31 \
+moved61: \
+	WORD $0x4e7fd631 /* fadd v17 v17 v31 */ \
+skip49: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole62 \
+	FMOVD F2, (R26) \
+	JMP moved63 \
+whole62: \
+	FMOVQ F2, (R26) \
+moved63: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole64 \
+	FMOVD F5, (R26) \
+	JMP moved65 \
+whole64: \
+	FMOVQ F5, (R26) \
+moved65: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole66 \
+	FMOVD F8, (R26) \
+	JMP moved67 \
+whole66: \
+	FMOVQ F8, (R26) \
+moved67: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole68 \
+	FMOVD F11, (R26) \
+	JMP moved69 \
+whole68: \
+	FMOVQ F11, (R26) \
+moved69: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole70 \
+	FMOVD F14, (R26) \
+	JMP moved71 \
+whole70: \
+	FMOVQ F14, (R26) \
+moved71: \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole72 \
+	FMOVD F17, (R26) \
+	JMP moved73 \
+whole72: \
+	FMOVQ F17, (R26) \
+moved73: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·dot6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	SUB $1, R4, R8
-	MOVD $128, R26
-	MUL R26, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	LSL $3, R5, R5
-	CMP R5, R8
-	BGE skip3
-	ADD R1, R8, R8
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R8, R26
-	MOVD R26, R8
-	MOVD R8, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	PRFM (R6), PLDL1KEEP
-	ADD $64, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R6, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R6, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	PRFM (R7), PLDL1KEEP
-	ADD $64, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<0, R7, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R7, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R10<<1, R7, R26
-	ADD $64, R26, R26
-	PRFM (R26), PLDL1KEEP
-skip3:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD R1, R6
-	ADD R10<<1, R6, R26
-	MOVD R26, R7
-	ADD R10, R7, R7
-	MOVD R2, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done5
-loop4:
-	FMOVQ (R6), F24
-	ADD R10<<0, R6, R26
-	FMOVQ (R26), F25
-	ADD R10<<1, R6, R26
-	FMOVQ (R26), F26
-	FMOVQ (R7), F27
-	ADD R10<<0, R7, R26
-	FMOVQ (R26), F28
-	ADD R10<<1, R7, R26
-	FMOVQ (R26), F29
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V24.D2, V0.D2
-	VFMLA V31.D2, V25.D2, V4.D2
-	VFMLA V31.D2, V26.D2, V8.D2
-	VFMLA V31.D2, V27.D2, V12.D2
-	VFMLA V31.D2, V28.D2, V16.D2
-	VFMLA V31.D2, V29.D2, V20.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V24.D2, V1.D2
-	VFMLA V31.D2, V25.D2, V5.D2
-	VFMLA V31.D2, V26.D2, V9.D2
-	VFMLA V31.D2, V27.D2, V13.D2
-	VFMLA V31.D2, V28.D2, V17.D2
-	VFMLA V31.D2, V29.D2, V21.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V24.D2, V2.D2
-	VFMLA V31.D2, V25.D2, V6.D2
-	VFMLA V31.D2, V26.D2, V10.D2
-	VFMLA V31.D2, V27.D2, V14.D2
-	VFMLA V31.D2, V28.D2, V18.D2
-	VFMLA V31.D2, V29.D2, V22.D2
-	FMOVQ (R9), F31
-	VFMLA V31.D2, V24.D2, V3.D2
-	VFMLA V31.D2, V25.D2, V7.D2
-	VFMLA V31.D2, V26.D2, V11.D2
-	VFMLA V31.D2, V27.D2, V15.D2
-	VFMLA V31.D2, V28.D2, V19.D2
-	VFMLA V31.D2, V29.D2, V23.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop4
-done5:
-	CMP $0, R5
-	BLE skip6
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole7
-	FMOVD (R6), F24
-	JMP moved8
-whole7:
-	FMOVQ (R6), F24
-moved8:
-	ADD R10<<0, R6, R26
-	CMP $2, R25
-	BGE whole9
-	FMOVD (R26), F25
-	JMP moved10
-whole9:
-	FMOVQ (R26), F25
-moved10:
-	ADD R10<<1, R6, R26
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R26), F26
-	JMP moved12
-whole11:
-	FMOVQ (R26), F26
-moved12:
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R7), F27
-	JMP moved14
-whole13:
-	FMOVQ (R7), F27
-moved14:
-	ADD R10<<0, R7, R26
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R26), F28
-	JMP moved16
-whole15:
-	FMOVQ (R26), F28
-moved16:
-	ADD R10<<1, R7, R26
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R26), F29
-	JMP moved18
-whole17:
-	FMOVQ (R26), F29
-moved18:
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R8), F31
-	JMP moved20
-whole19:
-	FMOVQ (R8), F31
-moved20:
-	VFMLA V31.D2, V24.D2, V0.D2
-	VFMLA V31.D2, V25.D2, V4.D2
-	VFMLA V31.D2, V26.D2, V8.D2
-	VFMLA V31.D2, V27.D2, V12.D2
-	VFMLA V31.D2, V28.D2, V16.D2
-	VFMLA V31.D2, V29.D2, V20.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R26), F31
-	JMP moved22
-whole21:
-	FMOVQ (R26), F31
-moved22:
-	VFMLA V31.D2, V24.D2, V1.D2
-	VFMLA V31.D2, V25.D2, V5.D2
-	VFMLA V31.D2, V26.D2, V9.D2
-	VFMLA V31.D2, V27.D2, V13.D2
-	VFMLA V31.D2, V28.D2, V17.D2
-	VFMLA V31.D2, V29.D2, V21.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R26), F31
-	JMP moved24
-whole23:
-	FMOVQ (R26), F31
-moved24:
-	VFMLA V31.D2, V24.D2, V2.D2
-	VFMLA V31.D2, V25.D2, V6.D2
-	VFMLA V31.D2, V26.D2, V10.D2
-	VFMLA V31.D2, V27.D2, V14.D2
-	VFMLA V31.D2, V28.D2, V18.D2
-	VFMLA V31.D2, V29.D2, V22.D2
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R9), F31
-	JMP moved26
-whole25:
-	FMOVQ (R9), F31
-moved26:
-	VFMLA V31.D2, V24.D2, V3.D2
-	VFMLA V31.D2, V25.D2, V7.D2
-	VFMLA V31.D2, V26.D2, V11.D2
-	VFMLA V31.D2, V27.D2, V15.D2
-	VFMLA V31.D2, V28.D2, V19.D2
-	VFMLA V31.D2, V29.D2, V23.D2
-skip6:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	VUZP2 V9.D2, V8.D2, V31.D2
-	VUZP1 V9.D2, V8.D2, V8.D2
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	VUZP2 V11.D2, V10.D2, V31.D2
-	VUZP1 V11.D2, V10.D2, V10.D2
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	VUZP2 V13.D2, V12.D2, V31.D2
-	VUZP1 V13.D2, V12.D2, V12.D2
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	VUZP2 V15.D2, V14.D2, V31.D2
-	VUZP1 V15.D2, V14.D2, V14.D2
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	VUZP2 V17.D2, V16.D2, V31.D2
-	VUZP1 V17.D2, V16.D2, V16.D2
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	VUZP2 V19.D2, V18.D2, V31.D2
-	VUZP1 V19.D2, V18.D2, V18.D2
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	VUZP2 V21.D2, V20.D2, V31.D2
-	VUZP1 V21.D2, V20.D2, V20.D2
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-	VUZP2 V23.D2, V22.D2, V31.D2
-	VUZP1 V23.D2, V22.D2, V22.D2
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	ADD R5<<1, R6, R26
-	MOVD R26, R7
-	ADD R5, R7, R7
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	CMP $2, R25
-	BGE whole28
-	FMOVD (R6), F31
-	JMP moved29
-whole28:
-	FMOVQ (R6), F31
-moved29:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD (R26), F31
-	JMP moved31
-whole30:
-	FMOVQ (R26), F31
-moved31:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole32
-	FMOVD (R26), F31
-	JMP moved33
-whole32:
-	FMOVQ (R26), F31
-moved33:
-	WORD $0x4e7fd508 /* fadd v8 v8 v31 */
-	CMP $2, R25
-	BGE whole34
-	FMOVD (R7), F31
-	JMP moved35
-whole34:
-	FMOVQ (R7), F31
-moved35:
-	WORD $0x4e7fd58c /* fadd v12 v12 v31 */
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole36
-	FMOVD (R26), F31
-	JMP moved37
-whole36:
-	FMOVQ (R26), F31
-moved37:
-	WORD $0x4e7fd610 /* fadd v16 v16 v31 */
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole38
-	FMOVD (R26), F31
-	JMP moved39
-whole38:
-	FMOVQ (R26), F31
-moved39:
-	WORD $0x4e7fd694 /* fadd v20 v20 v31 */
-skip27:
-	CMP $2, R25
-	BGE whole40
-	FMOVD F0, (R6)
-	JMP moved41
-whole40:
-	FMOVQ F0, (R6)
-moved41:
-	ADD R5<<0, R6, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD F4, (R26)
-	JMP moved43
-whole42:
-	FMOVQ F4, (R26)
-moved43:
-	ADD R5<<1, R6, R26
-	CMP $2, R25
-	BGE whole44
-	FMOVD F8, (R26)
-	JMP moved45
-whole44:
-	FMOVQ F8, (R26)
-moved45:
-	CMP $2, R25
-	BGE whole46
-	FMOVD F12, (R7)
-	JMP moved47
-whole46:
-	FMOVQ F12, (R7)
-moved47:
-	ADD R5<<0, R7, R26
-	CMP $2, R25
-	BGE whole48
-	FMOVD F16, (R26)
-	JMP moved49
-whole48:
-	FMOVQ F16, (R26)
-moved49:
-	ADD R5<<1, R7, R26
-	CMP $2, R25
-	BGE whole50
-	FMOVD F20, (R26)
-	JMP moved51
-whole50:
-	FMOVQ F20, (R26)
-moved51:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip52
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole53
-	FMOVD (R26), F31
-	JMP moved54
-whole53:
-	FMOVQ (R26), F31
-moved54:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole55
-	FMOVD (R26), F31
-	JMP moved56
-whole55:
-	FMOVQ (R26), F31
-moved56:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole57
-	FMOVD (R26), F31
-	JMP moved58
-whole57:
-	FMOVQ (R26), F31
-moved58:
-	WORD $0x4e7fd54a /* fadd v10 v10 v31 */
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole59
-	FMOVD (R26), F31
-	JMP moved60
-whole59:
-	FMOVQ (R26), F31
-moved60:
-	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole61
-	FMOVD (R26), F31
-	JMP moved62
-whole61:
-	FMOVQ (R26), F31
-moved62:
-	WORD $0x4e7fd652 /* fadd v18 v18 v31 */
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole63
-	FMOVD (R26), F31
-	JMP moved64
-whole63:
-	FMOVQ (R26), F31
-moved64:
-	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */
-skip52:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole65
-	FMOVD F2, (R26)
-	JMP moved66
-whole65:
-	FMOVQ F2, (R26)
-moved66:
-	ADD R5<<0, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole67
-	FMOVD F6, (R26)
-	JMP moved68
-whole67:
-	FMOVQ F6, (R26)
-moved68:
-	ADD R5<<1, R6, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole69
-	FMOVD F10, (R26)
-	JMP moved70
-whole69:
-	FMOVQ F10, (R26)
-moved70:
-	ADD $16, R7, R26
-	CMP $2, R25
-	BGE whole71
-	FMOVD F14, (R26)
-	JMP moved72
-whole71:
-	FMOVQ F14, (R26)
-moved72:
-	ADD R5<<0, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole73
-	FMOVD F18, (R26)
-	JMP moved74
-whole73:
-	FMOVQ F18, (R26)
-moved74:
-	ADD R5<<1, R7, R26
-	ADD $16, R26, R26
-	CMP $2, R25
-	BGE whole75
-	FMOVD F22, (R26)
-	JMP moved76
-whole75:
-	FMOVQ F22, (R26)
-moved76:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	SUB $1, R4, R8 \
+	MOVD $128, R26 \
+	MUL R26, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	CMP R5, R8 \
+	BGE skip3 \
+	ADD R1, R8, R8 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R8, R26 \
+	MOVD R26, R8 \
+	MOVD R8, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	PRFM (R6), PLDL1KEEP \
+	ADD $64, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R6, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R6, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	PRFM (R7), PLDL1KEEP \
+	ADD $64, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<0, R7, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R10<<1, R7, R26 \
+	ADD $64, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+skip3: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	MOVD R1, R6 \
+	ADD R10<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R10, R7, R7 \
+	MOVD R2, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done5 \
+loop4: \
+	FMOVQ (R6), F24 \
+	ADD R10<<0, R6, R26 \
+	FMOVQ (R26), F25 \
+	ADD R10<<1, R6, R26 \
+	FMOVQ (R26), F26 \
+	FMOVQ (R7), F27 \
+	ADD R10<<0, R7, R26 \
+	FMOVQ (R26), F28 \
+	ADD R10<<1, R7, R26 \
+	FMOVQ (R26), F29 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V24.D2, V0.D2 \
+	VFMLA V31.D2, V25.D2, V4.D2 \
+	VFMLA V31.D2, V26.D2, V8.D2 \
+	VFMLA V31.D2, V27.D2, V12.D2 \
+	VFMLA V31.D2, V28.D2, V16.D2 \
+	VFMLA V31.D2, V29.D2, V20.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V24.D2, V1.D2 \
+	VFMLA V31.D2, V25.D2, V5.D2 \
+	VFMLA V31.D2, V26.D2, V9.D2 \
+	VFMLA V31.D2, V27.D2, V13.D2 \
+	VFMLA V31.D2, V28.D2, V17.D2 \
+	VFMLA V31.D2, V29.D2, V21.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V24.D2, V2.D2 \
+	VFMLA V31.D2, V25.D2, V6.D2 \
+	VFMLA V31.D2, V26.D2, V10.D2 \
+	VFMLA V31.D2, V27.D2, V14.D2 \
+	VFMLA V31.D2, V28.D2, V18.D2 \
+	VFMLA V31.D2, V29.D2, V22.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V24.D2, V3.D2 \
+	VFMLA V31.D2, V25.D2, V7.D2 \
+	VFMLA V31.D2, V26.D2, V11.D2 \
+	VFMLA V31.D2, V27.D2, V15.D2 \
+	VFMLA V31.D2, V28.D2, V19.D2 \
+	VFMLA V31.D2, V29.D2, V23.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop4 \
+done5: \
+	CMP $0, R5 \
+	BLE skip6 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole7 \
+	FMOVD (R6), F24 \
+	JMP moved8 \
+whole7: \
+	FMOVQ (R6), F24 \
+moved8: \
+	ADD R10<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole9 \
+	FMOVD (R26), F25 \
+	JMP moved10 \
+whole9: \
+	FMOVQ (R26), F25 \
+moved10: \
+	ADD R10<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R26), F26 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R26), F26 \
+moved12: \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R7), F27 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R7), F27 \
+moved14: \
+	ADD R10<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R26), F28 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R26), F28 \
+moved16: \
+	ADD R10<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R26), F29 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R26), F29 \
+moved18: \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R8), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R8), F31 \
+moved20: \
+	VFMLA V31.D2, V24.D2, V0.D2 \
+	VFMLA V31.D2, V25.D2, V4.D2 \
+	VFMLA V31.D2, V26.D2, V8.D2 \
+	VFMLA V31.D2, V27.D2, V12.D2 \
+	VFMLA V31.D2, V28.D2, V16.D2 \
+	VFMLA V31.D2, V29.D2, V20.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R26), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R26), F31 \
+moved22: \
+	VFMLA V31.D2, V24.D2, V1.D2 \
+	VFMLA V31.D2, V25.D2, V5.D2 \
+	VFMLA V31.D2, V26.D2, V9.D2 \
+	VFMLA V31.D2, V27.D2, V13.D2 \
+	VFMLA V31.D2, V28.D2, V17.D2 \
+	VFMLA V31.D2, V29.D2, V21.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R26), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R26), F31 \
+moved24: \
+	VFMLA V31.D2, V24.D2, V2.D2 \
+	VFMLA V31.D2, V25.D2, V6.D2 \
+	VFMLA V31.D2, V26.D2, V10.D2 \
+	VFMLA V31.D2, V27.D2, V14.D2 \
+	VFMLA V31.D2, V28.D2, V18.D2 \
+	VFMLA V31.D2, V29.D2, V22.D2 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R9), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R9), F31 \
+moved26: \
+	VFMLA V31.D2, V24.D2, V3.D2 \
+	VFMLA V31.D2, V25.D2, V7.D2 \
+	VFMLA V31.D2, V26.D2, V11.D2 \
+	VFMLA V31.D2, V27.D2, V15.D2 \
+	VFMLA V31.D2, V28.D2, V19.D2 \
+	VFMLA V31.D2, V29.D2, V23.D2 \
+skip6: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	VUZP2 V9.D2, V8.D2, V31.D2 \
+	VUZP1 V9.D2, V8.D2, V8.D2 \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	VUZP2 V11.D2, V10.D2, V31.D2 \
+	VUZP1 V11.D2, V10.D2, V10.D2 \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	VUZP2 V13.D2, V12.D2, V31.D2 \
+	VUZP1 V13.D2, V12.D2, V12.D2 \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	VUZP2 V15.D2, V14.D2, V31.D2 \
+	VUZP1 V15.D2, V14.D2, V14.D2 \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	VUZP2 V17.D2, V16.D2, V31.D2 \
+	VUZP1 V17.D2, V16.D2, V16.D2 \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	VUZP2 V19.D2, V18.D2, V31.D2 \
+	VUZP1 V19.D2, V18.D2, V18.D2 \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	VUZP2 V21.D2, V20.D2, V31.D2 \
+	VUZP1 V21.D2, V20.D2, V20.D2 \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+	VUZP2 V23.D2, V22.D2, V31.D2 \
+	VUZP1 V23.D2, V22.D2, V22.D2 \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	ADD R5<<1, R6, R26 \
+	MOVD R26, R7 \
+	ADD R5, R7, R7 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD (R6), F31 \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R6), F31 \
+moved29: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD (R26), F31 \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R26), F31 \
+moved31: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole32 \
+	FMOVD (R26), F31 \
+	JMP moved33 \
+whole32: \
+	FMOVQ (R26), F31 \
+moved33: \
+	WORD $0x4e7fd508 /* fadd v8 v8 v31 */ \
+	CMP $2, R25 \
+	BGE whole34 \
+	FMOVD (R7), F31 \
+	JMP moved35 \
+whole34: \
+	FMOVQ (R7), F31 \
+moved35: \
+	WORD $0x4e7fd58c /* fadd v12 v12 v31 */ \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole36 \
+	FMOVD (R26), F31 \
+	JMP moved37 \
+whole36: \
+	FMOVQ (R26), F31 \
+moved37: \
+	WORD $0x4e7fd610 /* fadd v16 v16 v31 */ \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD (R26), F31 \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e7fd694 /* fadd v20 v20 v31 */ \
+skip27: \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD F0, (R6) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F0, (R6) \
+moved41: \
+	ADD R5<<0, R6, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD F4, (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F4, (R26) \
+moved43: \
+	ADD R5<<1, R6, R26 \
+	CMP $2, R25 \
+	BGE whole44 \
+	FMOVD F8, (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F8, (R26) \
+moved45: \
+	CMP $2, R25 \
+	BGE whole46 \
+	FMOVD F12, (R7) \
+	JMP moved47 \
+whole46: \
+	FMOVQ F12, (R7) \
+moved47: \
+	ADD R5<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole48 \
+	FMOVD F16, (R26) \
+	JMP moved49 \
+whole48: \
+	FMOVQ F16, (R26) \
+moved49: \
+	ADD R5<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole50 \
+	FMOVD F20, (R26) \
+	JMP moved51 \
+whole50: \
+	FMOVQ F20, (R26) \
+moved51: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip52 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole53 \
+	FMOVD (R26), F31 \
+	JMP moved54 \
+whole53: \
+	FMOVQ (R26), F31 \
+moved54: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole55 \
+	FMOVD (R26), F31 \
+	JMP moved56 \
+whole55: \
+	FMOVQ (R26), F31 \
+moved56: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole57 \
+	FMOVD (R26), F31 \
+	JMP moved58 \
+whole57: \
+	FMOVQ (R26), F31 \
+moved58: \
+	WORD $0x4e7fd54a /* fadd v10 v10 v31 */ \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole59 \
+	FMOVD (R26), F31 \
+	JMP moved60 \
+whole59: \
+	FMOVQ (R26), F31 \
+moved60: \
+	WORD $0x4e7fd5ce /* fadd v14 v14 v31 */ \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole61 \
+	FMOVD (R26), F31 \
+	JMP moved62 \
+whole61: \
+	FMOVQ (R26), F31 \
+moved62: \
+	WORD $0x4e7fd652 /* fadd v18 v18 v31 */ \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole63 \
+	FMOVD (R26), F31 \
+	JMP moved64 \
+whole63: \
+	FMOVQ (R26), F31 \
+moved64: \
+	WORD $0x4e7fd6d6 /* fadd v22 v22 v31 */ \
+skip52: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole65 \
+	FMOVD F2, (R26) \
+	JMP moved66 \
+whole65: \
+	FMOVQ F2, (R26) \
+moved66: \
+	ADD R5<<0, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole67 \
+	FMOVD F6, (R26) \
+	JMP moved68 \
+whole67: \
+	FMOVQ F6, (R26) \
+moved68: \
+	ADD R5<<1, R6, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole69 \
+	FMOVD F10, (R26) \
+	JMP moved70 \
+whole69: \
+	FMOVQ F10, (R26) \
+moved70: \
+	ADD $16, R7, R26 \
+	CMP $2, R25 \
+	BGE whole71 \
+	FMOVD F14, (R26) \
+	JMP moved72 \
+whole71: \
+	FMOVQ F14, (R26) \
+moved72: \
+	ADD R5<<0, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole73 \
+	FMOVD F18, (R26) \
+	JMP moved74 \
+whole73: \
+	FMOVQ F18, (R26) \
+moved74: \
+	ADD R5<<1, R7, R26 \
+	ADD $16, R26, R26 \
+	CMP $2, R25 \
+	BGE whole75 \
+	FMOVD F22, (R26) \
+	JMP moved76 \
+whole75: \
+	FMOVQ F22, (R26) \
+moved76: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F1
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V1.D2, V0.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F1
-	JMP moved7
-whole6:
-	FMOVQ (R6), F1
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V1.D2, V0.D2
-skip5:
-	VUZP2 V0.D2, V0.D2, V31.D2
-	VUZP1 V0.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip10
-	CMP $2, R25
-	BGE whole11
-	FMOVD (R6), F31
-	JMP moved12
-whole11:
-	FMOVQ (R6), F31
-moved12:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip10:
-	CMP $2, R25
-	BGE whole13
-	FMOVD F0, (R6)
-	JMP moved14
-whole13:
-	FMOVQ F0, (R6)
-moved14:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $8, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F1 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F1 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F1 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V1.D2, V0.D2 \
+skip5: \
+	VUZP2 V0.D2, V0.D2, V31.D2 \
+	VUZP1 V0.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip10 \
+	CMP $2, R25 \
+	BGE whole11 \
+	FMOVD (R6), F31 \
+	JMP moved12 \
+whole11: \
+	FMOVQ (R6), F31 \
+moved12: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip10: \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD F0, (R6) \
+	JMP moved14 \
+whole13: \
+	FMOVQ F0, (R6) \
+moved14: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $8, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F2
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V2.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V2.D2, V1.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F2
-	JMP moved7
-whole6:
-	FMOVQ (R6), F2
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V2.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V2.D2, V1.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip12
-	CMP $2, R25
-	BGE whole13
-	FMOVD (R6), F31
-	JMP moved14
-whole13:
-	FMOVQ (R6), F31
-moved14:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip12:
-	CMP $2, R25
-	BGE whole15
-	FMOVD F0, (R6)
-	JMP moved16
-whole15:
-	FMOVQ F0, (R6)
-moved16:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $16, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F2 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F2 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F2 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V2.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V2.D2, V1.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip12 \
+	CMP $2, R25 \
+	BGE whole13 \
+	FMOVD (R6), F31 \
+	JMP moved14 \
+whole13: \
+	FMOVQ (R6), F31 \
+moved14: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip12: \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD F0, (R6) \
+	JMP moved16 \
+whole15: \
+	FMOVQ F0, (R6) \
+moved16: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $16, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F3
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V3.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V3.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V3.D2, V2.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F3
-	JMP moved7
-whole6:
-	FMOVQ (R6), F3
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V3.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V3.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V3.D2, V2.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V2.D2, V2.D2, V31.D2
-	VUZP1 V2.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip14
-	CMP $2, R25
-	BGE whole15
-	FMOVD (R6), F31
-	JMP moved16
-whole15:
-	FMOVQ (R6), F31
-moved16:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip14:
-	CMP $2, R25
-	BGE whole17
-	FMOVD F0, (R6)
-	JMP moved18
-whole17:
-	FMOVQ F0, (R6)
-moved18:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip19
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R26), F31
-	JMP moved21
-whole20:
-	FMOVQ (R26), F31
-moved21:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip19:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD F2, (R26)
-	JMP moved23
-whole22:
-	FMOVQ F2, (R26)
-moved23:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $24, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F3 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F3 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F3 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V3.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V3.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V3.D2, V2.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V2.D2, V2.D2, V31.D2 \
+	VUZP1 V2.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip14 \
+	CMP $2, R25 \
+	BGE whole15 \
+	FMOVD (R6), F31 \
+	JMP moved16 \
+whole15: \
+	FMOVQ (R6), F31 \
+moved16: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip14: \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD F0, (R6) \
+	JMP moved18 \
+whole17: \
+	FMOVQ F0, (R6) \
+moved18: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip19 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R26), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R26), F31 \
+moved21: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip19: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD F2, (R26) \
+	JMP moved23 \
+whole22: \
+	FMOVQ F2, (R26) \
+moved23: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $24, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F4
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V4.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V4.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V4.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V4.D2, V3.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F4
-	JMP moved7
-whole6:
-	FMOVQ (R6), F4
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V4.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V4.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V4.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V4.D2, V3.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip16
-	CMP $2, R25
-	BGE whole17
-	FMOVD (R6), F31
-	JMP moved18
-whole17:
-	FMOVQ (R6), F31
-moved18:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip16:
-	CMP $2, R25
-	BGE whole19
-	FMOVD F0, (R6)
-	JMP moved20
-whole19:
-	FMOVQ F0, (R6)
-moved20:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip21
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD (R26), F31
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip21:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD F2, (R26)
-	JMP moved25
-whole24:
-	FMOVQ F2, (R26)
-moved25:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $32, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F4 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F4 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F4 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V4.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V4.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V4.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V4.D2, V3.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip16 \
+	CMP $2, R25 \
+	BGE whole17 \
+	FMOVD (R6), F31 \
+	JMP moved18 \
+whole17: \
+	FMOVQ (R6), F31 \
+moved18: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip16: \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD F0, (R6) \
+	JMP moved20 \
+whole19: \
+	FMOVQ F0, (R6) \
+moved20: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip21 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD (R26), F31 \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip21: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD F2, (R26) \
+	JMP moved25 \
+whole24: \
+	FMOVQ F2, (R26) \
+moved25: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $32, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x5NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F5
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V5.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V5.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V5.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V5.D2, V3.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V5.D2, V4.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F5
-	JMP moved7
-whole6:
-	FMOVQ (R6), F5
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V5.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V5.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V5.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V5.D2, V3.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V5.D2, V4.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V4.D2, V4.D2, V31.D2
-	VUZP1 V4.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip18
-	CMP $2, R25
-	BGE whole19
-	FMOVD (R6), F31
-	JMP moved20
-whole19:
-	FMOVQ (R6), F31
-moved20:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip18:
-	CMP $2, R25
-	BGE whole21
-	FMOVD F0, (R6)
-	JMP moved22
-whole21:
-	FMOVQ F0, (R6)
-moved22:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip23
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole24
-	FMOVD (R26), F31
-	JMP moved25
-whole24:
-	FMOVQ (R26), F31
-moved25:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip23:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD F2, (R26)
-	JMP moved27
-whole26:
-	FMOVQ F2, (R26)
-moved27:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip28
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole29
-	FMOVD (R26), F31
-	JMP moved30
-whole29:
-	FMOVQ (R26), F31
-moved30:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip28:
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD F4, (R26)
-	JMP moved32
-whole31:
-	FMOVQ F4, (R26)
-moved32:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $40, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F5 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V5.D2, V4.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F5 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F5 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V5.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V5.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V5.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V5.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V5.D2, V4.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V4.D2, V4.D2, V31.D2 \
+	VUZP1 V4.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip18 \
+	CMP $2, R25 \
+	BGE whole19 \
+	FMOVD (R6), F31 \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R6), F31 \
+moved20: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip18: \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F0, (R6) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F0, (R6) \
+moved22: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip23 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole24 \
+	FMOVD (R26), F31 \
+	JMP moved25 \
+whole24: \
+	FMOVQ (R26), F31 \
+moved25: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip23: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD F2, (R26) \
+	JMP moved27 \
+whole26: \
+	FMOVQ F2, (R26) \
+moved27: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip28 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole29 \
+	FMOVD (R26), F31 \
+	JMP moved30 \
+whole29: \
+	FMOVQ (R26), F31 \
+moved30: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip28: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD F4, (R26) \
+	JMP moved32 \
+whole31: \
+	FMOVQ F4, (R26) \
+moved32: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $40, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x6NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F6
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V6.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V6.D2, V3.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V4.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V6.D2, V5.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F6
-	JMP moved7
-whole6:
-	FMOVQ (R6), F6
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V6.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V6.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V6.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V6.D2, V3.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V6.D2, V4.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V6.D2, V5.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip20
-	CMP $2, R25
-	BGE whole21
-	FMOVD (R6), F31
-	JMP moved22
-whole21:
-	FMOVQ (R6), F31
-moved22:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip20:
-	CMP $2, R25
-	BGE whole23
-	FMOVD F0, (R6)
-	JMP moved24
-whole23:
-	FMOVQ F0, (R6)
-moved24:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip25
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole26
-	FMOVD (R26), F31
-	JMP moved27
-whole26:
-	FMOVQ (R26), F31
-moved27:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip25:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD F2, (R26)
-	JMP moved29
-whole28:
-	FMOVQ F2, (R26)
-moved29:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip30
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole31
-	FMOVD (R26), F31
-	JMP moved32
-whole31:
-	FMOVQ (R26), F31
-moved32:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip30:
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD F4, (R26)
-	JMP moved34
-whole33:
-	FMOVQ F4, (R26)
-moved34:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $48, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F6 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V6.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V6.D2, V5.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F6 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F6 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V6.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V6.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V6.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V6.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V6.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V6.D2, V5.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip20 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD (R6), F31 \
+	JMP moved22 \
+whole21: \
+	FMOVQ (R6), F31 \
+moved22: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip20: \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F0, (R6) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F0, (R6) \
+moved24: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip25 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole26 \
+	FMOVD (R26), F31 \
+	JMP moved27 \
+whole26: \
+	FMOVQ (R26), F31 \
+moved27: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip25: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD F2, (R26) \
+	JMP moved29 \
+whole28: \
+	FMOVQ F2, (R26) \
+moved29: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip30 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R26), F31 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F31 \
+moved32: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip30: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD F4, (R26) \
+	JMP moved34 \
+whole33: \
+	FMOVQ F4, (R26) \
+moved34: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $48, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x7NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F7
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V7.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V7.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V7.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V7.D2, V3.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V7.D2, V4.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V7.D2, V5.D2
-	FMOVQ (R9), F31
-	VFMLA V31.D2, V7.D2, V6.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F7
-	JMP moved7
-whole6:
-	FMOVQ (R6), F7
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V7.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V7.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V7.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V7.D2, V3.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V7.D2, V4.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V7.D2, V5.D2
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R9), F31
-	JMP moved21
-whole20:
-	FMOVQ (R9), F31
-moved21:
-	VFMLA V31.D2, V7.D2, V6.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V6.D2, V6.D2, V31.D2
-	VUZP1 V6.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip22
-	CMP $2, R25
-	BGE whole23
-	FMOVD (R6), F31
-	JMP moved24
-whole23:
-	FMOVQ (R6), F31
-moved24:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip22:
-	CMP $2, R25
-	BGE whole25
-	FMOVD F0, (R6)
-	JMP moved26
-whole25:
-	FMOVQ F0, (R6)
-moved26:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip27
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole28
-	FMOVD (R26), F31
-	JMP moved29
-whole28:
-	FMOVQ (R26), F31
-moved29:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip27:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD F2, (R26)
-	JMP moved31
-whole30:
-	FMOVQ F2, (R26)
-moved31:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip32
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole33
-	FMOVD (R26), F31
-	JMP moved34
-whole33:
-	FMOVQ (R26), F31
-moved34:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip32:
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F4, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F4, (R26)
-moved36:
-	MOVD $1, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip37
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole38
-	FMOVD (R26), F31
-	JMP moved39
-whole38:
-	FMOVQ (R26), F31
-moved39:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip37:
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD F6, (R26)
-	JMP moved41
-whole40:
-	FMOVQ F6, (R26)
-moved41:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $56, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F7 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V7.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V7.D2, V6.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F7 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F7 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V7.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V7.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V7.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V7.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V7.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V7.D2, V5.D2 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R9), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R9), F31 \
+moved21: \
+	VFMLA V31.D2, V7.D2, V6.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V6.D2, V6.D2, V31.D2 \
+	VUZP1 V6.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip22 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD (R6), F31 \
+	JMP moved24 \
+whole23: \
+	FMOVQ (R6), F31 \
+moved24: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip22: \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD F0, (R6) \
+	JMP moved26 \
+whole25: \
+	FMOVQ F0, (R6) \
+moved26: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip27 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole28 \
+	FMOVD (R26), F31 \
+	JMP moved29 \
+whole28: \
+	FMOVQ (R26), F31 \
+moved29: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip27: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD F2, (R26) \
+	JMP moved31 \
+whole30: \
+	FMOVQ F2, (R26) \
+moved31: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip32 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole33 \
+	FMOVD (R26), F31 \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F31 \
+moved34: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip32: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F4, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F4, (R26) \
+moved36: \
+	MOVD $1, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip37 \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole38 \
+	FMOVD (R26), F31 \
+	JMP moved39 \
+whole38: \
+	FMOVQ (R26), F31 \
+moved39: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip37: \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD F6, (R26) \
+	JMP moved41 \
+whole40: \
+	FMOVQ F6, (R26) \
+moved41: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $56, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·rowDot1x8NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-	MOVD args+24(FP), R0
-	MOVD (tileArgs_aRow+0)(R0), R10
-	LSL $3, R10, R10
-	MOVD (tileArgs_bCol+0)(R0), R11
-	LSL $3, R11, R11
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R3
-row1:
-	MOVD b+16(FP), R2
-	MOVD (tileArgs_across+0)(R0), R4
-tile2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD R1, R6
-	MOVD R2, R7
-	ADD R11<<1, R7, R26
-	MOVD R26, R8
-	ADD R11, R8, R8
-	ADD R11<<1, R8, R26
-	MOVD R26, R9
-	ADD R11, R9, R9
-	MOVD (tileArgs_k+0)(R0), R5
-	CMP $2, R5
-	BLT done4
-loop3:
-	FMOVQ (R6), F8
-	FMOVQ (R7), F31
-	VFMLA V31.D2, V8.D2, V0.D2
-	ADD R11<<0, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V1.D2
-	ADD R11<<1, R7, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V2.D2
-	FMOVQ (R8), F31
-	VFMLA V31.D2, V8.D2, V3.D2
-	ADD R11<<0, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V4.D2
-	ADD R11<<1, R8, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V5.D2
-	FMOVQ (R9), F31
-	VFMLA V31.D2, V8.D2, V6.D2
-	ADD R11<<0, R9, R26
-	FMOVQ (R26), F31
-	VFMLA V31.D2, V8.D2, V7.D2
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop3
-done4:
-	CMP $0, R5
-	BLE skip5
-	MOVD R5, R25
-	CMP $2, R25
-	BGE whole6
-	FMOVD (R6), F8
-	JMP moved7
-whole6:
-	FMOVQ (R6), F8
-moved7:
-	CMP $2, R25
-	BGE whole8
-	FMOVD (R7), F31
-	JMP moved9
-whole8:
-	FMOVQ (R7), F31
-moved9:
-	VFMLA V31.D2, V8.D2, V0.D2
-	ADD R11<<0, R7, R26
-	CMP $2, R25
-	BGE whole10
-	FMOVD (R26), F31
-	JMP moved11
-whole10:
-	FMOVQ (R26), F31
-moved11:
-	VFMLA V31.D2, V8.D2, V1.D2
-	ADD R11<<1, R7, R26
-	CMP $2, R25
-	BGE whole12
-	FMOVD (R26), F31
-	JMP moved13
-whole12:
-	FMOVQ (R26), F31
-moved13:
-	VFMLA V31.D2, V8.D2, V2.D2
-	CMP $2, R25
-	BGE whole14
-	FMOVD (R8), F31
-	JMP moved15
-whole14:
-	FMOVQ (R8), F31
-moved15:
-	VFMLA V31.D2, V8.D2, V3.D2
-	ADD R11<<0, R8, R26
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R26), F31
-	JMP moved17
-whole16:
-	FMOVQ (R26), F31
-moved17:
-	VFMLA V31.D2, V8.D2, V4.D2
-	ADD R11<<1, R8, R26
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R26), F31
-	JMP moved19
-whole18:
-	FMOVQ (R26), F31
-moved19:
-	VFMLA V31.D2, V8.D2, V5.D2
-	CMP $2, R25
-	BGE whole20
-	FMOVD (R9), F31
-	JMP moved21
-whole20:
-	FMOVQ (R9), F31
-moved21:
-	VFMLA V31.D2, V8.D2, V6.D2
-	ADD R11<<0, R9, R26
-	CMP $2, R25
-	BGE whole22
-	FMOVD (R26), F31
-	JMP moved23
-whole22:
-	FMOVQ (R26), F31
-moved23:
-	VFMLA V31.D2, V8.D2, V7.D2
-skip5:
-	VUZP2 V1.D2, V0.D2, V31.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-	VUZP2 V3.D2, V2.D2, V31.D2
-	VUZP1 V3.D2, V2.D2, V2.D2
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-	VUZP2 V5.D2, V4.D2, V31.D2
-	VUZP1 V5.D2, V4.D2, V4.D2
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-	VUZP2 V7.D2, V6.D2, V31.D2
-	VUZP1 V7.D2, V6.D2, V6.D2
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-	MOVD (tileArgs_cRow+0)(R0), R5
-	LSL $3, R5, R5
-	MOVD R3, R6
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip24
-	CMP $2, R25
-	BGE whole25
-	FMOVD (R6), F31
-	JMP moved26
-whole25:
-	FMOVQ (R6), F31
-moved26:
-	WORD $0x4e7fd400 /* fadd v0 v0 v31 */
-skip24:
-	CMP $2, R25
-	BGE whole27
-	FMOVD F0, (R6)
-	JMP moved28
-whole27:
-	FMOVQ F0, (R6)
-moved28:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip29
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole30
-	FMOVD (R26), F31
-	JMP moved31
-whole30:
-	FMOVQ (R26), F31
-moved31:
-	WORD $0x4e7fd442 /* fadd v2 v2 v31 */
-skip29:
-	ADD $16, R6, R26
-	CMP $2, R25
-	BGE whole32
-	FMOVD F2, (R26)
-	JMP moved33
-whole32:
-	FMOVQ F2, (R26)
-moved33:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip34
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD (R26), F31
-	JMP moved36
-whole35:
-	FMOVQ (R26), F31
-moved36:
-	WORD $0x4e7fd484 /* fadd v4 v4 v31 */
-skip34:
-	ADD $32, R6, R26
-	CMP $2, R25
-	BGE whole37
-	FMOVD F4, (R26)
-	JMP moved38
-whole37:
-	FMOVQ F4, (R26)
-moved38:
-	MOVD $2, R8
-	MOVD R8, R25
-	MOVD (tileArgs_add+0)(R0), R8
-	AND $1, R8, R8
-	CMP $0, R8
-	BEQ skip39
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole40
-	FMOVD (R26), F31
-	JMP moved41
-whole40:
-	FMOVQ (R26), F31
-moved41:
-	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */
-skip39:
-	ADD $48, R6, R26
-	CMP $2, R25
-	BGE whole42
-	FMOVD F6, (R26)
-	JMP moved43
-whole42:
-	FMOVQ F6, (R26)
-moved43:
-	MOVD (tileArgs_bNext+0)(R0), R5
-	ADD R5<<3, R2, R26
-	MOVD R26, R2
-	ADD $64, R3, R3
-	SUB $1, R4, R4
-	CMP $0, R4
-	BGT tile2
-	MOVD (tileArgs_aNext+0)(R0), R5
-	ADD R5<<3, R1, R26
-	MOVD R26, R1
-	MOVD (tileArgs_cWrap+0)(R0), R5
-	ADD R5<<3, R3, R26
-	MOVD R26, R3
-	MOVD (tileArgs_down+0)(R0), R4
-	SUB $1, R4, R4
-	MOVD R4, (tileArgs_down+0)(R0)
-	CMP $0, R4
-	BGT row1
+#define BODY \
+	MOVD args+24(FP), R0 \
+	MOVD (tileArgs_aRow+0)(R0), R10 \
+	LSL $3, R10, R10 \
+	MOVD (tileArgs_bCol+0)(R0), R11 \
+	LSL $3, R11, R11 \
+	MOVD a+8(FP), R1 \
+	MOVD c+0(FP), R3 \
+row1: \
+	MOVD b+16(FP), R2 \
+	MOVD (tileArgs_across+0)(R0), R4 \
+tile2: \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	MOVD R1, R6 \
+	MOVD R2, R7 \
+	ADD R11<<1, R7, R26 \
+	MOVD R26, R8 \
+	ADD R11, R8, R8 \
+	ADD R11<<1, R8, R26 \
+	MOVD R26, R9 \
+	ADD R11, R9, R9 \
+	MOVD (tileArgs_k+0)(R0), R5 \
+	CMP $2, R5 \
+	BLT done4 \
+loop3: \
+	FMOVQ (R6), F8 \
+	FMOVQ (R7), F31 \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	FMOVQ (R8), F31 \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	FMOVQ (R9), F31 \
+	VFMLA V31.D2, V8.D2, V6.D2 \
+	ADD R11<<0, R9, R26 \
+	FMOVQ (R26), F31 \
+	VFMLA V31.D2, V8.D2, V7.D2 \
+	ADD $16, R6, R6 \
+	ADD $16, R7, R7 \
+	ADD $16, R8, R8 \
+	ADD $16, R9, R9 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop3 \
+done4: \
+	CMP $0, R5 \
+	BLE skip5 \
+	MOVD R5, R25 \
+	CMP $2, R25 \
+	BGE whole6 \
+	FMOVD (R6), F8 \
+	JMP moved7 \
+whole6: \
+	FMOVQ (R6), F8 \
+moved7: \
+	CMP $2, R25 \
+	BGE whole8 \
+	FMOVD (R7), F31 \
+	JMP moved9 \
+whole8: \
+	FMOVQ (R7), F31 \
+moved9: \
+	VFMLA V31.D2, V8.D2, V0.D2 \
+	ADD R11<<0, R7, R26 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD (R26), F31 \
+	JMP moved11 \
+whole10: \
+	FMOVQ (R26), F31 \
+moved11: \
+	VFMLA V31.D2, V8.D2, V1.D2 \
+	ADD R11<<1, R7, R26 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD (R26), F31 \
+	JMP moved13 \
+whole12: \
+	FMOVQ (R26), F31 \
+moved13: \
+	VFMLA V31.D2, V8.D2, V2.D2 \
+	CMP $2, R25 \
+	BGE whole14 \
+	FMOVD (R8), F31 \
+	JMP moved15 \
+whole14: \
+	FMOVQ (R8), F31 \
+moved15: \
+	VFMLA V31.D2, V8.D2, V3.D2 \
+	ADD R11<<0, R8, R26 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R26), F31 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R26), F31 \
+moved17: \
+	VFMLA V31.D2, V8.D2, V4.D2 \
+	ADD R11<<1, R8, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F31 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F31 \
+moved19: \
+	VFMLA V31.D2, V8.D2, V5.D2 \
+	CMP $2, R25 \
+	BGE whole20 \
+	FMOVD (R9), F31 \
+	JMP moved21 \
+whole20: \
+	FMOVQ (R9), F31 \
+moved21: \
+	VFMLA V31.D2, V8.D2, V6.D2 \
+	ADD R11<<0, R9, R26 \
+	CMP $2, R25 \
+	BGE whole22 \
+	FMOVD (R26), F31 \
+	JMP moved23 \
+whole22: \
+	FMOVQ (R26), F31 \
+moved23: \
+	VFMLA V31.D2, V8.D2, V7.D2 \
+skip5: \
+	VUZP2 V1.D2, V0.D2, V31.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+	VUZP2 V3.D2, V2.D2, V31.D2 \
+	VUZP1 V3.D2, V2.D2, V2.D2 \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+	VUZP2 V5.D2, V4.D2, V31.D2 \
+	VUZP1 V5.D2, V4.D2, V4.D2 \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+	VUZP2 V7.D2, V6.D2, V31.D2 \
+	VUZP1 V7.D2, V6.D2, V6.D2 \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+	MOVD (tileArgs_cRow+0)(R0), R5 \
+	LSL $3, R5, R5 \
+	MOVD R3, R6 \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip24 \
+	CMP $2, R25 \
+	BGE whole25 \
+	FMOVD (R6), F31 \
+	JMP moved26 \
+whole25: \
+	FMOVQ (R6), F31 \
+moved26: \
+	WORD $0x4e7fd400 /* fadd v0 v0 v31 */ \
+skip24: \
+	CMP $2, R25 \
+	BGE whole27 \
+	FMOVD F0, (R6) \
+	JMP moved28 \
+whole27: \
+	FMOVQ F0, (R6) \
+moved28: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip29 \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole30 \
+	FMOVD (R26), F31 \
+	JMP moved31 \
+whole30: \
+	FMOVQ (R26), F31 \
+moved31: \
+	WORD $0x4e7fd442 /* fadd v2 v2 v31 */ \
+skip29: \
+	ADD $16, R6, R26 \
+	CMP $2, R25 \
+	BGE whole32 \
+	FMOVD F2, (R26) \
+	JMP moved33 \
+whole32: \
+	FMOVQ F2, (R26) \
+moved33: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip34 \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD (R26), F31 \
+	JMP moved36 \
+whole35: \
+	FMOVQ (R26), F31 \
+moved36: \
+	WORD $0x4e7fd484 /* fadd v4 v4 v31 */ \
+skip34: \
+	ADD $32, R6, R26 \
+	CMP $2, R25 \
+	BGE whole37 \
+	FMOVD F4, (R26) \
+	JMP moved38 \
+whole37: \
+	FMOVQ F4, (R26) \
+moved38: \
+	MOVD $2, R8 \
+	MOVD R8, R25 \
+	MOVD (tileArgs_add+0)(R0), R8 \
+	AND $1, R8, R8 \
+	CMP $0, R8 \
+	BEQ skip39 \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole40 \
+	FMOVD (R26), F31 \
+	JMP moved41 \
+whole40: \
+	FMOVQ (R26), F31 \
+moved41: \
+	WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */ \
+skip39: \
+	ADD $48, R6, R26 \
+	CMP $2, R25 \
+	BGE whole42 \
+	FMOVD F6, (R26) \
+	JMP moved43 \
+whole42: \
+	FMOVQ F6, (R26) \
+moved43: \
+	MOVD (tileArgs_bNext+0)(R0), R5 \
+	ADD R5<<3, R2, R26 \
+	MOVD R26, R2 \
+	ADD $64, R3, R3 \
+	SUB $1, R4, R4 \
+	CMP $0, R4 \
+	BGT tile2 \
+	MOVD (tileArgs_aNext+0)(R0), R5 \
+	ADD R5<<3, R1, R26 \
+	MOVD R26, R1 \
+	MOVD (tileArgs_cWrap+0)(R0), R5 \
+	ADD R5<<3, R3, R26 \
+	MOVD R26, R3 \
+	MOVD (tileArgs_down+0)(R0), R4 \
+	SUB $1, R4, R4 \
+	MOVD R4, (tileArgs_down+0)(R0) \
+	CMP $0, R4 \
+	BGT row1 \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·transposeStripNEONF64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD dstStride+16(FP), R2
-	MOVD srcStride+24(FP), R3
-	MOVD rows+32(FP), R4
-	MOVD cols+40(FP), R5
-	LSL $3, R2, R2
-	LSL $3, R3, R3
-	CMP $2, R4
-	BNE skip1
-	CMP $2, R5
-	BLT done3
-loop2:
-	MOVD R1, R6
-	FMOVQ (R6), F0
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	FMOVQ (R6), F1
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	VUZP2 V1.D2, V0.D2, V2.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	FMOVQ F0, (R0)
-	ADD R2, R0, R0
-	FMOVQ F2, (R0)
-	ADD R2, R0, R0
-	ADD $16, R1, R1
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop2
-done3:
-skip1:
-	CMP $2, R5
-	BLT done7
-loop6:
-	MOVD R1, R6
-	FMOVQ (R6), F0
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-	CMP $1, R4
-	BLE done8
-	FMOVQ (R6), F1
-	ADD $256, R6, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3, R6, R6
-done8:
-	VUZP2 V1.D2, V0.D2, V2.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	MOVD R4, R25
-	CMP $2, R25
-	BGE whole10
-	FMOVD F0, (R0)
-	JMP moved11
-whole10:
-	FMOVQ F0, (R0)
-moved11:
-	ADD R2, R0, R0
-	CMP $2, R25
-	BGE whole12
-	FMOVD F2, (R0)
-	JMP moved13
-whole12:
-	FMOVQ F2, (R0)
-moved13:
-	ADD R2, R0, R0
-	ADD $16, R1, R1
-	SUB $2, R5, R5
-	CMP $2, R5
-	BGE loop6
-done7:
-	CMP $0, R5
-	BLE skip14
-	MOVD R5, R25
-	MOVD R1, R6
-	CMP $2, R25
-	BGE whole16
-	FMOVD (R6), F0
-	JMP moved17
-whole16:
-	FMOVQ (R6), F0
-moved17:
-	ADD R3, R6, R6
-	CMP $1, R4
-	BLE done15
-	CMP $2, R25
-	BGE whole18
-	FMOVD (R6), F1
-	JMP moved19
-whole18:
-	FMOVQ (R6), F1
-moved19:
-	ADD R3, R6, R6
-done15:
-	VUZP2 V1.D2, V0.D2, V2.D2
-	VUZP1 V1.D2, V0.D2, V0.D2
-	MOVD R4, R25
-	CMP $2, R25
-	BGE whole21
-	FMOVD F0, (R0)
-	JMP moved22
-whole21:
-	FMOVQ F0, (R0)
-moved22:
-	ADD R2, R0, R0
-	CMP $1, R5
-	BLE done20
-	CMP $2, R25
-	BGE whole23
-	FMOVD F2, (R0)
-	JMP moved24
-whole23:
-	FMOVQ F2, (R0)
-moved24:
-	ADD R2, R0, R0
-done20:
-	ADD $16, R1, R1
-skip14:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD dstStride+16(FP), R2 \
+	MOVD srcStride+24(FP), R3 \
+	MOVD rows+32(FP), R4 \
+	MOVD cols+40(FP), R5 \
+	LSL $3, R2, R2 \
+	LSL $3, R3, R3 \
+	CMP $2, R4 \
+	BNE skip1 \
+	CMP $2, R5 \
+	BLT done3 \
+loop2: \
+	MOVD R1, R6 \
+	FMOVQ (R6), F0 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	FMOVQ (R6), F1 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	VUZP2 V1.D2, V0.D2, V2.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	FMOVQ F0, (R0) \
+	ADD R2, R0, R0 \
+	FMOVQ F2, (R0) \
+	ADD R2, R0, R0 \
+	ADD $16, R1, R1 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop2 \
+done3: \
+skip1: \
+	CMP $2, R5 \
+	BLT done7 \
+loop6: \
+	MOVD R1, R6 \
+	FMOVQ (R6), F0 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+	CMP $1, R4 \
+	BLE done8 \
+	FMOVQ (R6), F1 \
+	ADD $256, R6, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3, R6, R6 \
+done8: \
+	VUZP2 V1.D2, V0.D2, V2.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	MOVD R4, R25 \
+	CMP $2, R25 \
+	BGE whole10 \
+	FMOVD F0, (R0) \
+	JMP moved11 \
+whole10: \
+	FMOVQ F0, (R0) \
+moved11: \
+	ADD R2, R0, R0 \
+	CMP $2, R25 \
+	BGE whole12 \
+	FMOVD F2, (R0) \
+	JMP moved13 \
+whole12: \
+	FMOVQ F2, (R0) \
+moved13: \
+	ADD R2, R0, R0 \
+	ADD $16, R1, R1 \
+	SUB $2, R5, R5 \
+	CMP $2, R5 \
+	BGE loop6 \
+done7: \
+	CMP $0, R5 \
+	BLE skip14 \
+	MOVD R5, R25 \
+	MOVD R1, R6 \
+	CMP $2, R25 \
+	BGE whole16 \
+	FMOVD (R6), F0 \
+	JMP moved17 \
+whole16: \
+	FMOVQ (R6), F0 \
+moved17: \
+	ADD R3, R6, R6 \
+	CMP $1, R4 \
+	BLE done15 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R6), F1 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R6), F1 \
+moved19: \
+	ADD R3, R6, R6 \
+done15: \
+	VUZP2 V1.D2, V0.D2, V2.D2 \
+	VUZP1 V1.D2, V0.D2, V0.D2 \
+	MOVD R4, R25 \
+	CMP $2, R25 \
+	BGE whole21 \
+	FMOVD F0, (R0) \
+	JMP moved22 \
+whole21: \
+	FMOVQ F0, (R0) \
+moved22: \
+	ADD R2, R0, R0 \
+	CMP $1, R5 \
+	BLE done20 \
+	CMP $2, R25 \
+	BGE whole23 \
+	FMOVD F2, (R0) \
+	JMP moved24 \
+whole23: \
+	FMOVQ F2, (R0) \
+moved24: \
+	ADD R2, R0, R0 \
+done20: \
+	ADD $16, R1, R1 \
+skip14: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·cutPanelsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD panelSize+16(FP), R2
-	MOVD srcStride+24(FP), R3
-	MOVD rows+32(FP), R4
-	MOVD panels+40(FP), R5
-	LSL $3, R2, R2
-	LSL $3, R3, R3
-	CMP $1, R4
-	BLT done2
-loop1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD R5, R8
-	CMP $1, R8
-	BLT done4
-loop3:
-	ADD R3<<2, R7, R26
-	PRFM (R26), PLDL1KEEP
-	FMOVQ (R7), F0
-	FMOVQ F0, (R6)
-	FMOVQ 16(R7), F1
-	FMOVQ F1, 16(R6)
-	FMOVQ 32(R7), F2
-	FMOVQ F2, 32(R6)
-	FMOVQ 48(R7), F3
-	FMOVQ F3, 48(R6)
-	ADD $64, R7, R7
-	ADD R2, R6, R6
-	SUB $1, R8, R8
-	CMP $1, R8
-	BGE loop3
-done4:
-	ADD $64, R0, R0
-	ADD R3, R1, R1
-	SUB $1, R4, R4
-	CMP $1, R4
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD panelSize+16(FP), R2 \
+	MOVD srcStride+24(FP), R3 \
+	MOVD rows+32(FP), R4 \
+	MOVD panels+40(FP), R5 \
+	LSL $3, R2, R2 \
+	LSL $3, R3, R3 \
+	CMP $1, R4 \
+	BLT done2 \
+loop1: \
+	MOVD R0, R6 \
+	MOVD R1, R7 \
+	MOVD R5, R8 \
+	CMP $1, R8 \
+	BLT done4 \
+loop3: \
+	ADD R3<<2, R7, R26 \
+	PRFM (R26), PLDL1KEEP \
+	FMOVQ (R7), F0 \
+	FMOVQ F0, (R6) \
+	FMOVQ 16(R7), F1 \
+	FMOVQ F1, 16(R6) \
+	FMOVQ 32(R7), F2 \
+	FMOVQ F2, 32(R6) \
+	FMOVQ 48(R7), F3 \
+	FMOVQ F3, 48(R6) \
+	ADD $64, R7, R7 \
+	ADD R2, R6, R6 \
+	SUB $1, R8, R8 \
+	CMP $1, R8 \
+	BGE loop3 \
+done4: \
+	ADD $64, R0, R0 \
+	ADD R3, R1, R1 \
+	SUB $1, R4, R4 \
+	CMP $1, R4 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·peakNEONF64(SB), NOSPLIT|NOFRAME, $0-8
-	MOVD rounds+0(FP), R0
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	CMP $1, R0
-	BLT done2
-loop1:
-	VFMLA V0.D2, V0.D2, V1.D2
-	VFMLA V0.D2, V0.D2, V2.D2
-	VFMLA V0.D2, V0.D2, V3.D2
-	VFMLA V0.D2, V0.D2, V4.D2
-	VFMLA V0.D2, V0.D2, V5.D2
-	VFMLA V0.D2, V0.D2, V6.D2
-	VFMLA V0.D2, V0.D2, V7.D2
-	VFMLA V0.D2, V0.D2, V8.D2
-	VFMLA V0.D2, V0.D2, V9.D2
-	VFMLA V0.D2, V0.D2, V10.D2
-	VFMLA V0.D2, V0.D2, V11.D2
-	VFMLA V0.D2, V0.D2, V12.D2
-	VFMLA V0.D2, V0.D2, V13.D2
-	VFMLA V0.D2, V0.D2, V14.D2
-	VFMLA V0.D2, V0.D2, V15.D2
-	VFMLA V0.D2, V0.D2, V16.D2
-	VFMLA V0.D2, V0.D2, V17.D2
-	VFMLA V0.D2, V0.D2, V18.D2
-	VFMLA V0.D2, V0.D2, V19.D2
-	VFMLA V0.D2, V0.D2, V20.D2
-	VFMLA V0.D2, V0.D2, V21.D2
-	VFMLA V0.D2, V0.D2, V22.D2
-	VFMLA V0.D2, V0.D2, V23.D2
-	VFMLA V0.D2, V0.D2, V24.D2
-	SUB $1, R0, R0
-	CMP $1, R0
-	BGE loop1
-done2:
+#define BODY \
+	MOVD rounds+0(FP), R0 \
+	VMOVI $0, V0.B16 \
+	VMOVI $0, V1.B16 \
+	VMOVI $0, V2.B16 \
+	VMOVI $0, V3.B16 \
+	VMOVI $0, V4.B16 \
+	VMOVI $0, V5.B16 \
+	VMOVI $0, V6.B16 \
+	VMOVI $0, V7.B16 \
+	VMOVI $0, V8.B16 \
+	VMOVI $0, V9.B16 \
+	VMOVI $0, V10.B16 \
+	VMOVI $0, V11.B16 \
+	VMOVI $0, V12.B16 \
+	VMOVI $0, V13.B16 \
+	VMOVI $0, V14.B16 \
+	VMOVI $0, V15.B16 \
+	VMOVI $0, V16.B16 \
+	VMOVI $0, V17.B16 \
+	VMOVI $0, V18.B16 \
+	VMOVI $0, V19.B16 \
+	VMOVI $0, V20.B16 \
+	VMOVI $0, V21.B16 \
+	VMOVI $0, V22.B16 \
+	VMOVI $0, V23.B16 \
+	VMOVI $0, V24.B16 \
+	CMP $1, R0 \
+	BLT done2 \
+loop1: \
+	VFMLA V0.D2, V0.D2, V1.D2 \
+	VFMLA V0.D2, V0.D2, V2.D2 \
+	VFMLA V0.D2, V0.D2, V3.D2 \
+	VFMLA V0.D2, V0.D2, V4.D2 \
+	VFMLA V0.D2, V0.D2, V5.D2 \
+	VFMLA V0.D2, V0.D2, V6.D2 \
+	VFMLA V0.D2, V0.D2, V7.D2 \
+	VFMLA V0.D2, V0.D2, V8.D2 \
+	VFMLA V0.D2, V0.D2, V9.D2 \
+	VFMLA V0.D2, V0.D2, V10.D2 \
+	VFMLA V0.D2, V0.D2, V11.D2 \
+	VFMLA V0.D2, V0.D2, V12.D2 \
+	VFMLA V0.D2, V0.D2, V13.D2 \
+	VFMLA V0.D2, V0.D2, V14.D2 \
+	VFMLA V0.D2, V0.D2, V15.D2 \
+	VFMLA V0.D2, V0.D2, V16.D2 \
+	VFMLA V0.D2, V0.D2, V17.D2 \
+	VFMLA V0.D2, V0.D2, V18.D2 \
+	VFMLA V0.D2, V0.D2, V19.D2 \
+	VFMLA V0.D2, V0.D2, V20.D2 \
+	VFMLA V0.D2, V0.D2, V21.D2 \
+	VFMLA V0.D2, V0.D2, V22.D2 \
+	VFMLA V0.D2, V0.D2, V23.D2 \
+	VFMLA V0.D2, V0.D2, V24.D2 \
+	SUB $1, R0, R0 \
+	CMP $1, R0 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY

@@ -6,1178 +6,1214 @@
 #include "textflag.h"
 
 TEXT ·shortRowsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $4, R2
-	BLT done2
-loop1:
-	ADD $16, R5, R26; VLD1R (R26), [V0.S4]; ADD $16, R5, R26; VLD1R (R26), [V1.S4]; ADD $16, R5, R26; VLD1R (R26), [V2.S4]; ADD $16, R5, R26; VLD1R (R26), [V3.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done17
-loop16:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop16
-done17:
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<2, R1, R26
-	MOVD R26, R1
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done19
-loop18:
-	ADD $16, R5, R26; VLD1R (R26), [V0.S4]
-	CMP $0, R8
-	BEQ skip20
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip20:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done25
-loop24:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop24
-done25:
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */
-	FMOVS F0, (R0)
-	ADD $4, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop18
-done19:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $4, R2 \
+	BLT done2 \
+loop1: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.S4]; ADD $16, R5, R26; VLD1R (R26), [V1.S4]; ADD $16, R5, R26; VLD1R (R26), [V2.S4]; ADD $16, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop16 \
+done17: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done19 \
+loop18: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip20 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip20: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done25 \
+loop24: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop24 \
+done25: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop18 \
+done19: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $4, R25
-	BGE whole4
-	TBNZ $1, R25, pair6
-	FMOVS (R26), F9
-	JMP moved5
-pair6:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved5
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done8
-loop7:
-	FMOVQ (R6), F31
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop7
-done8:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done10
-loop9:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip11
-	MOVD R9, R7
-skip11:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done13
-loop12:
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop12
-done13:
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */
-	CMP R9, R6
-	BLT loop9
-done10:
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */
-	FMOVS F9, (R0)
-	ADD $4, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole4 \
+	TBNZ $1, R25, pair6 \
+	FMOVS (R26), F9 \
+	JMP moved5 \
+pair6: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved5 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done8 \
+loop7: \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop7 \
+done8: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done10 \
+loop9: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip11 \
+	MOVD R9, R7 \
+skip11: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done13 \
+loop12: \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop12 \
+done13: \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop9 \
+done10: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done40
-loop39:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop39
-done40:
-	ADD R3<<0, R0, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS F9, (R26)
-	JMP moved45
-pair46:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved45
-whole44:
-	FMOVQ F9, (R26)
-moved45:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done40 \
+loop39: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop39 \
+done40: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS F9, (R26) \
+	JMP moved45 \
+pair46: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F9, (R26) \
+moved45: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $4, R2
-	BLT done2
-loop1:
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done17
-loop16:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop16
-done17:
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<2, R1, R26
-	MOVD R26, R1
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done19
-loop18:
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4]
-	CMP $0, R8
-	BEQ skip20
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip20:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done25
-loop24:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop24
-done25:
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */
-	FMOVS F0, (R0)
-	ADD $4, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop18
-done19:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $4, R2 \
+	BLT done2 \
+loop1: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop16 \
+done17: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done19 \
+loop18: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip20 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip20: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done25 \
+loop24: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop24 \
+done25: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop18 \
+done19: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $4, R25
-	BGE whole4
-	TBNZ $1, R25, pair6
-	FMOVS (R26), F9
-	JMP moved5
-pair6:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved5
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done8
-loop7:
-	FMOVQ (R6), F31
-	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop7
-done8:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done10
-loop9:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip11
-	MOVD R9, R7
-skip11:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done13
-loop12:
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop12
-done13:
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
-	CMP R9, R6
-	BLT loop9
-done10:
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */
-	FMOVS F9, (R0)
-	ADD $4, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole4 \
+	TBNZ $1, R25, pair6 \
+	FMOVS (R26), F9 \
+	JMP moved5 \
+pair6: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved5 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done8 \
+loop7: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop7 \
+done8: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done10 \
+loop9: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip11 \
+	MOVD R9, R7 \
+skip11: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done13 \
+loop12: \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop12 \
+done13: \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop9 \
+done10: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done40
-loop39:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop39
-done40:
-	ADD R3<<0, R0, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS F9, (R26)
-	JMP moved45
-pair46:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved45
-whole44:
-	FMOVQ F9, (R26)
-moved45:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done40 \
+loop39: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop39 \
+done40: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS F9, (R26) \
+	JMP moved45 \
+pair46: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F9, (R26) \
+moved45: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $4, R2
-	BLT done2
-loop1:
-	ADD $80, R5, R26; VLD1R (R26), [V0.S4]; ADD $80, R5, R26; VLD1R (R26), [V1.S4]; ADD $80, R5, R26; VLD1R (R26), [V2.S4]; ADD $80, R5, R26; VLD1R (R26), [V3.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done17
-loop16:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop16
-done17:
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<2, R1, R26
-	MOVD R26, R1
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done19
-loop18:
-	ADD $80, R5, R26; VLD1R (R26), [V0.S4]
-	CMP $0, R8
-	BEQ skip20
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip20:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done25
-loop24:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop24
-done25:
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */
-	FMOVS F0, (R0)
-	ADD $4, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop18
-done19:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $4, R2 \
+	BLT done2 \
+loop1: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.S4]; ADD $80, R5, R26; VLD1R (R26), [V1.S4]; ADD $80, R5, R26; VLD1R (R26), [V2.S4]; ADD $80, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop16 \
+done17: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done19 \
+loop18: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip20 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip20: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done25 \
+loop24: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop24 \
+done25: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop18 \
+done19: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $4, R25
-	BGE whole4
-	TBNZ $1, R25, pair6
-	FMOVS (R26), F9
-	JMP moved5
-pair6:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved5
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done8
-loop7:
-	FMOVQ (R6), F10
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop7
-done8:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done10
-loop9:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip11
-	MOVD R9, R7
-skip11:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done13
-loop12:
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop12
-done13:
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	CMP R9, R6
-	BLT loop9
-done10:
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	FMOVS F9, (R0)
-	ADD $4, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole4 \
+	TBNZ $1, R25, pair6 \
+	FMOVS (R26), F9 \
+	JMP moved5 \
+pair6: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved5 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done8 \
+loop7: \
+	FMOVQ (R6), F10 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop7 \
+done8: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done10 \
+loop9: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip11 \
+	MOVD R9, R7 \
+skip11: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done13 \
+loop12: \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop12 \
+done13: \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop9 \
+done10: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done40
-loop39:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop39
-done40:
-	ADD R3<<0, R0, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS F9, (R26)
-	JMP moved45
-pair46:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved45
-whole44:
-	FMOVQ F9, (R26)
-moved45:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done40 \
+loop39: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop39 \
+done40: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS F9, (R26) \
+	JMP moved45 \
+pair46: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F9, (R26) \
+moved45: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $4, R2
-	BLT done2
-loop1:
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done17
-loop16:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop16
-done17:
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<2, R1, R26
-	MOVD R26, R1
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done19
-loop18:
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4]
-	CMP $0, R8
-	BEQ skip20
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip20:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done25
-loop24:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop24
-done25:
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
-	FMOVS F0, (R0)
-	ADD $4, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop18
-done19:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $4, R2 \
+	BLT done2 \
+loop1: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop16 \
+done17: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done19 \
+loop18: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip20 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip20: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done25 \
+loop24: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop24 \
+done25: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop18 \
+done19: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $4, R25
-	BGE whole4
-	TBNZ $1, R25, pair6
-	FMOVS (R26), F9
-	JMP moved5
-pair6:
-	FMOVD (R26), F9
-	TBZ $0, R25, moved5
-	ADD $8, R26, R26
-	VLD1 (R26), V9.S[2]
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done8
-loop7:
-	FMOVQ (R6), F10
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop7
-done8:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done10
-loop9:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip11
-	MOVD R9, R7
-skip11:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done13
-loop12:
-	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop12
-done13:
-	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	CMP R9, R6
-	BLT loop9
-done10:
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	FMOVS F9, (R0)
-	ADD $4, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole4 \
+	TBNZ $1, R25, pair6 \
+	FMOVS (R26), F9 \
+	JMP moved5 \
+pair6: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved5 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done8 \
+loop7: \
+	FMOVQ (R6), F10 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop7 \
+done8: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done10 \
+loop9: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip11 \
+	MOVD R9, R7 \
+skip11: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done13 \
+loop12: \
+	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop12 \
+done13: \
+	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop9 \
+done10: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $3, R3, R8
-	SUB R8, R3, R3
-	LSL $2, R3, R3
-	LSL $2, R4, R4
-	MOVD R8, R25
-	MOVD $-4, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done40
-loop39:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4eaaf529 /* fmin v9 v9 v10 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop39
-done40:
-	ADD R3<<0, R0, R26
-	CMP $4, R25
-	BGE whole44
-	TBNZ $1, R25, pair46
-	FMOVS F9, (R26)
-	JMP moved45
-pair46:
-	FMOVD F9, (R26)
-	TBZ $0, R25, moved45
-	ADD $8, R26, R26
-	VST1 V9.S[2], (R26)
-	JMP moved45
-whole44:
-	FMOVQ F9, (R26)
-moved45:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $3, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $2, R3, R3 \
+	LSL $2, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-4, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done40 \
+loop39: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop39 \
+done40: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole44 \
+	TBNZ $1, R25, pair46 \
+	FMOVS F9, (R26) \
+	JMP moved45 \
+pair46: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved45 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved45 \
+whole44: \
+	FMOVQ F9, (R26) \
+moved45: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 DATA constants<>+0(SB)/4, $0x0
 DATA constants<>+4(SB)/4, $0x0

@@ -6,1122 +6,1158 @@
 #include "textflag.h"
 
 TEXT ·shortRowsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $2, R2
-	BLT done2
-loop1:
-	ADD $16, R5, R26; VLD1R (R26), [V0.D2]; ADD $16, R5, R26; VLD1R (R26), [V1.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done9
-loop8:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop8
-done9:
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<1, R1, R26
-	MOVD R26, R1
-	SUB $2, R2, R2
-	CMP $2, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done11
-loop10:
-	ADD $16, R5, R26; VLD1R (R26), [V0.D2]
-	CMP $0, R8
-	BEQ skip12
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip12:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done16
-loop15:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop15
-done16:
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */
-	FMOVD F0, (R0)
-	ADD $8, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop10
-done11:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $2, R2 \
+	BLT done2 \
+loop1: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.D2]; ADD $16, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done9 \
+loop8: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop8 \
+done9: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done11 \
+loop10: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip12: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done16 \
+loop15: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop15 \
+done16: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop10 \
+done11: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $2, R25
-	BGE whole4
-	FMOVD (R26), F9
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done7
-loop6:
-	FMOVQ (R6), F31
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop6
-done7:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done9
-loop8:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip10
-	MOVD R9, R7
-skip10:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done12
-loop11:
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop11
-done12:
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */
-	CMP R9, R6
-	BLT loop8
-done9:
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */
-	FMOVD F9, (R0)
-	ADD $8, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole4 \
+	FMOVD (R26), F9 \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop6 \
+done7: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done9 \
+loop8: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip10 \
+	MOVD R9, R7 \
+skip10: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done12 \
+loop11: \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop11 \
+done12: \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop8 \
+done9: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 16(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done32
-loop31:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop31
-done32:
-	ADD R3<<0, R0, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F9, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F9, (R26)
-moved36:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 16(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done32 \
+loop31: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop31 \
+done32: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F9, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F9, (R26) \
+moved36: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $2, R2
-	BLT done2
-loop1:
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done9
-loop8:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop8
-done9:
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<1, R1, R26
-	MOVD R26, R1
-	SUB $2, R2, R2
-	CMP $2, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done11
-loop10:
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2]
-	CMP $0, R8
-	BEQ skip12
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip12:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done16
-loop15:
-	ADD R9, R1, R6
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop15
-done16:
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */
-	FMOVD F0, (R0)
-	ADD $8, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop10
-done11:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $2, R2 \
+	BLT done2 \
+loop1: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done9 \
+loop8: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop8 \
+done9: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done11 \
+loop10: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip12: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done16 \
+loop15: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop15 \
+done16: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop10 \
+done11: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $2, R25
-	BGE whole4
-	FMOVD (R26), F9
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done7
-loop6:
-	FMOVQ (R6), F31
-	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop6
-done7:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done9
-loop8:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip10
-	MOVD R9, R7
-skip10:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done12
-loop11:
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop11
-done12:
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
-	CMP R9, R6
-	BLT loop8
-done9:
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */
-	FMOVD F9, (R0)
-	ADD $8, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole4 \
+	FMOVD (R26), F9 \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop6 \
+done7: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done9 \
+loop8: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip10 \
+	MOVD R9, R7 \
+skip10: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done12 \
+loop11: \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop11 \
+done12: \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop8 \
+done9: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 48(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done32
-loop31:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop31
-done32:
-	ADD R3<<0, R0, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F9, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F9, (R26)
-moved36:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done32 \
+loop31: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop31 \
+done32: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F9, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F9, (R26) \
+moved36: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $2, R2
-	BLT done2
-loop1:
-	ADD $80, R5, R26; VLD1R (R26), [V0.D2]; ADD $80, R5, R26; VLD1R (R26), [V1.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done9
-loop8:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop8
-done9:
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<1, R1, R26
-	MOVD R26, R1
-	SUB $2, R2, R2
-	CMP $2, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done11
-loop10:
-	ADD $80, R5, R26; VLD1R (R26), [V0.D2]
-	CMP $0, R8
-	BEQ skip12
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip12:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done16
-loop15:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop15
-done16:
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */
-	FMOVD F0, (R0)
-	ADD $8, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop10
-done11:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $2, R2 \
+	BLT done2 \
+loop1: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.D2]; ADD $80, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done9 \
+loop8: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop8 \
+done9: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done11 \
+loop10: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip12: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done16 \
+loop15: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop15 \
+done16: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop10 \
+done11: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $2, R25
-	BGE whole4
-	FMOVD (R26), F9
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done7
-loop6:
-	FMOVQ (R6), F10
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop6
-done7:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done9
-loop8:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip10
-	MOVD R9, R7
-skip10:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done12
-loop11:
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop11
-done12:
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	CMP R9, R6
-	BLT loop8
-done9:
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	FMOVD F9, (R0)
-	ADD $8, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole4 \
+	FMOVD (R26), F9 \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F10 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop6 \
+done7: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done9 \
+loop8: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip10 \
+	MOVD R9, R7 \
+skip10: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done12 \
+loop11: \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop11 \
+done12: \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop8 \
+done9: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 80(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done32
-loop31:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop31
-done32:
-	ADD R3<<0, R0, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F9, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F9, (R26)
-moved36:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done32 \
+loop31: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop31 \
+done32: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F9, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F9, (R26) \
+moved36: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·shortRowsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $2, R2
-	BLT done2
-loop1:
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6
-skip3:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done9
-loop8:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop8
-done9:
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
-	FMOVQ F0, (R0)
-	ADD $16, R0, R0
-	ADD R4<<1, R1, R26
-	MOVD R26, R1
-	SUB $2, R2, R2
-	CMP $2, R2
-	BGE loop1
-done2:
-	CMP $1, R2
-	BLT done11
-loop10:
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2]
-	CMP $0, R8
-	BEQ skip12
-	ADD R3, R1, R6
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6
-skip12:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done16
-loop15:
-	ADD R9, R1, R6
-	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop15
-done16:
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
-	FMOVD F0, (R0)
-	ADD $8, R0, R0
-	ADD R4<<0, R1, R26
-	MOVD R26, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop10
-done11:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $2, R2 \
+	BLT done2 \
+loop1: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip3: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done9 \
+loop8: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop8 \
+done9: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop1 \
+done2: \
+	CMP $1, R2 \
+	BLT done11 \
+loop10: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip12: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done16 \
+loop15: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop15 \
+done16: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop10 \
+done11: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·longRowsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $1, R2
-	BLT done2
-loop1:
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2]
-	CMP $0, R8
-	BEQ skip3
-	ADD R3<<0, R1, R26
-	ADD $2048, R26, R26
-	PRFM (R26), PLDL1KEEP
-	ADD R3<<0, R1, R26
-	CMP $2, R25
-	BGE whole4
-	FMOVD (R26), F9
-	JMP moved5
-whole4:
-	FMOVQ (R26), F9
-moved5:
-	VORR V8.B16, V9.B16, V9.B16
-skip3:
-	MOVD R1, R6
-	AND $127, R3, R7
-	CMP $16, R7
-	BLT done7
-loop6:
-	FMOVQ (R6), F10
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	ADD $16, R6, R6
-	SUB $16, R7, R7
-	CMP $16, R7
-	BGE loop6
-done7:
-	ADD R3, R1, R9
-	CMP R9, R6
-	BGE done9
-loop8:
-	ADD $2048, R6, R7
-	CMP R9, R7
-	BLE skip10
-	MOVD R9, R7
-skip10:
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7
-	ADD $128, R6, R6
-	CMP R7, R6
-	BGE done12
-loop11:
-	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */
-	ADD $128, R6, R6
-	CMP R7, R6
-	BLT loop11
-done12:
-	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	CMP R9, R6
-	BLT loop8
-done9:
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	FMOVD F9, (R0)
-	ADD $8, R0, R0
-	ADD R4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop1
-done2:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $1, R2 \
+	BLT done2 \
+loop1: \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip3 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole4 \
+	FMOVD (R26), F9 \
+	JMP moved5 \
+whole4: \
+	FMOVQ (R26), F9 \
+moved5: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip3: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done7 \
+loop6: \
+	FMOVQ (R6), F10 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop6 \
+done7: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done9 \
+loop8: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip10 \
+	MOVD R9, R7 \
+skip10: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done12 \
+loop11: \
+	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop11 \
+done12: \
+	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop8 \
+done9: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop1 \
+done2: \
 	RET
+	BODY
+#undef BODY
 
 TEXT ·columnsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD rows+16(FP), R2
-	MOVD cols+24(FP), R3
-	MOVD stride+32(FP), R4
-	MOVD $constants<>(SB), R5
-	AND $1, R3, R8
-	SUB R8, R3, R3
-	LSL $3, R3, R3
-	LSL $3, R4, R4
-	MOVD R8, R25
-	MOVD $-8, R26
-	MUL R26, R8, R6
-	ADD R6<<0, R5, R26
-	FMOVQ 112(R26), F8
-	CMP $0, R3
-	BEQ skip1
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2]
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done3
-loop2:
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop2
-done3:
-	MOVD R1, R7
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done5
-loop4:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done7
-loop6:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop6
-done7:
-	ADD R4<<3, R7, R26
-	MOVD R26, R7
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop4
-done5:
-	CMP $1, R10
-	BLT done9
-loop8:
-	MOVD $0, R9
-	CMP R3, R9
-	BGE done11
-loop10:
-	ADD R9<<0, R0, R26
-	FMOVQ (R26), F9
-	ADD R9, R7, R6
-	FMOVQ (R6), F0; ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	ADD R9<<0, R0, R26
-	FMOVQ F9, (R26)
-	ADD $16, R9, R9
-	CMP R3, R9
-	BLT loop10
-done11:
-	ADD R4<<0, R7, R26
-	MOVD R26, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop8
-done9:
-skip1:
-	CMP $0, R8
-	BEQ skip12
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2]
-	ADD R3, R1, R6
-	MOVD R2, R10
-	CMP $8, R10
-	BLT done14
-loop13:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6
-	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */
-	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */
-	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */
-	VMOV V0.B16, V10.B16
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	SUB $8, R10, R10
-	CMP $8, R10
-	BGE loop13
-done14:
-	CMP $1, R10
-	BLT done32
-loop31:
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6
-	VMOV V0.B16, V10.B16
-	WORD $0x4eeaf529 /* fmin v9 v9 v10 */
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop31
-done32:
-	ADD R3<<0, R0, R26
-	CMP $2, R25
-	BGE whole35
-	FMOVD F9, (R26)
-	JMP moved36
-whole35:
-	FMOVQ F9, (R26)
-moved36:
-skip12:
+#define BODY \
+	MOVD dst+0(FP), R0 \
+	MOVD src+8(FP), R1 \
+	MOVD rows+16(FP), R2 \
+	MOVD cols+24(FP), R3 \
+	MOVD stride+32(FP), R4 \
+	MOVD $constants<>(SB), R5 \
+	AND $1, R3, R8 \
+	SUB R8, R3, R3 \
+	LSL $3, R3, R3 \
+	LSL $3, R4, R4 \
+	MOVD R8, R25 \
+	MOVD $-8, R26 \
+	MUL R26, R8, R6 \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip1 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done3 \
+loop2: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop2 \
+done3: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done5 \
+loop4: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done7 \
+loop6: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop6 \
+done7: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop4 \
+done5: \
+	CMP $1, R10 \
+	BLT done9 \
+loop8: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop10 \
+done11: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop8 \
+done9: \
+skip1: \
+	CMP $0, R8 \
+	BEQ skip12 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done14 \
+loop13: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop13 \
+done14: \
+	CMP $1, R10 \
+	BLT done32 \
+loop31: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop31 \
+done32: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole35 \
+	FMOVD F9, (R26) \
+	JMP moved36 \
+whole35: \
+	FMOVQ F9, (R26) \
+moved36: \
+skip12: \
 	RET
+	BODY
+#undef BODY
 
 DATA constants<>+0(SB)/8, $0x0
 DATA constants<>+8(SB)/8, $0x0

@@ -24,7 +24,7 @@ type Asm struct {
 	// Only the instructions that say so touch them.
 	Scratch, Mask V
 
-	code                bytes.Buffer
+	file, code          bytes.Buffer // what is finished, and the open function's instructions
 	declarations, inits strings.Builder
 	params              map[string]param
 	labels              int
@@ -79,7 +79,7 @@ func oneLine(lines []string) string { return strings.ReplaceAll(strings.Join(lin
 
 // Macro defines an assembler macro.
 func (a *Asm) Macro(name string, emit func()) {
-	fmt.Fprintf(&a.code, "\n#define %s %s\n", name, oneLine(a.capture(emit)))
+	fmt.Fprintf(&a.file, "\n#define %s %s\n", name, oneLine(a.capture(emit)))
 }
 
 // Type returns the Go name of the element type.
@@ -119,9 +119,21 @@ func (a *Asm) Func(name, params string) string {
 }
 
 func (a *Asm) text(symbol string, argumentBytes int) {
-	fmt.Fprintf(&a.code, "\nTEXT %s(SB), NOSPLIT|NOFRAME, $0-%d\n", symbol, argumentBytes)
+	a.flush()
+	fmt.Fprintf(&a.file, "\nTEXT %s(SB), NOSPLIT|NOFRAME, $0-%d\n", symbol, argumentBytes)
 	a.labels = 0
 	a.Scratch, a.Mask = V(a.VectorN-1), V(a.VectorN-2)
+}
+
+// flush moves the open function's instructions to the file. They go in as a macro, which
+// counts as one line: a table with every line would be nearly as large as the code.
+func (a *Asm) flush() {
+	if a.code.Len() == 0 {
+		return
+	}
+	body := strings.ReplaceAll(strings.TrimSuffix(a.code.String(), "\n"), "\n", " \\\n")
+	fmt.Fprintf(&a.file, "#define BODY \\\n%s\n\tBODY\n#undef BODY\n", body)
+	a.code.Reset()
 }
 
 func (a *Asm) param(name string) param {
@@ -282,7 +294,9 @@ func (a *Asm) LoadConstant(dst V, pool R, bits ...uint64) {
 	}
 }
 
-func (a *Asm) emitConstants() {
+// finish returns the text of the file.
+func (a *Asm) finish() string {
+	a.flush()
 	if a.usesLaneMasks {
 		ones := pick[uint64](a, math.MaxUint32, math.MaxUint64)
 		a.data(laneMasksSymbol, append(slices.Repeat([]uint64{ones}, a.Lanes), make([]uint64, a.Lanes)...))
@@ -290,14 +304,25 @@ func (a *Asm) emitConstants() {
 	if len(a.constants) > 0 {
 		a.data(constantsSymbol, a.constants)
 	}
+	return a.file.String()
 }
 
 func (a *Asm) data(symbol string, elements []uint64) {
-	a.code.WriteString("\n")
+	a.file.WriteString("\n")
 	for i, bits := range elements {
-		fmt.Fprintf(&a.code, "DATA %s+%d(SB)/%d, $%#x\n", symbol, i*a.Size, a.Size, bits)
+		fmt.Fprintf(&a.file, "DATA %s+%d(SB)/%d, $%#x\n", symbol, i*a.Size, a.Size, bits)
 	}
-	fmt.Fprintf(&a.code, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(elements)*a.Size)
+	fmt.Fprintf(&a.file, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(elements)*a.Size)
+}
+
+// Table defines an array of the addresses of functions that are private to the file.
+func (a *Asm) Table(symbol string, functions []string) {
+	a.flush()
+	a.file.WriteString("\n")
+	for i, name := range functions {
+		fmt.Fprintf(&a.file, "DATA %s+%d(SB)/8, $%s<>(SB)\n", symbol, 8*i, name)
+	}
+	fmt.Fprintf(&a.file, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, 8*len(functions))
 }
 
 // pick returns the one of its arguments that suits the file's precision.

@@ -141,22 +141,37 @@ func (m machine) locate(mode mode, source int) {
 		})
 	}
 	m.LoadInt(rSpare, linkField("code"))
-	m.JumpVia(Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * (firstHandler + codeCount())})
+	m.JumpVia(Mem{Base: rTable, Index: rSpare, Scale: 8, Offset: 8 * (firstHandler + secondHalves())})
 }
 
+// A formula of so many steps is short, or moderate.
+const short, moderate = 8, 32
+
 func (m machine) binary(mode mode, op binaryOp, swapped bool) string {
+	nextOperand := func(dst V) {
+		m.Load(dst, At(rPointer, 0))
+		m.AddInt(rPointer, rPointer, rStride)
+	}
 	return m.handler(mode.name+"_"+sided(op.name, swapped), func() {
-		m.evaluate(mode, false, record(m.Asm, func(f *formula, x *value) *value {
-			operand := f.operand(func(dst V) {
-				m.Load(dst, At(rPointer, 0))
-				m.AddInt(rPointer, rPointer, rStride)
-			})
+		f := record(m.Asm, func(f *formula, x *value) *value {
 			if swapped {
-				return op.define(f, operand, x)
+				return op.define(f, f.operand(nextOperand), x)
 			}
-			return op.define(f, x, operand)
-		}))
-		m.next()
+			return op.define(f, x, f.operand(nextOperand))
+		})
+		if !swapped || len(f.steps) <= short {
+			m.evaluate(mode, false, f)
+			m.next()
+			return
+		}
+		// A longer formula is not worth a second copy, so the two sides change places.
+		m.Each(mode.registers, func(i int) {
+			m.Store(m.slot("resultSlot", i), V(i))
+			nextOperand(V(i))
+		})
+		m.Lea(rPointer, m.slot("resultSlot", 0))
+		m.Set(rStride, Imm(m.Width))
+		m.Jump(Label(mode.name + "_" + op.name + "<>(SB)"))
 	})
 }
 
@@ -177,7 +192,6 @@ func (m machine) unary(mode mode, op unaryOp) string {
 // registers allow. A long formula, or one that needs the accumulator's registers, loops
 // over it in memory. So does one whose argument Go may need.
 func (m machine) evaluate(mode mode, keepArgument bool, f *formula) {
-	const short, moderate = 8, 32
 	n, usable := mode.registers, m.VectorN-1
 	if m.ISA == AVX2 {
 		usable-- // for the mask

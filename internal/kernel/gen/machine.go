@@ -1,8 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"math"
+	"slices"
 )
 
 func init() { register("machine", emitMachine) }
@@ -79,9 +79,12 @@ type machine struct {
 // their codes, and then the second halves of those that have two.
 const firstHandler = 1
 
-func codeCount() int { return sources * (2 + 2*(len(arithmetic)+len(binaryOps)) + len(unaryOps)) }
+func codeCount() int { return sources*(2+2*(len(arithmetic)+len(binaryOps))) + len(unaryOps) }
 
-func tableBytes() int { return 8 * (firstHandler + 2*codeCount()) }
+// secondHalves is the distance, in entries, from a step's first half to its second.
+func secondHalves() int { return codeCount() - 2*sources*len(arithmetic) }
+
+func tableBytes() int { return 8 * (firstHandler + codeCount() + 2*sources*len(binaryOps)) }
 
 func sweepField(name string) Mem { return Mem{Base: rSweep, Field: "sweep_" + name} }
 func linkField(name string) Mem  { return Mem{Base: rLink, Field: "link_" + name} }
@@ -97,15 +100,7 @@ func emitMachine(a *Asm) {
 	for _, mode := range modes {
 		handlers = append(handlers, m.table(mode)...)
 	}
-	a.code.WriteString("\n#define ENTRY(i, handler) DATA handlers<>+(8*i)(SB)/8, $handler<>(SB)\n")
-	for first := 0; first < len(handlers); first += 2 * sources {
-		m.Each(min(2*sources, len(handlers)-first), func(i int) {
-			if name := handlers[first+i]; name != "" {
-				m.Line("ENTRY(%d, %s)", first+i, name)
-			}
-		})
-	}
-	fmt.Fprintf(&a.code, "GLOBL handlers<>(SB), RODATA|NOPTR, $%d\n", 8*len(handlers))
+	m.Table("handlers<>", handlers)
 }
 
 func (m machine) next() { m.Line("NEXT") }
@@ -177,34 +172,32 @@ func (m machine) link() {
 	m.StoreInt(linkField("handler"), rSpare)
 }
 
+// table lists a mode's handlers. The codes follow package kernel's newStep.
 func (m machine) table(mode mode) []string {
 	first := []string{m.handler(mode.name+"_advance", func() { m.advance(mode) })}
-	second := make([]string, codeCount())
+	var second []string
 	bySource := func(name string, body handlerBody) {
 		for source := range sources {
 			layout := mode.serving(source)
 			first = append(first, m.handler(layout.name+"_"+name+sourceNames[source], func() { body(layout, source) }))
 		}
 	}
-	binaries := func(swapped bool) {
-		for _, op := range arithmetic {
-			swapped := swapped && !op.symmetric
+	for _, op := range arithmetic {
+		for _, swapped := range []bool{false, !op.symmetric} {
 			bySource(sided(op.name, swapped), m.arithmetic(op.opcode, swapped))
 		}
-		for _, op := range binaryOps {
+	}
+	for _, op := range binaryOps {
+		for _, swapped := range []bool{false, !op.symmetric} {
 			bySource("locate", m.locate)
-			for source := range sources {
-				second[len(first)-firstHandler-1-source] = m.binary(mode.serving(tempSource), op, swapped && !op.symmetric)
-			}
+			second = append(second, slices.Repeat([]string{m.binary(mode.serving(tempSource), op, swapped)}, sources)...)
 		}
 	}
 	bySource("load", m.load)
 	bySource("store", m.store)
-	binaries(false)
 	for _, op := range unaryOps {
-		first = append(first, "", "", m.unary(mode.serving(tempSource), op)) // as if from a Temp
+		first = append(first, m.unary(mode.serving(tempSource), op))
 	}
-	binaries(true)
 	return append(first, second...)
 }
 

@@ -50,9 +50,8 @@ func (u unit) write(dir, arch string, sets []ISA) error {
 		for _, size := range []int{4, 8} {
 			a := newAsm(set, size)
 			u.emit(a)
-			a.emitConstants()
 			name := fmt.Sprintf("z%s_%s_f%d_%s.s", u.name, strings.ToLower(string(set)), 8*size, arch)
-			text := header + "#include \"go_asm.h\"\n#include \"textflag.h\"\n" + a.code.String()
+			text := header + "#include \"go_asm.h\"\n#include \"textflag.h\"\n" + a.finish()
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 				return err
 			}

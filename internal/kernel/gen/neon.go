@@ -214,7 +214,7 @@ func (t neon) FMA(dst, a V, b Operand, c V) {
 	}
 	t.Load(dst, c)
 	word := pick(t.a, 0x4f801000|lane.Index&1<<21|lane.Index>>1<<11, 0x4fc01000|lane.Index<<11)
-	t.a.Line("WORD $%#08x // fmla v%d v%d v%d[%d]", word|int(lane.Of<<16|a<<5|dst), dst, a, lane.Of, lane.Index)
+	t.a.Line("WORD $%#08x /* fmla v%d v%d v%d[%d] */", word|int(lane.Of<<16|a<<5|dst), dst, a, lane.Of, lane.Index)
 }
 
 func (t neon) FNMA(dst, a V, b Operand, c V) { t.fused("VFMLS", dst, a, t.register(b), c) }
