@@ -5,21 +5,24 @@ import (
 	"unsafe"
 )
 
-// folds are the reduction kernels of one op.
+// folds are the reduction kernels of one instruction set.
 type folds[T Float] struct {
-	shortRows, longRows, columns func(dst, src *T, rows, cols, stride int)
+	shortRows, longRows, columns func(dst, src *T, rows, cols, stride, op int)
 }
 
+// foldNumbers are the numbers by which the kernels know their ops.
+var foldNumbers = [...]int{Add: 0, Mul: 1, Max: 2, Min: 3}
+
 var (
-	folds32 [isaCount][Min + 1]folds[float32]
-	folds64 [isaCount][Min + 1]folds[float64]
+	folds32 [isaCount]folds[float32]
+	folds64 [isaCount]folds[float64]
 )
 
-func activeFolds[T Float](op Op) *folds[T] {
+func activeFolds[T Float]() *folds[T] {
 	if sizeOf[T]() == 4 {
-		return (*folds[T])(unsafe.Pointer(&folds32[active][op]))
+		return (*folds[T])(unsafe.Pointer(&folds32[active]))
 	}
-	return (*folds[T])(unsafe.Pointer(&folds64[active][op]))
+	return (*folds[T])(unsafe.Pointer(&folds64[active]))
 }
 
 // These keep every chain of additions short, which keeps sums accurate, and every call too.
@@ -52,13 +55,13 @@ func ReduceRows[T Float](op Op, dst, src []T, rows, cols int) {
 			dst[row] = foldPlain(op, src[row*cols:][:cols])
 		}
 	default:
-		kernel := activeFolds[T](op).longRows
+		kernel := activeFolds[T]().longRows
 		if cols <= shortRowVectors*lanes[T]() {
-			kernel = activeFolds[T](op).shortRows
+			kernel = activeFolds[T]().shortRows
 		}
 		band := bandOf(rows, cols)
 		for row := 0; row < rows; row += band {
-			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols)
+			kernel(&dst[row], &src[row*cols], min(band, rows-row), cols, cols, foldNumbers[op])
 		}
 	}
 }
@@ -127,7 +130,7 @@ func reduceByParts[T Float](op Op, dst, src []T, rows, stride int, partials []T)
 		src, rows, stride = partials, parts, width
 	}
 	if active != isaGo {
-		activeFolds[T](op).columns(&dst[0], &src[0], rows, len(dst), stride)
+		activeFolds[T]().columns(&dst[0], &src[0], rows, len(dst), stride, foldNumbers[op])
 		return
 	}
 	copy(dst, src)

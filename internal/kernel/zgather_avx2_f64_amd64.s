@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·gatherAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_gather \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ rows+16(FP), CX \
@@ -61,8 +62,7 @@ skip6: \
 done3: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_gather
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff

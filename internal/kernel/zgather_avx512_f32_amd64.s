@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·gatherAVX512F32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_gather \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ rows+16(FP), CX \
@@ -56,5 +57,4 @@ skip5: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_gather

@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·gatherNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_gather \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -81,5 +82,4 @@ skip5: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_gather

@@ -8,10 +8,29 @@ package kernel
 func sweepAVX2F32(s *sweep)
 
 //go:noescape
+func fillTablesAVX2F32()
+
+//go:noescape
 func sweepAVX2F64(s *sweep)
+
+//go:noescape
+func fillTablesAVX2F64()
 
 //go:noescape
 func sweepAVX512F32(s *sweep)
 
 //go:noescape
+func fillTablesAVX512F32()
+
+//go:noescape
 func sweepAVX512F64(s *sweep)
+
+//go:noescape
+func fillTablesAVX512F64()
+
+func init() {
+	fillTablesAVX2F32()
+	fillTablesAVX2F64()
+	fillTablesAVX512F32()
+	fillTablesAVX512F64()
+}

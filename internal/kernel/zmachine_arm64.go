@@ -8,4 +8,15 @@ package kernel
 func sweepNEONF32(s *sweep)
 
 //go:noescape
+func fillTablesNEONF32()
+
+//go:noescape
 func sweepNEONF64(s *sweep)
+
+//go:noescape
+func fillTablesNEONF64()
+
+func init() {
+	fillTablesNEONF32()
+	fillTablesNEONF64()
+}

@@ -8,13 +8,14 @@
 #define NEXT ADDQ $32, BX; MOVQ (link_handler+0)(BX), R15; JMP R15
 
 TEXT ·sweepAVX2F32(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVQ s+0(FP), AX \
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
 	IMULQ $1528, R11 \
-	LEAQ handlers<>(SB), CX \
+	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
 	MOVQ (sweep_links+0)(AX), BX \
@@ -76,11 +77,198 @@ skip4: \
 skip5: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesAVX2F32(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	LEAQ handlers<>(SB), AX \
+	LEAQ tables<>(SB), BX \
+	MOVQ $955, DX \
+	CMPQ DX, $1 \
+	JLT done2 \
+loop1: \
+	MOVLQSX 1(AX), CX \
+	ADDQ $5, AX \
+	ADDQ AX, CX \
+	MOVQ CX, (BX) \
+	ADDQ $8, BX \
+	SUBQ $1, DX \
+	CMPQ DX, $1 \
+	JGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
@@ -109,172 +297,172 @@ skip2: \
 done1: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9), Y0, Y0; VADDPS 32(R9), Y1, Y1; VADDPS 64(R9), Y2, Y2; VADDPS 96(R9), Y3, Y3; VADDPS 128(R9), Y4, Y4; VADDPS 160(R9), Y5, Y5; VADDPS 192(R9), Y6, Y6; VADDPS 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9), Y0, Y0; VSUBPS 32(R9), Y1, Y1; VSUBPS 64(R9), Y2, Y2; VSUBPS 96(R9), Y3, Y3; VSUBPS 128(R9), Y4, Y4; VSUBPS 160(R9), Y5, Y5; VSUBPS 192(R9), Y6, Y6; VSUBPS 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VSUBPS Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VSUBPS Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VSUBPS Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VSUBPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9), Y0, Y0; VMULPS 32(R9), Y1, Y1; VMULPS 64(R9), Y2, Y2; VMULPS 96(R9), Y3, Y3; VMULPS 128(R9), Y4, Y4; VMULPS 160(R9), Y5, Y5; VMULPS 192(R9), Y6, Y6; VMULPS 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9), Y0, Y0; VDIVPS 32(R9), Y1, Y1; VDIVPS 64(R9), Y2, Y2; VDIVPS 96(R9), Y3, Y3; VDIVPS 128(R9), Y4, Y4; VDIVPS 160(R9), Y5, Y5; VDIVPS 192(R9), Y6, Y6; VDIVPS 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VDIVPS Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VDIVPS Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VDIVPS Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VDIVPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -283,67 +471,1148 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
+	NEXT
+	DO_wide_loadVector
+
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VBROADCASTSS (R9), Y8 \
+	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
+	NEXT
+	DO_wide_loadSplat
+
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
+	NEXT
+	DO_wide_loadTemp
+
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
+	NEXT
+	DO_wide_storeVector
+
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
+	NEXT
+	DO_wide_storeSplat
+
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
+	NEXT
+	DO_wide_storeTemp
+
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
+	NEXT
+	DO_wide_identity
+
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VBROADCASTSS (R8), Y8; VXORPS Y8, Y0, Y0; VXORPS Y8, Y1, Y1; VXORPS Y8, Y2, Y2; VXORPS Y8, Y3, Y3; VXORPS Y8, Y4, Y4; VXORPS Y8, Y5, Y5; VXORPS Y8, Y6, Y6; VXORPS Y8, Y7, Y7 \
+	NEXT
+	DO_wide_neg
+
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VBROADCASTSS (R8), Y8; VANDNPS Y0, Y8, Y0; VANDNPS Y1, Y8, Y1; VANDNPS Y2, Y8, Y2; VANDNPS Y3, Y8, Y3; VANDNPS Y4, Y8, Y4; VANDNPS Y5, Y8, Y5; VANDNPS Y6, Y8, Y6; VANDNPS Y7, Y8, Y7 \
+	NEXT
+	DO_wide_abs
+
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	VBROADCASTSS 4(R8), Y8; VADDPS Y8, Y0, Y10; VADDPS Y8, Y1, Y11; VADDPS Y8, Y2, Y12; VADDPS Y8, Y3, Y13 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $30, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y10; VCMPPS $30, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y11, Y11; VCMPPS $30, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y12, Y12; VCMPPS $30, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y13, Y13 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 12(R8), Y9; VCMPPS $17, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y0; VCMPPS $17, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y11, Y1; VCMPPS $17, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y12, Y2; VCMPPS $17, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y13, Y3 \
+	VBROADCASTSS 4(R8), Y8; VADDPS Y8, Y4, Y10; VADDPS Y8, Y5, Y11; VADDPS Y8, Y6, Y12; VADDPS Y8, Y7, Y13 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $30, Y8, Y4, Y15; VBLENDVPS Y15, Y9, Y10, Y10; VCMPPS $30, Y8, Y5, Y15; VBLENDVPS Y15, Y9, Y11, Y11; VCMPPS $30, Y8, Y6, Y15; VBLENDVPS Y15, Y9, Y12, Y12; VCMPPS $30, Y8, Y7, Y15; VBLENDVPS Y15, Y9, Y13, Y13 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 12(R8), Y9; VCMPPS $17, Y8, Y4, Y15; VBLENDVPS Y15, Y9, Y10, Y4; VCMPPS $17, Y8, Y5, Y15; VBLENDVPS Y15, Y9, Y11, Y5; VCMPPS $17, Y8, Y6, Y15; VBLENDVPS Y15, Y9, Y12, Y6; VCMPPS $17, Y8, Y7, Y15; VBLENDVPS Y15, Y9, Y13, Y7 \
+	NEXT
+	DO_wide_sign
+
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
+	VROUNDPS $9, Y0, Y0; VROUNDPS $9, Y1, Y1; VROUNDPS $9, Y2, Y2; VROUNDPS $9, Y3, Y3; VROUNDPS $9, Y4, Y4; VROUNDPS $9, Y5, Y5; VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
+	NEXT
+	DO_wide_floor
+
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
+	VROUNDPS $10, Y0, Y0; VROUNDPS $10, Y1, Y1; VROUNDPS $10, Y2, Y2; VROUNDPS $10, Y3, Y3; VROUNDPS $10, Y4, Y4; VROUNDPS $10, Y5, Y5; VROUNDPS $10, Y6, Y6; VROUNDPS $10, Y7, Y7 \
+	NEXT
+	DO_wide_ceil
+
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
+	VMULPS Y0, Y0, Y0; VMULPS Y1, Y1, Y1; VMULPS Y2, Y2, Y2; VMULPS Y3, Y3, Y3; VMULPS Y4, Y4, Y4; VMULPS Y5, Y5, Y5; VMULPS Y6, Y6, Y6; VMULPS Y7, Y7, Y7 \
+	NEXT
+	DO_wide_square
+
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
+	VSQRTPS Y0, Y0; VSQRTPS Y1, Y1; VSQRTPS Y2, Y2; VSQRTPS Y3, Y3; VSQRTPS Y4, Y4; VSQRTPS Y5, Y5; VSQRTPS Y6, Y6; VSQRTPS Y7, Y7 \
+	NEXT
+	DO_wide_sqrt
+
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done6 \
+loop5: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS 16(R8), Y2; VMAXPS Y0, Y2, Y0; VMAXPS Y1, Y2, Y1 \
+	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
+	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
+	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
+	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
+	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
+	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
+	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VMULPS Y6, Y8, Y0; VMULPS Y7, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop5 \
+done6: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_exp
+
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done8 \
+loop7: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS 72(R8), Y2; VMAXPS Y0, Y2, Y4; VMAXPS Y1, Y2, Y5 \
+	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
+	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
+	VBROADCASTSS 96(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VBROADCASTSS 100(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
+	VBROADCASTSS 104(R8), Y2; VMULPS Y2, Y8, Y8; VMULPS Y2, Y9, Y9 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y4, Y15; VBLENDVPS Y15, Y0, Y8, Y0; VCMPPS $17, Y2, Y5, Y15; VBLENDVPS Y15, Y1, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop7 \
+done8: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_expm1
+
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done10 \
+loop9: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
+	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
+	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
+	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
+	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
+	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
+	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
+	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
+	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
+	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
+	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
+	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
+	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
+	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
+	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
+	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
+	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
+	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
+	VBROADCASTSS 36(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop9 \
+done10: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log
+
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done12 \
+loop11: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y0, Y4 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VSUBPS Y5, Y0, Y5 \
+	VDIVPS Y4, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y6 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y6, Y6 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y6, Y7 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y7, Y7 \
+	VPSRLD $23, Y6, Y6 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y6, Y6 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VSUBPS Y8, Y6, Y8 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y7, Y4 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VDIVPS Y7, Y4, Y7 \
+	VMULPS Y7, Y7, Y6 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
+	VFNMADD132PS Y6, Y4, Y9 \
+	VFNMADD231PS Y9, Y7, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
+	VADDPS Y5, Y4, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop11 \
+done12: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log1p
+
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done14 \
+loop13: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
+	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
+	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
+	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
+	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
+	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
+	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
+	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
+	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
+	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
+	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
+	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
+	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
+	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
+	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
+	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
+	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
+	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
+	VBROADCASTSS 24(R8), Y2; VFMADD132PS Y2, Y9, Y0; VFMADD132PS Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop13 \
+done14: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log2
+
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done16 \
+loop15: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS 112(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
+	VBROADCASTSS 116(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
+	VBROADCASTSS 120(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
+	VBROADCASTSS 124(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
+	VBROADCASTSS 128(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
+	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
+	VBROADCASTSS 132(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
+	VBROADCASTSS 116(R8), Y2; VBROADCASTSS 136(R8), Y3; VBROADCASTSS 140(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
+	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
+	VBROADCASTSS 144(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 148(R8), Y3; VBROADCASTSS 152(R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
+	VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
+	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
+	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
+	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
+	VBROADCASTSS 156(R8), Y2; VBROADCASTSS 160(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
+	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
+	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
+	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
+	VBROADCASTSS 168(R8), Y2; VMULPS Y2, Y9, Y5; VMULPS Y2, Y10, Y6 \
+	VBROADCASTSS 172(R8), Y2; VFMADD231PS Y2, Y0, Y5; VFMADD231PS Y2, Y1, Y6 \
+	VBROADCASTSS 176(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PS Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PS Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop15 \
+done16: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log10
+
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done18 \
+loop17: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
+	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
+	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
+	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
+	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
+	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
+	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
+	VXORPS Y6, Y4, Y6; VXORPS Y7, Y5, Y7 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
+	VXORPS Y4, Y6, Y4; VXORPS Y5, Y7, Y5 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
+	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop17 \
+done18: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape19 \
+	NEXT \
+escape19: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_sin
+
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done21 \
+loop20: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 232(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 236(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
+	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
+	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
+	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
+	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
+	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
+	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
+	VXORPS Y6, Y4, Y6; VXORPS Y7, Y5, Y7 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
+	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y6, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop20 \
+done21: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape22 \
+	NEXT \
+escape22: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_cos
+
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done24 \
+loop23: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 180(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 188(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 192(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
+	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
+	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
+	VBROADCASTSS 208(R8), Y2; VBROADCASTSS 212(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 216(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 220(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
+	VBROADCASTSS (R8), Y2; VXORPS Y2, Y8, Y10; VXORPS Y2, Y9, Y11 \
+	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
+	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y10, Y4, Y10; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y11, Y5, Y11 \
+	VBROADCASTSS 224(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
+	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y4, Y8, Y8; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y5, Y9, Y9 \
+	VDIVPS Y8, Y10, Y8; VDIVPS Y9, Y11, Y9 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
+	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
+	VBROADCASTSS 228(R8), Y2; VBROADCASTSS 148(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop23 \
+done24: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape25 \
+	NEXT \
+escape25: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_tan
+
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done27 \
+loop26: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PS Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7 \
+	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
+	VSQRTPS Y8, Y6; VSQRTPS Y9, Y7 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7 \
+	VBROADCASTSS 240(R8), Y2; VBROADCASTSS 244(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 248(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 252(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 256(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
+	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
+	VBROADCASTSS 260(R8), Y2; VBROADCASTSS 184(R8), Y3; VMOVAPS Y3, Y8; VFNMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFNMADD231PS Y2, Y7, Y9 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y8, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y9, Y7, Y7 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
+	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop26 \
+done27: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_asin
+
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done29 \
+loop28: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y5; VANDNPS Y1, Y2, Y6 \
+	VBROADCASTSS 64(R8), Y2; VBROADCASTSS 64(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PS Y2, Y6, Y8 \
+	VMULPS Y5, Y5, Y9; VMULPS Y6, Y6, Y10 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
+	VSQRTPS Y9, Y7; VSQRTPS Y10, Y8 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y6, Y8 \
+	VBROADCASTSS 240(R8), Y2; VBROADCASTSS 244(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y10, Y2, Y12 \
+	VBROADCASTSS 248(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
+	VBROADCASTSS 252(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
+	VBROADCASTSS 256(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
+	VMULPS Y9, Y11, Y9; VMULPS Y10, Y12, Y10 \
+	VFMADD231PS Y7, Y9, Y7; VFMADD231PS Y8, Y10, Y8 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y9; VANDPS Y2, Y1, Y10 \
+	VXORPS Y9, Y7, Y9; VXORPS Y10, Y8, Y10 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 264(R8), Y3; VBROADCASTSS 4(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y1 \
+	VBROADCASTSS 260(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
+	VBROADCASTSS 184(R8), Y2; VSUBPS Y9, Y2, Y9; VSUBPS Y10, Y2, Y10 \
+	VBROADCASTSS 64(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y1, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop28 \
+done29: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_acos
+
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done31 \
+loop30: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 8(R8), Y2; VMINPS Y4, Y2, Y6; VMINPS Y5, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VMAXPS Y4, Y2, Y8; VMAXPS Y5, Y2, Y9 \
+	VDIVPS Y8, Y6, Y8; VDIVPS Y9, Y7, Y9 \
+	VMULPS Y8, Y8, Y6; VMULPS Y9, Y9, Y7 \
+	VBROADCASTSS 268(R8), Y2; VBROADCASTSS 272(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
+	VBROADCASTSS 276(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 280(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 284(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 288(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 292(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 296(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VMULPS Y6, Y10, Y6; VMULPS Y7, Y11, Y7 \
+	VFMADD231PS Y8, Y6, Y8; VFMADD231PS Y9, Y7, Y9 \
+	VBROADCASTSS 184(R8), Y2; VSUBPS Y8, Y2, Y6; VSUBPS Y9, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
+	VXORPS Y0, Y8, Y0; VXORPS Y1, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop30 \
+done31: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_atan
+
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done33 \
+loop32: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 20(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
+	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
+	VBROADCASTSS 96(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VBROADCASTSS 100(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
+	VBROADCASTSS 300(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
+	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
+	VADDPS Y8, Y8, Y8; VADDPS Y9, Y9, Y9 \
+	VBROADCASTSS 64(R8), Y2; VFMADD231PS Y2, Y4, Y8; VFMADD231PS Y2, Y5, Y9 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
+	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y6; VANDNPS Y1, Y2, Y7 \
+	VBROADCASTSS 108(R8), Y2; VCMPPS $17, Y2, Y6, Y15; VBLENDVPS Y15, Y0, Y4, Y0; VCMPPS $17, Y2, Y7, Y15; VBLENDVPS Y15, Y1, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop32 \
+done33: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_sinh
+
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done35 \
+loop34: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
+	VBROADCASTSS 20(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
+	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
+	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
+	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
+	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
+	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
+	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
+	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
+	VBROADCASTSS 300(R8), Y2; VDIVPS Y6, Y2, Y0; VDIVPS Y7, Y2, Y1 \
+	VADDPS Y0, Y6, Y0; VADDPS Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop34 \
+done35: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_cosh
+
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done37 \
+loop36: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 304(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
+	VADDPS Y4, Y4, Y4; VADDPS Y5, Y5, Y5 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 68(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 308(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
+	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
+	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
+	VBROADCASTSS 260(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
+	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
+	VXORPS Y0, Y4, Y0; VXORPS Y1, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop36 \
+done37: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_tanh
+
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done39 \
+loop38: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VMULPS Y4, Y4, Y5 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y6 \
+	VSQRTPS Y6, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VDIVPS Y6, Y5, Y6 \
+	VADDPS Y6, Y4, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y7 \
+	VSUBPS Y7, Y6, Y7 \
+	VDIVPS Y5, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y5, Y8 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y8, Y8 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y8, Y9 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y9, Y9 \
+	VPSRLD $23, Y8, Y8 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y8, Y8 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
+	VSUBPS Y10, Y8, Y10 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y9, Y5 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y9, Y9 \
+	VDIVPS Y9, Y5, Y9 \
+	VMULPS Y9, Y9, Y8 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
+	VFNMADD132PS Y8, Y5, Y11 \
+	VFNMADD231PS Y11, Y9, Y5 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
+	VADDPS Y7, Y5, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y1; VADDPS Y1, Y7, Y5 \
+	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y7, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop38 \
+done39: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_asinh
+
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done41 \
+loop40: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 104(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
+	VBROADCASTSS 316(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
+	VBROADCASTSS 320(R8), Y2; VBROADCASTSS 324(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
+	VBROADCASTSS 328(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 332(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 336(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 340(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y2, Y7, Y9 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
+	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
+	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y10, Y2, Y6; VFMADD132PS Y11, Y2, Y7 \
+	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y8, Y10; VMULPS Y2, Y9, Y11 \
+	VROUNDPS $9, Y10, Y10; VROUNDPS $9, Y11, Y11 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y10, Y12; VADDPS Y2, Y11, Y13 \
+	VPSLLD $23, Y12, Y12; VPSLLD $23, Y13, Y13 \
+	VMULPS Y12, Y6, Y12; VMULPS Y13, Y7, Y13 \
+	VSUBPS Y10, Y8, Y10; VSUBPS Y11, Y9, Y11 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y10, Y10; VADDPS Y2, Y11, Y11 \
+	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
+	VMULPS Y10, Y12, Y10; VMULPS Y11, Y13, Y11 \
+	VBROADCASTSS 8(R8), Y2; VSUBPS Y10, Y2, Y10; VSUBPS Y11, Y2, Y11 \
+	VMULPS Y4, Y4, Y6; VMULPS Y5, Y5, Y7 \
+	VBROADCASTSS 344(R8), Y2; VBROADCASTSS 348(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
+	VBROADCASTSS 352(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 356(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 360(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 364(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
+	VBROADCASTSS 368(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
+	VFMADD132PS Y4, Y4, Y6; VFMADD132PS Y5, Y5, Y7 \
+	VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y10, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y11, Y7, Y7 \
+	VBROADCASTSS (R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
+	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop40 \
+done41: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_erf
+
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done43 \
+loop42: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
+	VBROADCASTSS 372(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
+	VBROADCASTSS 260(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
+	VDIVPS Y6, Y4, Y6; VDIVPS Y7, Y5, Y7 \
+	VBROADCASTSS 220(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VBROADCASTSS 376(R8), Y2; VBROADCASTSS 380(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 384(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 388(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 392(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 396(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 400(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 404(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 408(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
+	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
+	VBROADCASTSS (R8), Y2; VXORPS Y2, Y4, Y8; VXORPS Y2, Y5, Y9 \
+	VMULPS Y8, Y4, Y10; VMULPS Y9, Y5, Y11 \
+	VFNMADD132PS Y4, Y10, Y8; VFNMADD132PS Y5, Y11, Y9 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y12; VFMADD231PS Y2, Y10, Y12; VMOVAPS Y3, Y13; VFMADD231PS Y2, Y11, Y13 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y12, Y12; VADDPS Y2, Y13, Y13 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y12, Y10; VFNMADD231PS Y2, Y13, Y11 \
+	VBROADCASTSS 40(R8), Y2; VFMADD231PS Y2, Y12, Y8; VFMADD231PS Y2, Y13, Y9 \
+	VSUBPS Y8, Y10, Y8; VSUBPS Y9, Y11, Y9 \
+	VBROADCASTSS 76(R8), Y2; VBROADCASTSS 80(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
+	VBROADCASTSS 84(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 88(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VBROADCASTSS 92(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
+	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
+	VFMADD231PS Y8, Y10, Y8; VFMADD231PS Y9, Y11, Y9 \
+	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
+	VADDPS Y8, Y6, Y8; VADDPS Y9, Y7, Y9 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
+	VBROADCASTSS 260(R8), Y2; VBROADCASTSS 8(R8), Y3; VFMADD132PS Y2, Y3, Y4; VFMADD132PS Y2, Y3, Y5 \
+	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
+	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y12, Y6; VMULPS Y2, Y13, Y7 \
+	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
+	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
+	VMULPS Y8, Y4, Y8; VMULPS Y9, Y5, Y9 \
+	VSUBPS Y6, Y12, Y6; VSUBPS Y7, Y13, Y7 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
+	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
+	VBROADCASTSS 260(R8), Y2; VSUBPS Y6, Y2, Y4; VSUBPS Y7, Y2, Y5 \
+	VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y5, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop42 \
+done43: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_erfc
+
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done45 \
+loop44: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VROUNDPS $8, Y0, Y4 \
+	VSUBPS Y4, Y0, Y5 \
+	VBROADCASTSS 412(R8), Y1; VBROADCASTSS 416(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 420(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 424(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 428(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 432(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 436(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 440(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 444(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 448(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y7 \
+	VFMADD231PS Y5, Y5, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 464(R8), Y1; VBROADCASTSS 468(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 496(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y5 \
+	VBROADCASTSS 260(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 500(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 104(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 504(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 508(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 512(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 516(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 520(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 524(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y6, Y7 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y7, Y7 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y7, Y8 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y8, Y8 \
+	VPSRLD $23, Y7, Y7 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y7, Y7 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
+	VSUBPS Y9, Y7, Y9 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y8, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y8, Y8 \
+	VDIVPS Y8, Y6, Y8 \
+	VMULPS Y8, Y8, Y7 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
+	VFNMADD132PS Y7, Y6, Y10 \
+	VFNMADD231PS Y10, Y8, Y6 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
+	VSUBPS Y6, Y5, Y7 \
+	VADDPS Y6, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
+	VBROADCASTSS 8(R8), Y1; VDIVPS Y0, Y1, Y4 \
+	VMULPS Y4, Y4, Y7 \
+	VBROADCASTSS 532(R8), Y1; VBROADCASTSS 536(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 540(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
+	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VFMADD231PS Y6, Y7, Y4 \
+	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop44 \
+done45: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape46 \
+	NEXT \
+escape46: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_lgamma
+
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done48 \
+loop47: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSS (R8), Y2; VORPS Y2, Y0, Y4; VORPS Y2, Y1, Y5 \
+	VBROADCASTSS 16(R8), Y2; VMAXPS Y4, Y2, Y4; VMAXPS Y5, Y2, Y5 \
+	VBROADCASTSS 24(R8), Y2; VBROADCASTSS 28(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
+	VBROADCASTSS 32(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 40(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
+	VBROADCASTSS 44(R8), Y2; VBROADCASTSS 48(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
+	VBROADCASTSS 52(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 56(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 60(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
+	VBROADCASTSS 8(R8), Y2; VFMADD132PS Y8, Y2, Y4; VFMADD132PS Y9, Y2, Y5 \
+	VBROADCASTSS 64(R8), Y2; VMULPS Y2, Y6, Y8; VMULPS Y2, Y7, Y9 \
+	VROUNDPS $9, Y8, Y8; VROUNDPS $9, Y9, Y9 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y8, Y10; VADDPS Y2, Y9, Y11 \
+	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
+	VMULPS Y10, Y4, Y10; VMULPS Y11, Y5, Y11 \
+	VSUBPS Y8, Y6, Y8; VSUBPS Y9, Y7, Y9 \
+	VBROADCASTSS 68(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
+	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
+	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
+	VBROADCASTSS 4(R8), Y2; VBROADCASTSS 8(R8), Y3; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y8, Y3, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y9, Y3, Y1 \
+	VBROADCASTSS 8(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
+	VDIVPS Y8, Y0, Y0; VDIVPS Y9, Y1, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop47 \
+done48: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_sigmoid
+
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y0, Y10 \
 	VMAXPS Y0, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y0, Y15; VBLENDVPS Y15, Y8, Y11, Y0 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y0, Y15; VBLENDVPS Y15, Y8, Y11, Y0 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y1, Y10 \
 	VMAXPS Y1, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y1, Y15; VBLENDVPS Y15, Y8, Y11, Y1 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y1, Y15; VBLENDVPS Y15, Y8, Y11, Y1 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y2, Y10 \
 	VMAXPS Y2, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y2, Y15; VBLENDVPS Y15, Y8, Y11, Y2 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y2, Y15; VBLENDVPS Y15, Y8, Y11, Y2 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y3, Y10 \
 	VMAXPS Y3, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y3, Y15; VBLENDVPS Y15, Y8, Y11, Y3 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y3, Y15; VBLENDVPS Y15, Y8, Y11, Y3 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y4, Y10 \
 	VMAXPS Y4, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y4, Y15; VBLENDVPS Y15, Y8, Y11, Y4 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y4, Y15; VBLENDVPS Y15, Y8, Y11, Y4 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y5, Y10 \
 	VMAXPS Y5, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y5, Y15; VBLENDVPS Y15, Y8, Y11, Y5 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y5, Y15; VBLENDVPS Y15, Y8, Y11, Y5 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y6, Y10 \
 	VMAXPS Y6, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y6, Y15; VBLENDVPS Y15, Y8, Y11, Y6 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y6, Y15; VBLENDVPS Y15, Y8, Y11, Y6 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPS Y9, Y7, Y10 \
 	VMAXPS Y7, Y9, Y11 \
 	VANDPS Y11, Y10, Y11 \
-	VBROADCASTSS (R8), Y8; VCMPPS $3, Y9, Y7, Y15; VBLENDVPS Y15, Y8, Y11, Y7 \
+	VBROADCASTSS 152(R8), Y8; VCMPPS $3, Y9, Y7, Y15; VBLENDVPS Y15, Y8, Y11, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_max
 
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMINPS Y8, Y0, Y10; VMINPS Y9, Y1, Y11 \
 	VMINPS Y0, Y8, Y0; VMINPS Y1, Y9, Y1 \
@@ -361,145 +1630,145 @@ TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPS Y6, Y8, Y6; VMINPS Y7, Y9, Y7 \
 	VORPS Y6, Y10, Y6; VORPS Y7, Y11, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_min
 
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $17, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $17, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $17, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $17, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $17, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $17, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $17, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $17, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_less
 
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $17, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $17, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $17, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $17, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $17, Y4, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $17, Y5, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $17, Y6, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $17, Y7, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $17, Y4, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $17, Y5, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $17, Y6, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $17, Y7, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessSwapped
 
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $18, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $18, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $18, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $18, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $18, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $18, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $18, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $18, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqual
 
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $18, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y0, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $18, Y1, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $18, Y2, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $18, Y3, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $18, Y4, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $18, Y5, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $18, Y6, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $18, Y7, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $18, Y4, Y10, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $18, Y5, Y11, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $18, Y6, Y12, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $18, Y7, Y13, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqualSwapped
 
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $0, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $0, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $0, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $0, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $0, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $0, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $0, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $0, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $0, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $0, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $0, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $0, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_equal
 
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $4, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $4, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $4, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y10, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y0; VCMPPS $4, Y11, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y1; VCMPPS $4, Y12, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y2; VCMPPS $4, Y13, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $4, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $4, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $4, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
+	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y10, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y4; VCMPPS $4, Y11, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y5; VCMPPS $4, Y12, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y6; VCMPPS $4, Y13, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_notEqual
 
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $4, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $4, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $4, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $4, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $4, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $4, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y8, Y4, Y15; VBLENDVPS Y15, Y10, Y9, Y4; VCMPPS $4, Y8, Y5, Y15; VBLENDVPS Y15, Y11, Y9, Y5; VCMPPS $4, Y8, Y6, Y15; VBLENDVPS Y15, Y12, Y9, Y6; VCMPPS $4, Y8, Y7, Y15; VBLENDVPS Y15, Y13, Y9, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y4, Y15; VBLENDVPS Y15, Y10, Y9, Y4; VCMPPS $4, Y8, Y5, Y15; VBLENDVPS Y15, Y11, Y9, Y5; VCMPPS $4, Y8, Y6, Y15; VBLENDVPS Y15, Y12, Y9, Y6; VCMPPS $4, Y8, Y7, Y15; VBLENDVPS Y15, Y13, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keep
 
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $4, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $4, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $4, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $4, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $4, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $4, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $4, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y9, Y4; VCMPPS $4, Y8, Y11, Y15; VBLENDVPS Y15, Y5, Y9, Y5; VCMPPS $4, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y9, Y6; VCMPPS $4, Y8, Y13, Y15; VBLENDVPS Y15, Y7, Y9, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $4, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y9, Y4; VCMPPS $4, Y8, Y11, Y15; VBLENDVPS Y15, Y5, Y9, Y5; VCMPPS $4, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y9, Y6; VCMPPS $4, Y8, Y13, Y15; VBLENDVPS Y15, Y7, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keepSwapped
 
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y10, Y9, Y0; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y11, Y9, Y1; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y12, Y9, Y2; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y13, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y10, Y9, Y4; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y11, Y9, Y5; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y12, Y9, Y6; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y13, Y9, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y10, Y9, Y4; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y11, Y9, Y5; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y12, Y9, Y6; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y13, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_drop
 
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $0, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $0, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $0, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y10, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $0, Y8, Y11, Y15; VBLENDVPS Y15, Y1, Y9, Y1; VCMPPS $0, Y8, Y12, Y15; VBLENDVPS Y15, Y2, Y9, Y2; VCMPPS $0, Y8, Y13, Y15; VBLENDVPS Y15, Y3, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 8(R8), Y9; VCMPPS $0, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y9, Y4; VCMPPS $0, Y8, Y11, Y15; VBLENDVPS Y15, Y5, Y9, Y5; VCMPPS $0, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y9, Y6; VCMPPS $0, Y8, Y13, Y15; VBLENDVPS Y15, Y7, Y9, Y7 \
+	VBROADCASTSS 4(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $0, Y8, Y10, Y15; VBLENDVPS Y15, Y4, Y9, Y4; VCMPPS $0, Y8, Y11, Y15; VBLENDVPS Y15, Y5, Y9, Y5; VCMPPS $0, Y8, Y12, Y15; VBLENDVPS Y15, Y6, Y9, Y6; VCMPPS $0, Y8, Y13, Y15; VBLENDVPS Y15, Y7, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_dropSwapped
 
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPS Y8, Y0, Y0; VORPS Y9, Y1, Y1; VORPS Y10, Y2, Y2; VORPS Y11, Y3, Y3 \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPS Y8, Y4, Y4; VORPS Y9, Y5, Y5; VORPS Y10, Y6, Y6; VORPS Y11, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_or
 
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
+	JGE done50 \
+loop49: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y5, Y6 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y6, Y6 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y5, Y5 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y5, Y6 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y6, Y6 \
 	VPSRLD $23, Y5, Y5 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y5, Y5 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y5, Y5 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
 	VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y6, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y8 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y4 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y8 \
 	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 4(R8), Y1; VDIVPS Y5, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VDIVPS Y5, Y1, Y6 \
 	VMULPS Y6, Y4, Y9 \
 	VFNMADD231PS Y5, Y9, Y4 \
 	VFNMADD231PS Y8, Y9, Y4 \
@@ -509,28 +1778,28 @@ loop1: \
 	VFMADD231PS Y6, Y5, Y6 \
 	VMOVAPS Y4, Y5; VFNMADD231PS Y9, Y9, Y5 \
 	VMULPS Y9, Y5, Y5 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
 	VMULPS Y9, Y4, Y5 \
 	VMOVAPS Y5, Y8; VFNMADD231PS Y9, Y4, Y8 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
-	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 68(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
-	VBROADCASTSS 72(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
-	VBROADCASTSS 76(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
+	VBROADCASTSS 548(R8), Y1; VBROADCASTSS 552(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
+	VBROADCASTSS 556(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
+	VBROADCASTSS 560(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
 	VFMADD231PS Y4, Y5, Y6 \
-	VBROADCASTSS 60(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
+	VBROADCASTSS 544(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
 	VSUBPS Y5, Y6, Y5 \
 	VADDPS Y4, Y9, Y6 \
 	VSUBPS Y6, Y9, Y9 \
 	VADDPS Y4, Y9, Y4 \
 	VADDPS Y4, Y5, Y4 \
-	VBROADCASTSS 80(R8), Y1; VMULPS Y1, Y7, Y5 \
+	VBROADCASTSS 564(R8), Y1; VMULPS Y1, Y7, Y5 \
 	VADDPS Y6, Y6, Y6 \
 	VADDPS Y6, Y5, Y8 \
 	VSUBPS Y8, Y5, Y5 \
 	VADDPS Y6, Y5, Y6 \
-	VBROADCASTSS 84(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 88(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
+	VBROADCASTSS 568(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
 	VADDPS Y6, Y8, Y4 \
 	VSUBPS Y4, Y8, Y5 \
 	VADDPS Y6, Y5, Y6 \
@@ -538,1736 +1807,655 @@ loop1: \
 	VMOVUPS (R9), Y5; ADDQ R10, R9 \
 	VMULPS Y4, Y5, Y7 \
 	VFNMADD132PS Y5, Y7, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y7, Y1, Y8 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y7, Y1, Y8 \
 	VFNMADD231PS Y6, Y5, Y4 \
-	VBROADCASTSS 92(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
-	VBROADCASTSS 96(R8), Y1; VMAXPS Y7, Y1, Y7 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y7, Y1, Y7 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 120(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
+	VBROADCASTSS 572(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
+	VBROADCASTSS 16(R8), Y1; VMAXPS Y7, Y1, Y7 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y7, Y1, Y7 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
+	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
 	VSUBPS Y4, Y7, Y8 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
 	VMULPS Y8, Y8, Y8 \
 	VFNMADD231PS Y8, Y9, Y4 \
 	VSUBPS Y4, Y7, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y6, Y7 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y6, Y7 \
 	VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y7, Y8 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y8 \
 	VPSLLD $23, Y8, Y8 \
 	VMULPS Y8, Y4, Y8 \
 	VSUBPS Y7, Y6, Y7 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y7 \
 	VPSLLD $23, Y7, Y7 \
 	VMULPS Y7, Y8, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y4 \
 	VROUNDPS $8, Y4, Y6 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y8 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y8 \
 	VXORPS Y8, Y7, Y8 \
 	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y7, Y8, Y8 \
-	VBROADCASTSS 52(R8), Y1; VBROADCASTSS (R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
+	VBROADCASTSS 148(R8), Y1; VBROADCASTSS 152(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
 	VROUNDPS $8, Y5, Y6 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
 	VCMPPS $0, Y5, Y6, Y15; VBLENDVPS Y15, Y8, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
+	JLT loop49 \
+done50: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_pow
 
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
+	JMP wide_pow
+	DO_wide_powSwapped
 
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
+	JGE done52 \
+loop51: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y4, Y1, Y5 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y4, Y1, Y5 \
 	VMINPS Y3, Y5, Y6 \
 	VMAXPS Y5, Y3, Y7 \
 	VDIVPS Y7, Y6, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
 	VCMPPS $0, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
 	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 152(R8), Y1; VBROADCASTSS 156(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
-	VBROADCASTSS 160(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 168(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 172(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 176(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 180(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
+	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
 	VMULPS Y6, Y8, Y6 \
 	VFMADD231PS Y7, Y6, Y7 \
 	VBROADCASTSS 184(R8), Y1; VSUBPS Y7, Y1, Y6 \
 	VCMPPS $30, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y4, Y4 \
-	VBROADCASTSS 4(R8), Y1; VXORPS Y4, Y1, Y4 \
-	VBROADCASTSS 188(R8), Y1; VSUBPS Y7, Y1, Y3 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
+	VBROADCASTSS 8(R8), Y1; VXORPS Y4, Y1, Y4 \
+	VBROADCASTSS 264(R8), Y1; VSUBPS Y7, Y1, Y3 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
+	JLT loop51 \
+done52: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan2
 
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP wide_atan2
+	DO_wide_atan2Swapped
 
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VBROADCASTSS (R9), Y8 \
-	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y8; VXORPS Y8, Y0, Y0; VXORPS Y8, Y1, Y1; VXORPS Y8, Y2, Y2; VXORPS Y8, Y3, Y3; VXORPS Y8, Y4, Y4; VXORPS Y8, Y5, Y5; VXORPS Y8, Y6, Y6; VXORPS Y8, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y8; VANDNPS Y0, Y8, Y0; VANDNPS Y1, Y8, Y1; VANDNPS Y2, Y8, Y2; VANDNPS Y3, Y8, Y3; VANDNPS Y4, Y8, Y4; VANDNPS Y5, Y8, Y5; VANDNPS Y6, Y8, Y6; VANDNPS Y7, Y8, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 8(R8), Y8; VADDPS Y8, Y0, Y10; VADDPS Y8, Y1, Y11; VADDPS Y8, Y2, Y12; VADDPS Y8, Y3, Y13 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $30, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y10; VCMPPS $30, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y11, Y11; VCMPPS $30, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y12, Y12; VCMPPS $30, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y13, Y13 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 56(R8), Y9; VCMPPS $17, Y8, Y0, Y15; VBLENDVPS Y15, Y9, Y10, Y0; VCMPPS $17, Y8, Y1, Y15; VBLENDVPS Y15, Y9, Y11, Y1; VCMPPS $17, Y8, Y2, Y15; VBLENDVPS Y15, Y9, Y12, Y2; VCMPPS $17, Y8, Y3, Y15; VBLENDVPS Y15, Y9, Y13, Y3 \
-	VBROADCASTSS 8(R8), Y8; VADDPS Y8, Y4, Y10; VADDPS Y8, Y5, Y11; VADDPS Y8, Y6, Y12; VADDPS Y8, Y7, Y13 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 4(R8), Y9; VCMPPS $30, Y8, Y4, Y15; VBLENDVPS Y15, Y9, Y10, Y10; VCMPPS $30, Y8, Y5, Y15; VBLENDVPS Y15, Y9, Y11, Y11; VCMPPS $30, Y8, Y6, Y15; VBLENDVPS Y15, Y9, Y12, Y12; VCMPPS $30, Y8, Y7, Y15; VBLENDVPS Y15, Y9, Y13, Y13 \
-	VBROADCASTSS 8(R8), Y8; VBROADCASTSS 56(R8), Y9; VCMPPS $17, Y8, Y4, Y15; VBLENDVPS Y15, Y9, Y10, Y4; VCMPPS $17, Y8, Y5, Y15; VBLENDVPS Y15, Y9, Y11, Y5; VCMPPS $17, Y8, Y6, Y15; VBLENDVPS Y15, Y9, Y12, Y6; VCMPPS $17, Y8, Y7, Y15; VBLENDVPS Y15, Y9, Y13, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPS $9, Y0, Y0; VROUNDPS $9, Y1, Y1; VROUNDPS $9, Y2, Y2; VROUNDPS $9, Y3, Y3; VROUNDPS $9, Y4, Y4; VROUNDPS $9, Y5, Y5; VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPS $10, Y0, Y0; VROUNDPS $10, Y1, Y1; VROUNDPS $10, Y2, Y2; VROUNDPS $10, Y3, Y3; VROUNDPS $10, Y4, Y4; VROUNDPS $10, Y5, Y5; VROUNDPS $10, Y6, Y6; VROUNDPS $10, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMULPS Y0, Y0, Y0; VMULPS Y1, Y1, Y1; VMULPS Y2, Y2, Y2; VMULPS Y3, Y3, Y3; VMULPS Y4, Y4, Y4; VMULPS Y5, Y5, Y5; VMULPS Y6, Y6, Y6; VMULPS Y7, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VSQRTPS Y0, Y0; VSQRTPS Y1, Y1; VSQRTPS Y2, Y2; VSQRTPS Y3, Y3; VSQRTPS Y4, Y4; VSQRTPS Y5, Y5; VSQRTPS Y6, Y6; VSQRTPS Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 96(R8), Y2; VMAXPS Y0, Y2, Y0; VMAXPS Y1, Y2, Y1 \
-	VBROADCASTSS 100(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 124(R8), Y2; VBROADCASTSS 128(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
-	VBROADCASTSS 132(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 136(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 140(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
-	VBROADCASTSS 144(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
-	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y0; VMULPS Y7, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 192(R8), Y2; VMAXPS Y0, Y2, Y4; VMAXPS Y1, Y2, Y5 \
-	VBROADCASTSS 100(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 208(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VBROADCASTSS 216(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 220(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 224(R8), Y2; VMULPS Y2, Y8, Y8; VMULPS Y2, Y9, Y9 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 228(R8), Y2; VCMPPS $17, Y2, Y4, Y15; VBLENDVPS Y15, Y0, Y8, Y0; VCMPPS $17, Y2, Y5, Y15; VBLENDVPS Y15, Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 16(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 20(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
-	VBROADCASTSS 24(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
-	VBROADCASTSS 28(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
-	VBROADCASTSS 32(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
-	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 20(R8), Y2; VBROADCASTSS 40(R8), Y3; VBROADCASTSS 44(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
-	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 48(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 8(R8), Y2; VBROADCASTSS 52(R8), Y3; VBROADCASTSS (R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
-	VBROADCASTSS 56(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
-	VBROADCASTSS 4(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
-	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
-	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 232(R8), Y2; VBROADCASTSS 236(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 240(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
-	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
-	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 116(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y0, Y4 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VSUBPS Y5, Y0, Y5 \
-	VDIVPS Y4, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y4, Y6 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y6, Y6 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y6, Y7 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y7, Y7 \
-	VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y6, Y6 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y7, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y7, Y7 \
-	VDIVPS Y7, Y4, Y7 \
-	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
-	VFNMADD132PS Y6, Y4, Y9 \
-	VFNMADD231PS Y9, Y7, Y4 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
-	VADDPS Y5, Y4, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 16(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 20(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
-	VBROADCASTSS 24(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
-	VBROADCASTSS 28(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
-	VBROADCASTSS 32(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
-	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 20(R8), Y2; VBROADCASTSS 40(R8), Y3; VBROADCASTSS 44(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
-	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 48(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 8(R8), Y2; VBROADCASTSS 52(R8), Y3; VBROADCASTSS (R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
-	VBROADCASTSS 56(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
-	VBROADCASTSS 4(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
-	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
-	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 232(R8), Y2; VBROADCASTSS 236(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 240(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
-	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
-	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 104(R8), Y2; VFMADD132PS Y2, Y9, Y0; VFMADD132PS Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 16(R8), Y2; VMULPS Y2, Y0, Y5; VMULPS Y2, Y1, Y6 \
-	VBROADCASTSS 20(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y0, Y5; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y1, Y6 \
-	VBROADCASTSS 24(R8), Y2; VPADDD Y2, Y5, Y5; VPADDD Y2, Y6, Y6 \
-	VBROADCASTSS 28(R8), Y2; VANDPS Y2, Y5, Y7; VANDPS Y2, Y6, Y8 \
-	VBROADCASTSS 32(R8), Y2; VPADDD Y2, Y7, Y7; VPADDD Y2, Y8, Y8 \
-	VPSRLD $23, Y5, Y5; VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y2; VORPS Y2, Y5, Y5; VORPS Y2, Y6, Y6 \
-	VBROADCASTSS 20(R8), Y2; VBROADCASTSS 40(R8), Y3; VBROADCASTSS 44(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y10 \
-	VSUBPS Y9, Y5, Y9; VSUBPS Y10, Y6, Y10 \
-	VBROADCASTSS 48(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y9, Y0, Y9; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y10, Y1, Y10 \
-	VBROADCASTSS 8(R8), Y2; VBROADCASTSS 52(R8), Y3; VBROADCASTSS (R8), Y4; VCMPPS $0, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y5; VCMPPS $0, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y6 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $18, Y2, Y0, Y15; VBLENDVPS Y15, Y5, Y9, Y9; VCMPPS $18, Y2, Y1, Y15; VBLENDVPS Y15, Y6, Y10, Y10 \
-	VBROADCASTSS 56(R8), Y2; VADDPS Y2, Y7, Y0; VADDPS Y2, Y8, Y1 \
-	VBROADCASTSS 4(R8), Y2; VADDPS Y2, Y7, Y7; VADDPS Y2, Y8, Y8 \
-	VDIVPS Y7, Y0, Y7; VDIVPS Y8, Y1, Y8 \
-	VMULPS Y7, Y7, Y5; VMULPS Y8, Y8, Y6 \
-	VBROADCASTSS 232(R8), Y2; VBROADCASTSS 236(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y6, Y2, Y12 \
-	VBROADCASTSS 240(R8), Y2; VFMADD132PS Y5, Y2, Y11; VFMADD132PS Y6, Y2, Y12 \
-	VFNMADD132PS Y5, Y0, Y11; VFNMADD132PS Y6, Y1, Y12 \
-	VFNMADD231PS Y11, Y7, Y0; VFNMADD231PS Y12, Y8, Y1 \
-	VBROADCASTSS 244(R8), Y2; VMULPS Y2, Y9, Y5; VMULPS Y2, Y10, Y6 \
-	VBROADCASTSS 248(R8), Y2; VFMADD231PS Y2, Y0, Y5; VFMADD231PS Y2, Y1, Y6 \
-	VBROADCASTSS 252(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PS Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PS Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 256(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 260(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 264(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 268(R8), Y2; VBROADCASTSS 272(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 276(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
-	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 280(R8), Y2; VBROADCASTSS 284(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 288(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 292(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VBROADCASTSS 296(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
-	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
-	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
-	VXORPS Y6, Y4, Y6; VXORPS Y7, Y5, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
-	VXORPS Y4, Y6, Y4; VXORPS Y5, Y7, Y5 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 300(R8), Y2; VBROADCASTSS 52(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 256(R8), Y2; VBROADCASTSS 304(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 308(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 260(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 264(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 268(R8), Y2; VBROADCASTSS 272(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 276(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
-	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 280(R8), Y2; VBROADCASTSS 284(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 288(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 292(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VBROADCASTSS 296(R8), Y2; VORPS Y2, Y6, Y10; VORPS Y2, Y7, Y11 \
-	VCMPPS $0, Y6, Y10, Y15; VBLENDVPS Y15, Y8, Y4, Y4; VCMPPS $0, Y7, Y11, Y15; VBLENDVPS Y15, Y9, Y5, Y5 \
-	VPSLLD $30, Y6, Y6; VPSLLD $30, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y6, Y6; VANDPS Y2, Y7, Y7 \
-	VXORPS Y6, Y4, Y6; VXORPS Y7, Y5, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 300(R8), Y2; VBROADCASTSS 52(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y6, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 256(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 260(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 264(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 268(R8), Y2; VBROADCASTSS 272(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 276(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
-	VFMADD231PS Y4, Y10, Y4; VFMADD231PS Y5, Y11, Y5 \
-	VBROADCASTSS 280(R8), Y2; VBROADCASTSS 284(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 288(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 292(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VBROADCASTSS 12(R8), Y2; VXORPS Y2, Y8, Y10; VXORPS Y2, Y9, Y11 \
-	VBROADCASTSS 296(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
-	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y10, Y4, Y10; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y11, Y5, Y11 \
-	VBROADCASTSS 296(R8), Y2; VORPS Y2, Y6, Y12; VORPS Y2, Y7, Y13 \
-	VCMPPS $0, Y6, Y12, Y15; VBLENDVPS Y15, Y4, Y8, Y8; VCMPPS $0, Y7, Y13, Y15; VBLENDVPS Y15, Y5, Y9, Y9 \
-	VDIVPS Y8, Y10, Y8; VDIVPS Y9, Y11, Y9 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
-	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 300(R8), Y2; VBROADCASTSS 52(R8), Y3; VCMPPS $30, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $30, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 144(R8), Y2; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PS Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7 \
-	VMULPS Y4, Y4, Y8; VMULPS Y5, Y5, Y9 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VSQRTPS Y8, Y6; VSQRTPS Y9, Y7 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7 \
-	VBROADCASTSS 312(R8), Y2; VBROADCASTSS 316(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 320(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 324(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 328(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
-	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
-	VBROADCASTSS 88(R8), Y2; VBROADCASTSS 184(R8), Y3; VMOVAPS Y3, Y8; VFNMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFNMADD231PS Y2, Y7, Y9 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y8, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y9, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y5; VANDNPS Y1, Y2, Y6 \
-	VBROADCASTSS 144(R8), Y2; VBROADCASTSS 144(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PS Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PS Y2, Y6, Y8 \
-	VMULPS Y5, Y5, Y9; VMULPS Y6, Y6, Y10 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VSQRTPS Y9, Y7; VSQRTPS Y10, Y8 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y5, Y7; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y8, Y6, Y8 \
-	VBROADCASTSS 312(R8), Y2; VBROADCASTSS 316(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PS Y10, Y2, Y12 \
-	VBROADCASTSS 320(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VBROADCASTSS 324(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VBROADCASTSS 328(R8), Y2; VFMADD132PS Y9, Y2, Y11; VFMADD132PS Y10, Y2, Y12 \
-	VMULPS Y9, Y11, Y9; VMULPS Y10, Y12, Y10 \
-	VFMADD231PS Y7, Y9, Y7; VFMADD231PS Y8, Y10, Y8 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y9; VANDPS Y2, Y1, Y10 \
-	VXORPS Y9, Y7, Y9; VXORPS Y10, Y8, Y10 \
-	VBROADCASTSS 8(R8), Y2; VBROADCASTSS 188(R8), Y3; VBROADCASTSS 8(R8), Y4; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y3, Y4, Y1 \
-	VBROADCASTSS 88(R8), Y2; VFMADD231PS Y2, Y9, Y0; VFMADD231PS Y2, Y10, Y1 \
-	VBROADCASTSS 184(R8), Y2; VSUBPS Y9, Y2, Y9; VSUBPS Y10, Y2, Y10 \
-	VBROADCASTSS 144(R8), Y2; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y0, Y9, Y0; VCMPPS $30, Y2, Y6, Y15; VBLENDVPS Y15, Y1, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 4(R8), Y2; VMINPS Y4, Y2, Y6; VMINPS Y5, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VMAXPS Y4, Y2, Y8; VMAXPS Y5, Y2, Y9 \
-	VDIVPS Y8, Y6, Y8; VDIVPS Y9, Y7, Y9 \
-	VMULPS Y8, Y8, Y6; VMULPS Y9, Y9, Y7 \
-	VBROADCASTSS 152(R8), Y2; VBROADCASTSS 156(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
-	VBROADCASTSS 160(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 164(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 168(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 172(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 176(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 180(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VMULPS Y6, Y10, Y6; VMULPS Y7, Y11, Y7 \
-	VFMADD231PS Y8, Y6, Y8; VFMADD231PS Y9, Y7, Y9 \
-	VBROADCASTSS 184(R8), Y2; VSUBPS Y8, Y2, Y6; VSUBPS Y9, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y8, Y0; VXORPS Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 100(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 208(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VBROADCASTSS 216(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 220(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 332(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VADDPS Y8, Y8, Y8; VADDPS Y9, Y9, Y9 \
-	VBROADCASTSS 144(R8), Y2; VFMADD231PS Y2, Y4, Y8; VFMADD231PS Y2, Y5, Y9 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y4; VANDPS Y2, Y1, Y5 \
-	VXORPS Y4, Y8, Y4; VXORPS Y5, Y9, Y5 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y6; VANDNPS Y1, Y2, Y7 \
-	VBROADCASTSS 228(R8), Y2; VCMPPS $17, Y2, Y6, Y15; VBLENDVPS Y15, Y0, Y4, Y0; VCMPPS $17, Y2, Y7, Y15; VBLENDVPS Y15, Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y0; VANDNPS Y1, Y2, Y1 \
-	VBROADCASTSS 100(R8), Y2; VMINPS Y0, Y2, Y0; VMINPS Y1, Y2, Y1 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PS Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PS Y2, Y1, Y5 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y4, Y0; VFNMADD231PS Y2, Y5, Y1 \
-	VBROADCASTSS 56(R8), Y2; VADDPS Y2, Y4, Y4; VADDPS Y2, Y5, Y5 \
-	VBROADCASTSS 124(R8), Y2; VBROADCASTSS 128(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y1, Y2, Y7 \
-	VBROADCASTSS 132(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 136(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 140(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y0, Y2, Y6; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y6, Y2, Y0; VFMADD132PS Y7, Y2, Y1 \
-	VBROADCASTSS 144(R8), Y2; VMULPS Y2, Y4, Y6; VMULPS Y2, Y5, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y0, Y8; VMULPS Y9, Y1, Y9 \
-	VSUBPS Y6, Y4, Y6; VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS 332(R8), Y2; VDIVPS Y6, Y2, Y0; VDIVPS Y7, Y2, Y1 \
-	VADDPS Y0, Y6, Y0; VADDPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 336(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VADDPS Y4, Y4, Y4; VADDPS Y5, Y5, Y5 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 148(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 340(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y8, Y4; VFNMADD231PS Y2, Y9, Y5 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 208(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VMULPS Y4, Y8, Y8; VMULPS Y5, Y9, Y9 \
-	VFMADD231PS Y4, Y8, Y4; VFMADD231PS Y5, Y9, Y5 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VBROADCASTSS 56(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VFMADD231PS Y4, Y6, Y8; VFMADD231PS Y5, Y7, Y9 \
-	VBROADCASTSS 88(R8), Y2; VADDPS Y2, Y8, Y4; VADDPS Y2, Y9, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y4, Y0; VXORPS Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y5 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VSQRTPS Y6, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VDIVPS Y6, Y5, Y6 \
-	VADDPS Y6, Y4, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 344(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y7 \
-	VSUBPS Y7, Y6, Y7 \
-	VDIVPS Y5, Y7, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y5, Y8 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y8, Y9 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y9, Y9 \
-	VPSRLD $23, Y8, Y8 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y8, Y8 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
-	VSUBPS Y10, Y8, Y10 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y9, Y5 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y9, Y9 \
-	VDIVPS Y9, Y5, Y9 \
-	VMULPS Y9, Y9, Y8 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
-	VFNMADD132PS Y8, Y5, Y11 \
-	VFNMADD231PS Y11, Y9, Y5 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
-	VADDPS Y7, Y5, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y1; VADDPS Y1, Y7, Y5 \
-	VBROADCASTSS 344(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y7, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 224(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 348(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
-	VBROADCASTSS 352(R8), Y2; VBROADCASTSS 356(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
-	VBROADCASTSS 360(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 364(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 368(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 372(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y2, Y6, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y2, Y7, Y9 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y8, Y6; VFNMADD231PS Y2, Y9, Y7 \
-	VBROADCASTSS 124(R8), Y2; VBROADCASTSS 128(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y7, Y2, Y11 \
-	VBROADCASTSS 132(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 136(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 140(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y6, Y2, Y10; VFMADD132PS Y7, Y2, Y11 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y10, Y2, Y6; VFMADD132PS Y11, Y2, Y7 \
-	VBROADCASTSS 144(R8), Y2; VMULPS Y2, Y8, Y10; VMULPS Y2, Y9, Y11 \
-	VROUNDPS $9, Y10, Y10; VROUNDPS $9, Y11, Y11 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y10, Y12; VADDPS Y2, Y11, Y13 \
-	VPSLLD $23, Y12, Y12; VPSLLD $23, Y13, Y13 \
-	VMULPS Y12, Y6, Y12; VMULPS Y13, Y7, Y13 \
-	VSUBPS Y10, Y8, Y10; VSUBPS Y11, Y9, Y11 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y10, Y10; VADDPS Y2, Y11, Y11 \
-	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
-	VMULPS Y10, Y12, Y10; VMULPS Y11, Y13, Y11 \
-	VBROADCASTSS 4(R8), Y2; VSUBPS Y10, Y2, Y10; VSUBPS Y11, Y2, Y11 \
-	VMULPS Y4, Y4, Y6; VMULPS Y5, Y5, Y7 \
-	VBROADCASTSS 376(R8), Y2; VBROADCASTSS 380(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y7, Y2, Y9 \
-	VBROADCASTSS 384(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 388(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 392(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 396(R8), Y2; VFMADD132PS Y6, Y2, Y8; VFMADD132PS Y7, Y2, Y9 \
-	VBROADCASTSS 400(R8), Y2; VFMADD132PS Y8, Y2, Y6; VFMADD132PS Y9, Y2, Y7 \
-	VFMADD132PS Y4, Y4, Y6; VFMADD132PS Y5, Y5, Y7 \
-	VBROADCASTSS 4(R8), Y2; VCMPPS $30, Y2, Y4, Y15; VBLENDVPS Y15, Y10, Y6, Y6; VCMPPS $30, Y2, Y5, Y15; VBLENDVPS Y15, Y11, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y2; VANDPS Y2, Y0, Y0; VANDPS Y2, Y1, Y1 \
-	VXORPS Y0, Y6, Y0; VXORPS Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VANDNPS Y0, Y2, Y4; VANDNPS Y1, Y2, Y5 \
-	VBROADCASTSS 404(R8), Y2; VMINPS Y4, Y2, Y4; VMINPS Y5, Y2, Y5 \
-	VBROADCASTSS 88(R8), Y2; VADDPS Y2, Y4, Y6; VADDPS Y2, Y5, Y7 \
-	VDIVPS Y6, Y4, Y6; VDIVPS Y7, Y5, Y7 \
-	VBROADCASTSS 292(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VBROADCASTSS 408(R8), Y2; VBROADCASTSS 412(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 416(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 420(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 424(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 428(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 432(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 436(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 440(R8), Y2; VFMADD132PS Y10, Y2, Y8; VFMADD132PS Y11, Y2, Y9 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS 12(R8), Y2; VXORPS Y2, Y4, Y8; VXORPS Y2, Y5, Y9 \
-	VMULPS Y8, Y4, Y10; VMULPS Y9, Y5, Y11 \
-	VFNMADD132PS Y4, Y10, Y8; VFNMADD132PS Y5, Y11, Y9 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y12; VFMADD231PS Y2, Y10, Y12; VMOVAPS Y3, Y13; VFMADD231PS Y2, Y11, Y13 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y12, Y12; VADDPS Y2, Y13, Y13 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y12, Y10; VFNMADD231PS Y2, Y13, Y11 \
-	VBROADCASTSS 120(R8), Y2; VFMADD231PS Y2, Y12, Y8; VFMADD231PS Y2, Y13, Y9 \
-	VSUBPS Y8, Y10, Y8; VSUBPS Y9, Y11, Y9 \
-	VBROADCASTSS 196(R8), Y2; VBROADCASTSS 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PS Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PS Y9, Y2, Y11 \
-	VBROADCASTSS 204(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 208(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VBROADCASTSS 212(R8), Y2; VFMADD132PS Y8, Y2, Y10; VFMADD132PS Y9, Y2, Y11 \
-	VMULPS Y8, Y10, Y10; VMULPS Y9, Y11, Y11 \
-	VFMADD231PS Y8, Y10, Y8; VFMADD231PS Y9, Y11, Y9 \
-	VFMADD231PS Y6, Y8, Y6; VFMADD231PS Y7, Y9, Y7 \
-	VADDPS Y8, Y6, Y8; VADDPS Y9, Y7, Y9 \
-	VBROADCASTSS 4(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VBROADCASTSS 88(R8), Y2; VBROADCASTSS 4(R8), Y3; VFMADD132PS Y2, Y3, Y4; VFMADD132PS Y2, Y3, Y5 \
-	VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y9, Y5 \
-	VBROADCASTSS 144(R8), Y2; VMULPS Y2, Y12, Y6; VMULPS Y2, Y13, Y7 \
-	VROUNDPS $9, Y6, Y6; VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y8; VADDPS Y2, Y7, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y4, Y8; VMULPS Y9, Y5, Y9 \
-	VSUBPS Y6, Y12, Y6; VSUBPS Y7, Y13, Y7 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VPSLLD $23, Y6, Y6; VPSLLD $23, Y7, Y7 \
-	VMULPS Y6, Y8, Y6; VMULPS Y7, Y9, Y7 \
-	VBROADCASTSS 88(R8), Y2; VSUBPS Y6, Y2, Y4; VSUBPS Y7, Y2, Y5 \
-	VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y5, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPS $8, Y0, Y4 \
-	VSUBPS Y4, Y0, Y5 \
-	VBROADCASTSS 444(R8), Y1; VBROADCASTSS 448(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 464(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 468(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 12(R8), Y1; VXORPS Y1, Y5, Y7 \
-	VFMADD231PS Y5, Y5, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 496(R8), Y1; VBROADCASTSS 500(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 504(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 508(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 512(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 516(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 520(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 524(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 528(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 88(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 532(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 216(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 224(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 536(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 540(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 544(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 548(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 552(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 556(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 560(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y7, Y7 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y7, Y8 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VPSRLD $23, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y7, Y7 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
-	VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y8, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y8, Y8 \
-	VDIVPS Y8, Y6, Y8 \
-	VMULPS Y8, Y8, Y7 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
-	VFNMADD132PS Y7, Y6, Y10 \
-	VFNMADD231PS Y10, Y8, Y6 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
-	VSUBPS Y6, Y5, Y7 \
-	VADDPS Y6, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 4(R8), Y1; VDIVPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y7 \
-	VBROADCASTSS 564(R8), Y1; VBROADCASTSS 568(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 572(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
-	VBROADCASTSS 292(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VFMADD231PS Y6, Y7, Y4 \
-	VBROADCASTSS 560(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y1, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y2, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y3, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y4, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y5, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y6, Y15; VBLENDVPS Y15, Y8, Y9, Y9; VCMPPS $0, Y8, Y7, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSS 12(R8), Y2; VORPS Y2, Y0, Y4; VORPS Y2, Y1, Y5 \
-	VBROADCASTSS 96(R8), Y2; VMAXPS Y4, Y2, Y4; VMAXPS Y5, Y2, Y5 \
-	VBROADCASTSS 104(R8), Y2; VBROADCASTSS 108(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PS Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PS Y2, Y5, Y7 \
-	VBROADCASTSS 112(R8), Y2; VADDPS Y2, Y6, Y6; VADDPS Y2, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 120(R8), Y2; VFNMADD231PS Y2, Y6, Y4; VFNMADD231PS Y2, Y7, Y5 \
-	VBROADCASTSS 124(R8), Y2; VBROADCASTSS 128(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PS Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PS Y5, Y2, Y9 \
-	VBROADCASTSS 132(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 136(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 140(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y4, Y2, Y8; VFMADD132PS Y5, Y2, Y9 \
-	VBROADCASTSS 4(R8), Y2; VFMADD132PS Y8, Y2, Y4; VFMADD132PS Y9, Y2, Y5 \
-	VBROADCASTSS 144(R8), Y2; VMULPS Y2, Y6, Y8; VMULPS Y2, Y7, Y9 \
-	VROUNDPS $9, Y8, Y8; VROUNDPS $9, Y9, Y9 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y8, Y10; VADDPS Y2, Y9, Y11 \
-	VPSLLD $23, Y10, Y10; VPSLLD $23, Y11, Y11 \
-	VMULPS Y10, Y4, Y10; VMULPS Y11, Y5, Y11 \
-	VSUBPS Y8, Y6, Y8; VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 148(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VPSLLD $23, Y8, Y8; VPSLLD $23, Y9, Y9 \
-	VMULPS Y8, Y10, Y8; VMULPS Y9, Y11, Y9 \
-	VBROADCASTSS 8(R8), Y2; VBROADCASTSS 4(R8), Y3; VCMPPS $17, Y2, Y0, Y15; VBLENDVPS Y15, Y8, Y3, Y0; VCMPPS $17, Y2, Y1, Y15; VBLENDVPS Y15, Y9, Y3, Y1 \
-	VBROADCASTSS 4(R8), Y2; VADDPS Y2, Y8, Y8; VADDPS Y2, Y9, Y9 \
-	VDIVPS Y8, Y0, Y0; VDIVPS Y9, Y1, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip54 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done53 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done56 \
+loop55: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop55 \
+done56: \
+skip54: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip5 \
+	JGE skip57 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip5: \
+skip57: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done53: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip59 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched58 \
+skip59: \
 	VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched: \
+fetched58: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip61 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched60 \
+skip61: \
 	VBROADCASTSS (R9), Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VADDPS Y8, Y7, Y7 \
-fetched: \
+fetched60: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip63 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched62 \
+skip63: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched: \
+fetched62: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip65 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched64 \
+skip65: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y8, Y7, Y7 \
-fetched: \
+fetched64: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip67 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched66 \
+skip67: \
 	VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched: \
+fetched66: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip69 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched68 \
+skip69: \
 	VBROADCASTSS (R9), Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VSUBPS Y7, Y8, Y7 \
-fetched: \
+fetched68: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip71 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched70 \
+skip71: \
 	VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched: \
+fetched70: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip73 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched72 \
+skip73: \
 	VBROADCASTSS (R9), Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMULPS Y8, Y7, Y7 \
-fetched: \
+fetched72: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip75 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched74 \
+skip75: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched: \
+fetched74: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip77 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched76 \
+skip77: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y8, Y7, Y7 \
-fetched: \
+fetched76: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip79 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched78 \
+skip79: \
 	VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched: \
+fetched78: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip81 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched80 \
+skip81: \
 	VBROADCASTSS (R9), Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y8; VDIVPS Y7, Y8, Y7 \
-fetched: \
+fetched80: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip83 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched82 \
+skip83: \
 	VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched82: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip85 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched84 \
+skip85: \
 	VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched84: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip87 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched86 \
+skip87: \
 	VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPS (R9), Y14, Y7 \
-fetched: \
+fetched86: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip89 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched88 \
+skip89: \
 	VBROADCASTSS (R9), Y0; ADDQ R10, R9; VBROADCASTSS (R9), Y1; ADDQ R10, R9; VBROADCASTSS (R9), Y2; ADDQ R10, R9; VBROADCASTSS (R9), Y3; ADDQ R10, R9; VBROADCASTSS (R9), Y4; ADDQ R10, R9; VBROADCASTSS (R9), Y5; ADDQ R10, R9; VBROADCASTSS (R9), Y6; ADDQ R10, R9; VBROADCASTSS (R9), Y7 \
-fetched: \
+fetched88: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	VMASKMOVPS Y0, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y1, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y2, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y3, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y4, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y5, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y6, Y14, (R9); ADDQ R10, R9; VMASKMOVPS Y7, Y14, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip91 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done90 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done93 \
+loop92: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop92 \
+done93: \
+skip91: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip5 \
+	JGE skip94 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip5: \
+skip94: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done90: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VADDPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VADDPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VADDPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VSUBPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VSUBPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VMULPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VMULPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VMULPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VDIVPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VDIVPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPS Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPS (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2276,148 +2464,1034 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMASKMOVPS (R9)(SI*1), Y14, Y0 \
+	NEXT
+	DO_narrow_loadVector
+
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VBROADCASTSS (R9), Y8 \
+	VMOVAPS Y8, Y0 \
+	NEXT
+	DO_narrow_loadSplat
+
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9), Y0 \
+	NEXT
+	DO_narrow_loadTemp
+
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMASKMOVPS Y0, Y14, (R9)(SI*1) \
+	NEXT
+	DO_narrow_storeVector
+
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
+	NEXT
+	DO_narrow_storeSplat
+
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Y0, (R9) \
+	NEXT
+	DO_narrow_storeTemp
+
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
+	NEXT
+	DO_narrow_identity
+
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VBROADCASTSS (R8), Y1; VXORPS Y1, Y0, Y0 \
+	NEXT
+	DO_narrow_neg
+
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
+	NEXT
+	DO_narrow_abs
+
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y0, Y3 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y3 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 12(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
+	NEXT
+	DO_narrow_sign
+
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
+	VROUNDPS $9, Y0, Y0 \
+	NEXT
+	DO_narrow_floor
+
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
+	VROUNDPS $10, Y0, Y0 \
+	NEXT
+	DO_narrow_ceil
+
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
+	VMULPS Y0, Y0, Y0 \
+	NEXT
+	DO_narrow_square
+
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
+	VSQRTPS Y0, Y0 \
+	NEXT
+	DO_narrow_sqrt
+
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	VBROADCASTSS 16(R8), Y1; VMAXPS Y0, Y1, Y0 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y3, Y4 \
+	VROUNDPS $9, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VPSLLD $23, Y5, Y5 \
+	VMULPS Y5, Y0, Y5 \
+	VSUBPS Y4, Y3, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSLLD $23, Y4, Y4 \
+	VMULPS Y4, Y5, Y0 \
+	NEXT
+	DO_narrow_exp
+
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	VBROADCASTSS 72(R8), Y1; VMAXPS Y0, Y1, Y3 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 92(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VMULPS Y3, Y5, Y5 \
+	VFMADD231PS Y3, Y5, Y3 \
+	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSLLD $23, Y4, Y4 \
+	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VFMADD231PS Y3, Y4, Y5 \
+	VBROADCASTSS 104(R8), Y1; VMULPS Y1, Y5, Y5 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 108(R8), Y1; VCMPPS $17, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
+	NEXT
+	DO_narrow_expm1
+
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
+	VPSRLD $23, Y4, Y4 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VSUBPS Y6, Y4, Y6 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VDIVPS Y5, Y0, Y5 \
+	VMULPS Y5, Y5, Y4 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VFNMADD132PS Y4, Y0, Y7 \
+	VFNMADD231PS Y7, Y5, Y0 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
+	NEXT
+	DO_narrow_log
+
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y0, Y4 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VSUBPS Y5, Y0, Y5 \
+	VDIVPS Y4, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y6 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y6, Y6 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y6, Y7 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y7, Y7 \
+	VPSRLD $23, Y6, Y6 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y6, Y6 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VSUBPS Y8, Y6, Y8 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y7, Y4 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VDIVPS Y7, Y4, Y7 \
+	VMULPS Y7, Y7, Y6 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
+	VFNMADD132PS Y6, Y4, Y9 \
+	VFNMADD231PS Y9, Y7, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
+	VADDPS Y5, Y4, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
+	NEXT
+	DO_narrow_log1p
+
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
+	VPSRLD $23, Y4, Y4 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VSUBPS Y6, Y4, Y6 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VDIVPS Y5, Y0, Y5 \
+	VMULPS Y5, Y5, Y4 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VFNMADD132PS Y4, Y0, Y7 \
+	VFNMADD231PS Y7, Y5, Y0 \
+	VBROADCASTSS 24(R8), Y1; VFMADD132PS Y1, Y6, Y0 \
+	NEXT
+	DO_narrow_log2
+
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y0, Y4 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y4, Y4 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y4, Y5 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y5, Y5 \
+	VPSRLD $23, Y4, Y4 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y4, Y4 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
+	VSUBPS Y6, Y4, Y6 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VDIVPS Y5, Y0, Y5 \
+	VMULPS Y5, Y5, Y4 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
+	VFNMADD132PS Y4, Y0, Y7 \
+	VFNMADD231PS Y7, Y5, Y0 \
+	VBROADCASTSS 168(R8), Y1; VMULPS Y1, Y6, Y4 \
+	VBROADCASTSS 172(R8), Y1; VFMADD231PS Y1, Y0, Y4 \
+	VBROADCASTSS 176(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PS Y1, Y6, Y0 \
+	NEXT
+	DO_narrow_log10
+
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $32 \
+	JGE done96 \
+loop95: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VMULPS Y3, Y3, Y5 \
+	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y6 \
+	VFMADD231PS Y3, Y6, Y3 \
+	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
+	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y6 \
+	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
+	VPSLLD $30, Y4, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
+	VXORPS Y4, Y3, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
+	VXORPS Y3, Y4, Y3 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
+	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $32 \
+	JLT loop95 \
+done96: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape97 \
+	NEXT \
+escape97: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_sin
+
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $32 \
+	JGE done99 \
+loop98: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 232(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 236(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VMULPS Y3, Y3, Y5 \
+	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y6 \
+	VFMADD231PS Y3, Y6, Y3 \
+	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
+	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y6 \
+	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
+	VPSLLD $30, Y4, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
+	VXORPS Y4, Y3, Y4 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
+	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $32 \
+	JLT loop98 \
+done99: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape100 \
+	NEXT \
+escape100: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_cos
+
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $32 \
+	JGE done102 \
+loop101: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 180(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 188(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 192(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VMULPS Y3, Y3, Y5 \
+	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y6 \
+	VFMADD231PS Y3, Y6, Y3 \
+	VBROADCASTSS 208(R8), Y1; VBROADCASTSS 212(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 216(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 220(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
+	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y6 \
+	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y7 \
+	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y6, Y3, Y6 \
+	VBROADCASTSS 224(R8), Y1; VORPS Y1, Y4, Y7 \
+	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y3, Y5, Y5 \
+	VDIVPS Y5, Y6, Y5 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
+	VXORPS Y3, Y5, Y3 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
+	VBROADCASTSS 228(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $32 \
+	JLT loop101 \
+done102: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape103 \
+	NEXT \
+escape103: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_tan
+
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PS Y1, Y3, Y4 \
+	VMULPS Y3, Y3, Y5 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
+	VSQRTPS Y5, Y4 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y3, Y4 \
+	VBROADCASTSS 240(R8), Y1; VBROADCASTSS 244(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 248(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 252(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 256(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y5 \
+	VFMADD231PS Y4, Y5, Y4 \
+	VBROADCASTSS 260(R8), Y1; VBROADCASTSS 184(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PS Y1, Y4, Y5 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y4, Y0 \
+	NEXT
+	DO_narrow_asin
+
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 64(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PS Y1, Y4, Y5 \
+	VMULPS Y4, Y4, Y6 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
+	VSQRTPS Y6, Y5 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
+	VBROADCASTSS 240(R8), Y1; VBROADCASTSS 244(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y6, Y1, Y7 \
+	VBROADCASTSS 248(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VBROADCASTSS 252(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VBROADCASTSS 256(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
+	VMULPS Y6, Y7, Y6 \
+	VFMADD231PS Y5, Y6, Y5 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y6 \
+	VXORPS Y6, Y5, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 264(R8), Y2; VBROADCASTSS 4(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
+	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
+	VBROADCASTSS 184(R8), Y1; VSUBPS Y6, Y1, Y6 \
+	VBROADCASTSS 64(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y6, Y0 \
+	NEXT
+	DO_narrow_acos
+
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 8(R8), Y1; VMINPS Y3, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VMAXPS Y3, Y1, Y5 \
+	VDIVPS Y5, Y4, Y5 \
+	VMULPS Y5, Y5, Y4 \
+	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
+	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VMULPS Y4, Y6, Y4 \
+	VFMADD231PS Y5, Y4, Y5 \
+	VBROADCASTSS 184(R8), Y1; VSUBPS Y5, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y5, Y0 \
+	NEXT
+	DO_narrow_atan
+
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 92(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VMULPS Y3, Y5, Y5 \
+	VFMADD231PS Y3, Y5, Y3 \
+	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSLLD $23, Y4, Y4 \
+	VBROADCASTSS 100(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VFMADD231PS Y3, Y4, Y5 \
+	VBROADCASTSS 300(R8), Y1; VADDPS Y1, Y5, Y3 \
+	VDIVPS Y3, Y5, Y3 \
+	VADDPS Y5, Y5, Y5 \
+	VBROADCASTSS 64(R8), Y1; VFMADD231PS Y1, Y3, Y5 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y3 \
+	VXORPS Y3, Y5, Y3 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 108(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y3, Y0 \
+	NEXT
+	DO_narrow_sinh
+
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y0 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y0, Y1, Y0 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y3, Y3 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y3, Y4 \
+	VROUNDPS $9, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VPSLLD $23, Y5, Y5 \
+	VMULPS Y5, Y0, Y5 \
+	VSUBPS Y4, Y3, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSLLD $23, Y4, Y4 \
+	VMULPS Y4, Y5, Y4 \
+	VBROADCASTSS 300(R8), Y1; VDIVPS Y4, Y1, Y0 \
+	VADDPS Y0, Y4, Y0 \
+	NEXT
+	DO_narrow_cosh
+
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 304(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VADDPS Y3, Y3, Y3 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 68(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 308(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
+	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 92(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VMULPS Y3, Y5, Y5 \
+	VFMADD231PS Y3, Y5, Y3 \
+	VPSLLD $23, Y4, Y4 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VFMADD231PS Y3, Y4, Y5 \
+	VBROADCASTSS 260(R8), Y1; VADDPS Y1, Y5, Y3 \
+	VDIVPS Y3, Y5, Y3 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y3, Y0 \
+	NEXT
+	DO_narrow_tanh
+
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VMULPS Y4, Y4, Y5 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y6 \
+	VSQRTPS Y6, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VDIVPS Y6, Y5, Y6 \
+	VADDPS Y6, Y4, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y7 \
+	VSUBPS Y7, Y6, Y7 \
+	VDIVPS Y5, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y5, Y8 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y8, Y8 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y8, Y9 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y9, Y9 \
+	VPSRLD $23, Y8, Y8 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y8, Y8 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
+	VSUBPS Y10, Y8, Y10 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y9, Y5 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y9, Y9 \
+	VDIVPS Y9, Y5, Y9 \
+	VMULPS Y9, Y9, Y8 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
+	VFNMADD132PS Y8, Y5, Y11 \
+	VFNMADD231PS Y11, Y9, Y5 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
+	VADDPS Y7, Y5, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y1; VADDPS Y1, Y7, Y5 \
+	VBROADCASTSS 312(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y7, Y0 \
+	NEXT
+	DO_narrow_asinh
+
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 104(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 316(R8), Y1; VADDPS Y1, Y3, Y4 \
+	VBROADCASTSS 320(R8), Y1; VBROADCASTSS 324(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
+	VBROADCASTSS 328(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 332(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 336(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 340(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y1, Y4, Y5 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y6, Y1, Y4 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y6 \
+	VROUNDPS $9, Y6, Y6 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y6, Y7 \
+	VPSLLD $23, Y7, Y7 \
+	VMULPS Y7, Y4, Y7 \
+	VSUBPS Y6, Y5, Y6 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VPSLLD $23, Y6, Y6 \
+	VMULPS Y6, Y7, Y6 \
+	VBROADCASTSS 8(R8), Y1; VSUBPS Y6, Y1, Y6 \
+	VMULPS Y3, Y3, Y4 \
+	VBROADCASTSS 344(R8), Y1; VBROADCASTSS 348(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
+	VBROADCASTSS 352(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 356(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 360(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 364(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
+	VBROADCASTSS 368(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
+	VFMADD132PS Y3, Y3, Y4 \
+	VBROADCASTSS 8(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y6, Y4, Y4 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
+	VXORPS Y0, Y4, Y0 \
+	NEXT
+	DO_narrow_erf
+
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
+	VBROADCASTSS 372(R8), Y1; VMINPS Y3, Y1, Y3 \
+	VBROADCASTSS 260(R8), Y1; VADDPS Y1, Y3, Y4 \
+	VDIVPS Y4, Y3, Y4 \
+	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VBROADCASTSS 376(R8), Y1; VBROADCASTSS 380(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 384(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 388(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 392(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 396(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 400(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 404(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 408(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
+	VMULPS Y4, Y5, Y4 \
+	VBROADCASTSS (R8), Y1; VXORPS Y1, Y3, Y5 \
+	VMULPS Y5, Y3, Y6 \
+	VFNMADD132PS Y3, Y6, Y5 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y1, Y6, Y7 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y7, Y5 \
+	VSUBPS Y5, Y6, Y5 \
+	VBROADCASTSS 76(R8), Y1; VBROADCASTSS 80(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 84(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 88(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 92(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y6 \
+	VFMADD231PS Y5, Y6, Y5 \
+	VFMADD231PS Y4, Y5, Y4 \
+	VADDPS Y5, Y4, Y5 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VBROADCASTSS 260(R8), Y1; VBROADCASTSS 8(R8), Y2; VFMADD132PS Y1, Y2, Y3 \
+	VDIVPS Y3, Y5, Y3 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y7, Y4 \
+	VROUNDPS $9, Y4, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y5 \
+	VPSLLD $23, Y5, Y5 \
+	VMULPS Y5, Y3, Y5 \
+	VSUBPS Y4, Y7, Y4 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VPSLLD $23, Y4, Y4 \
+	VMULPS Y4, Y5, Y4 \
+	VBROADCASTSS 260(R8), Y1; VSUBPS Y4, Y1, Y3 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0 \
+	NEXT
+	DO_narrow_erfc
+
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $32 \
+	JGE done105 \
+loop104: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VROUNDPS $8, Y0, Y4 \
+	VSUBPS Y4, Y0, Y5 \
+	VBROADCASTSS 412(R8), Y1; VBROADCASTSS 416(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 420(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 424(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 428(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 432(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 436(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 440(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 444(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 448(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS (R8), Y1; VXORPS Y1, Y5, Y7 \
+	VFMADD231PS Y5, Y5, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 464(R8), Y1; VBROADCASTSS 468(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
+	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VBROADCASTSS 496(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
+	VMULPS Y5, Y6, Y5 \
+	VBROADCASTSS 260(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 500(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 96(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 104(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 504(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 508(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 512(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 516(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 520(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VMULPS Y7, Y6, Y7 \
+	VBROADCASTSS 524(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
+	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y6, Y7 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y7, Y7 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y7, Y8 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y8, Y8 \
+	VPSRLD $23, Y7, Y7 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y7, Y7 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
+	VSUBPS Y9, Y7, Y9 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y8, Y6 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y8, Y8 \
+	VDIVPS Y8, Y6, Y8 \
+	VMULPS Y8, Y8, Y7 \
+	VBROADCASTSS 156(R8), Y1; VBROADCASTSS 160(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
+	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
+	VFNMADD132PS Y7, Y6, Y10 \
+	VFNMADD231PS Y10, Y8, Y6 \
+	VBROADCASTSS 36(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
+	VSUBPS Y6, Y5, Y7 \
+	VADDPS Y6, Y5, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
+	VBROADCASTSS 8(R8), Y1; VDIVPS Y0, Y1, Y4 \
+	VMULPS Y4, Y4, Y7 \
+	VBROADCASTSS 532(R8), Y1; VBROADCASTSS 536(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
+	VBROADCASTSS 540(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
+	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y0, Y7 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VFMADD231PS Y6, Y7, Y4 \
+	VBROADCASTSS 528(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $32 \
+	JLT loop104 \
+done105: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
+	VBROADCASTSS 148(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
+	VSUBPS Y9, Y9, Y9 \
+	VCMPPS $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape106 \
+	NEXT \
+escape106: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_lgamma
+
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VBROADCASTSS (R8), Y1; VORPS Y1, Y0, Y3 \
+	VBROADCASTSS 16(R8), Y1; VMAXPS Y3, Y1, Y3 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 40(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
+	VBROADCASTSS 8(R8), Y1; VFMADD132PS Y5, Y1, Y3 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y4, Y5 \
+	VROUNDPS $9, Y5, Y5 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y5, Y6 \
+	VPSLLD $23, Y6, Y6 \
+	VMULPS Y6, Y3, Y6 \
+	VSUBPS Y5, Y4, Y5 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VPSLLD $23, Y5, Y5 \
+	VMULPS Y5, Y6, Y5 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y5, Y5 \
+	VDIVPS Y5, Y0, Y0 \
+	NEXT
+	DO_narrow_sigmoid
+
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
 	VMOVUPS (R9), Y2; ADDQ R10, R9 \
 	VMAXPS Y2, Y0, Y3 \
 	VMAXPS Y0, Y2, Y4 \
 	VANDPS Y4, Y3, Y4 \
-	VBROADCASTSS (R8), Y1; VCMPPS $3, Y2, Y0, Y15; VBLENDVPS Y15, Y1, Y4, Y0 \
+	VBROADCASTSS 152(R8), Y1; VCMPPS $3, Y2, Y0, Y15; VBLENDVPS Y15, Y1, Y4, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_max
 
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VMINPS Y1, Y0, Y2 \
 	VMINPS Y0, Y1, Y0 \
 	VORPS Y0, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_min
 
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_less
 
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessSwapped
 
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $18, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqual
 
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $18, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $18, Y0, Y3, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqualSwapped
 
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_equal
 
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $4, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y3, Y0, Y15; VBLENDVPS Y15, Y1, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_notEqual
 
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $4, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keep
 
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $4, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $4, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keepSwapped
 
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_drop
 
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
 	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y2, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_dropSwapped
 
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
 	VMOVUPS (R9), Y1; ADDQ R10, R9 \
 	VORPS Y1, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_or
 
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y5, Y6 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y6, Y6 \
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 112(R8), Y1; VMULPS Y1, Y4, Y5 \
+	VBROADCASTSS 116(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
+	VBROADCASTSS 120(R8), Y1; VPADDD Y1, Y5, Y5 \
+	VBROADCASTSS 124(R8), Y1; VANDPS Y1, Y5, Y6 \
+	VBROADCASTSS 128(R8), Y1; VPADDD Y1, Y6, Y6 \
 	VPSRLD $23, Y5, Y5 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y5, Y5 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
+	VBROADCASTSS 132(R8), Y1; VORPS Y1, Y5, Y5 \
+	VBROADCASTSS 116(R8), Y1; VBROADCASTSS 136(R8), Y2; VBROADCASTSS 140(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
 	VSUBPS Y7, Y5, Y7 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y6, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y8 \
+	VBROADCASTSS 144(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y4, Y7 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 148(R8), Y2; VBROADCASTSS 152(R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y5 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y6, Y4 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y6, Y5 \
+	VBROADCASTSS 12(R8), Y1; VADDPS Y1, Y5, Y8 \
 	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 4(R8), Y1; VDIVPS Y5, Y1, Y6 \
+	VBROADCASTSS 8(R8), Y1; VDIVPS Y5, Y1, Y6 \
 	VMULPS Y6, Y4, Y9 \
 	VFNMADD231PS Y5, Y9, Y4 \
 	VFNMADD231PS Y8, Y9, Y4 \
@@ -2427,28 +3501,28 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VFMADD231PS Y6, Y5, Y6 \
 	VMOVAPS Y4, Y5; VFNMADD231PS Y9, Y9, Y5 \
 	VMULPS Y9, Y5, Y5 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y5, Y6 \
 	VMULPS Y9, Y4, Y5 \
 	VMOVAPS Y5, Y8; VFNMADD231PS Y9, Y4, Y8 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
-	VBROADCASTSS 64(R8), Y1; VBROADCASTSS 68(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
-	VBROADCASTSS 72(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
-	VBROADCASTSS 76(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD231PS Y1, Y8, Y6 \
+	VBROADCASTSS 548(R8), Y1; VBROADCASTSS 552(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y4, Y1, Y8 \
+	VBROADCASTSS 556(R8), Y1; VFMADD132PS Y4, Y1, Y8 \
+	VBROADCASTSS 560(R8), Y1; VFMADD132PS Y8, Y1, Y4 \
 	VFMADD231PS Y4, Y5, Y6 \
-	VBROADCASTSS 60(R8), Y1; VMULPS Y1, Y5, Y4 \
-	VBROADCASTSS 60(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
+	VBROADCASTSS 544(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VBROADCASTSS 544(R8), Y1; VFNMADD132PS Y1, Y4, Y5 \
 	VSUBPS Y5, Y6, Y5 \
 	VADDPS Y4, Y9, Y6 \
 	VSUBPS Y6, Y9, Y9 \
 	VADDPS Y4, Y9, Y4 \
 	VADDPS Y4, Y5, Y4 \
-	VBROADCASTSS 80(R8), Y1; VMULPS Y1, Y7, Y5 \
+	VBROADCASTSS 564(R8), Y1; VMULPS Y1, Y7, Y5 \
 	VADDPS Y6, Y6, Y6 \
 	VADDPS Y6, Y5, Y8 \
 	VSUBPS Y8, Y5, Y5 \
 	VADDPS Y6, Y5, Y6 \
-	VBROADCASTSS 84(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 88(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
+	VBROADCASTSS 568(R8), Y1; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 260(R8), Y1; VFMADD231PS Y1, Y4, Y6 \
 	VADDPS Y6, Y8, Y4 \
 	VSUBPS Y4, Y8, Y5 \
 	VADDPS Y6, Y5, Y6 \
@@ -2456,1068 +3530,182 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS (R9), Y5; ADDQ R10, R9 \
 	VMULPS Y4, Y5, Y7 \
 	VFNMADD132PS Y5, Y7, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y7, Y1, Y8 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y7, Y1, Y8 \
 	VFNMADD231PS Y6, Y5, Y4 \
-	VBROADCASTSS 92(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
-	VBROADCASTSS 96(R8), Y1; VMAXPS Y7, Y1, Y7 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y7, Y1, Y7 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 120(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
+	VBROADCASTSS 572(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y8, Y15; VBLENDVPS Y15, Y4, Y2, Y4 \
+	VBROADCASTSS 16(R8), Y1; VMAXPS Y7, Y1, Y7 \
+	VBROADCASTSS 20(R8), Y1; VMINPS Y7, Y1, Y7 \
+	VBROADCASTSS 24(R8), Y1; VBROADCASTSS 28(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y1, Y7, Y6 \
+	VBROADCASTSS 32(R8), Y1; VADDPS Y1, Y6, Y6 \
+	VBROADCASTSS 36(R8), Y1; VFNMADD231PS Y1, Y6, Y7 \
+	VBROADCASTSS 40(R8), Y1; VFMADD231PS Y1, Y6, Y4 \
 	VSUBPS Y4, Y7, Y8 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 44(R8), Y1; VBROADCASTSS 48(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y8, Y1, Y9 \
+	VBROADCASTSS 52(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 56(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
+	VBROADCASTSS 60(R8), Y1; VFMADD132PS Y8, Y1, Y9 \
 	VMULPS Y8, Y8, Y8 \
 	VFNMADD231PS Y8, Y9, Y4 \
 	VSUBPS Y4, Y7, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y6, Y7 \
+	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y4, Y4 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y6, Y7 \
 	VROUNDPS $9, Y7, Y7 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y7, Y8 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y8 \
 	VPSLLD $23, Y8, Y8 \
 	VMULPS Y8, Y4, Y8 \
 	VSUBPS Y7, Y6, Y7 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y7, Y7 \
+	VBROADCASTSS 68(R8), Y1; VADDPS Y1, Y7, Y7 \
 	VPSLLD $23, Y7, Y7 \
 	VMULPS Y7, Y8, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y5, Y4 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y4 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
+	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y7, Y7 \
+	VBROADCASTSS 64(R8), Y1; VMULPS Y1, Y5, Y4 \
 	VROUNDPS $8, Y4, Y6 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y8 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y8 \
 	VXORPS Y8, Y7, Y8 \
 	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y7, Y8, Y8 \
-	VBROADCASTSS 52(R8), Y1; VBROADCASTSS (R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
+	VBROADCASTSS 148(R8), Y1; VBROADCASTSS 152(R8), Y2; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y7, Y2, Y4 \
 	VROUNDPS $8, Y5, Y6 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y7, Y7 \
 	VCMPPS $0, Y5, Y6, Y15; VBLENDVPS Y15, Y8, Y7, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_pow
 
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_pow
+	DO_narrow_powSwapped
 
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VBROADCASTSS (R8), Y1; VANDNPS Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y4, Y1, Y5 \
+	VBROADCASTSS (R8), Y1; VANDNPS Y4, Y1, Y5 \
 	VMINPS Y3, Y5, Y6 \
 	VMAXPS Y5, Y3, Y7 \
 	VDIVPS Y7, Y6, Y7 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
+	VBROADCASTSS 4(R8), Y1; VBROADCASTSS 8(R8), Y2; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y5, Y2, Y6 \
 	VCMPPS $0, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
 	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 152(R8), Y1; VBROADCASTSS 156(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
-	VBROADCASTSS 160(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 168(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 172(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 176(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
-	VBROADCASTSS 180(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PS Y6, Y1, Y8 \
+	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 280(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 284(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
+	VBROADCASTSS 296(R8), Y1; VFMADD132PS Y6, Y1, Y8 \
 	VMULPS Y6, Y8, Y6 \
 	VFMADD231PS Y7, Y6, Y7 \
 	VBROADCASTSS 184(R8), Y1; VSUBPS Y7, Y1, Y6 \
 	VCMPPS $30, Y5, Y3, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y4, Y4 \
-	VBROADCASTSS 4(R8), Y1; VXORPS Y4, Y1, Y4 \
-	VBROADCASTSS 188(R8), Y1; VSUBPS Y7, Y1, Y3 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y4, Y4 \
+	VBROADCASTSS 8(R8), Y1; VXORPS Y4, Y1, Y4 \
+	VBROADCASTSS 264(R8), Y1; VSUBPS Y7, Y1, Y3 \
+	VBROADCASTSS 4(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y3, Y7, Y7 \
+	VBROADCASTSS (R8), Y1; VANDPS Y1, Y0, Y0 \
 	VXORPS Y0, Y7, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_atan2
 
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
 
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMASKMOVPS (R9)(SI*1), Y14, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VBROADCASTSS (R9), Y8 \
-	VMOVAPS Y8, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9), Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMASKMOVPS Y0, Y14, (R9)(SI*1) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Y0, (R9) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VXORPS Y1, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 8(R8), Y1; VADDPS Y1, Y0, Y3 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y3 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 56(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPS $9, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPS $10, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMULPS Y0, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VSQRTPS Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 96(R8), Y1; VMAXPS Y0, Y1, Y0 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y0, Y1, Y0 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y3, Y3 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y3, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y0, Y5 \
-	VSUBPS Y4, Y3, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 192(R8), Y1; VMAXPS Y0, Y1, Y3 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 208(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 212(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VMULPS Y3, Y5, Y5 \
-	VFMADD231PS Y3, Y5, Y3 \
-	VBROADCASTSS 216(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 224(R8), Y1; VMULPS Y1, Y5, Y5 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 228(R8), Y1; VCMPPS $17, Y1, Y3, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y4, Y4 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y4, Y5 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VPSRLD $23, Y4, Y4 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
-	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y0 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VDIVPS Y5, Y0, Y5 \
-	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
-	VFNMADD132PS Y4, Y0, Y7 \
-	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y0, Y4 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VSUBPS Y5, Y0, Y5 \
-	VDIVPS Y4, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $3, Y5, Y5, Y15; VBLENDVPS Y15, Y1, Y5, Y5 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y4, Y6 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y4, Y6 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y6, Y6 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y6, Y7 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y7, Y7 \
-	VPSRLD $23, Y6, Y6 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y6, Y6 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VSUBPS Y8, Y6, Y8 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y8, Y4, Y8 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y4, Y15; VBLENDVPS Y15, Y6, Y8, Y8 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y7, Y4 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y7, Y7 \
-	VDIVPS Y7, Y4, Y7 \
-	VMULPS Y7, Y7, Y6 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PS Y6, Y1, Y9 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y6, Y1, Y9 \
-	VFNMADD132PS Y6, Y4, Y9 \
-	VFNMADD231PS Y9, Y7, Y4 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y8, Y4 \
-	VADDPS Y5, Y4, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y0, Y5, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y4, Y4 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y4, Y5 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VPSRLD $23, Y4, Y4 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
-	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y0 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VDIVPS Y5, Y0, Y5 \
-	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
-	VFNMADD132PS Y4, Y0, Y7 \
-	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 104(R8), Y1; VFMADD132PS Y1, Y6, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y0, Y4 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y0, Y4 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y4, Y4 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y4, Y5 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y5, Y5 \
-	VPSRLD $23, Y4, Y4 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y4, Y4 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y6 \
-	VSUBPS Y6, Y4, Y6 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y4 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y0, Y15; VBLENDVPS Y15, Y4, Y6, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y0 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VDIVPS Y5, Y0, Y5 \
-	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y4, Y1, Y7 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y4, Y1, Y7 \
-	VFNMADD132PS Y4, Y0, Y7 \
-	VFNMADD231PS Y7, Y5, Y0 \
-	VBROADCASTSS 244(R8), Y1; VMULPS Y1, Y6, Y4 \
-	VBROADCASTSS 248(R8), Y1; VFMADD231PS Y1, Y0, Y4 \
-	VBROADCASTSS 252(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PS Y1, Y6, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 256(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 260(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 264(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 280(R8), Y1; VBROADCASTSS 284(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS 296(R8), Y1; VORPS Y1, Y4, Y6 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
-	VPSLLD $30, Y4, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y4, Y4 \
-	VXORPS Y4, Y3, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y3 \
-	VXORPS Y3, Y4, Y3 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 300(R8), Y1; VBROADCASTSS 52(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 256(R8), Y1; VBROADCASTSS 304(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 308(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 260(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 264(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 280(R8), Y1; VBROADCASTSS 284(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS 296(R8), Y1; VORPS Y1, Y4, Y6 \
-	VCMPPS $0, Y4, Y6, Y15; VBLENDVPS Y15, Y5, Y3, Y3 \
-	VPSLLD $30, Y4, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y4, Y4 \
-	VXORPS Y4, Y3, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 300(R8), Y1; VBROADCASTSS 52(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 256(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 260(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 264(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 268(R8), Y1; VBROADCASTSS 272(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 276(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y3, Y6, Y3 \
-	VBROADCASTSS 280(R8), Y1; VBROADCASTSS 284(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 288(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 292(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VBROADCASTSS 12(R8), Y1; VXORPS Y1, Y5, Y6 \
-	VBROADCASTSS 296(R8), Y1; VORPS Y1, Y4, Y7 \
-	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y6, Y3, Y6 \
-	VBROADCASTSS 296(R8), Y1; VORPS Y1, Y4, Y7 \
-	VCMPPS $0, Y4, Y7, Y15; VBLENDVPS Y15, Y3, Y5, Y5 \
-	VDIVPS Y5, Y6, Y5 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y3 \
-	VXORPS Y3, Y5, Y3 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 300(R8), Y1; VBROADCASTSS 52(R8), Y2; VCMPPS $30, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 144(R8), Y1; VBROADCASTSS 144(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PS Y1, Y3, Y4 \
-	VMULPS Y3, Y3, Y5 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
-	VSQRTPS Y5, Y4 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y3, Y4 \
-	VBROADCASTSS 312(R8), Y1; VBROADCASTSS 316(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 320(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 324(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 328(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y5 \
-	VFMADD231PS Y4, Y5, Y4 \
-	VBROADCASTSS 88(R8), Y1; VBROADCASTSS 184(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PS Y1, Y4, Y5 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 144(R8), Y1; VBROADCASTSS 144(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PS Y1, Y4, Y5 \
-	VMULPS Y4, Y4, Y6 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
-	VSQRTPS Y6, Y5 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y4, Y5 \
-	VBROADCASTSS 312(R8), Y1; VBROADCASTSS 316(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y6, Y1, Y7 \
-	VBROADCASTSS 320(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
-	VBROADCASTSS 324(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
-	VBROADCASTSS 328(R8), Y1; VFMADD132PS Y6, Y1, Y7 \
-	VMULPS Y6, Y7, Y6 \
-	VFMADD231PS Y5, Y6, Y5 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y6 \
-	VXORPS Y6, Y5, Y6 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 188(R8), Y2; VBROADCASTSS 8(R8), Y3; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y3, Y0 \
-	VBROADCASTSS 88(R8), Y1; VFMADD231PS Y1, Y6, Y0 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y6, Y1, Y6 \
-	VBROADCASTSS 144(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y6, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 4(R8), Y1; VMINPS Y3, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VMAXPS Y3, Y1, Y5 \
-	VDIVPS Y5, Y4, Y5 \
-	VMULPS Y5, Y5, Y4 \
-	VBROADCASTSS 152(R8), Y1; VBROADCASTSS 156(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
-	VBROADCASTSS 160(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 164(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 168(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 172(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 176(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 180(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VMULPS Y4, Y6, Y4 \
-	VFMADD231PS Y5, Y4, Y5 \
-	VBROADCASTSS 184(R8), Y1; VSUBPS Y5, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y4, Y5, Y5 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y5, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 208(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 212(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VMULPS Y3, Y5, Y5 \
-	VFMADD231PS Y3, Y5, Y3 \
-	VBROADCASTSS 216(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VBROADCASTSS 220(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 332(R8), Y1; VADDPS Y1, Y5, Y3 \
-	VDIVPS Y3, Y5, Y3 \
-	VADDPS Y5, Y5, Y5 \
-	VBROADCASTSS 144(R8), Y1; VFMADD231PS Y1, Y3, Y5 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y3 \
-	VXORPS Y3, Y5, Y3 \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VBROADCASTSS 228(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y3, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y0 \
-	VBROADCASTSS 100(R8), Y1; VMINPS Y0, Y1, Y0 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PS Y1, Y0, Y3 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y3, Y3 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y3, Y0 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y3, Y3 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y0, Y1, Y4 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y0, Y1, Y4 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y4, Y1, Y0 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y3, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y0, Y5 \
-	VSUBPS Y4, Y3, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS 332(R8), Y1; VDIVPS Y4, Y1, Y0 \
-	VADDPS Y0, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 336(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VADDPS Y3, Y3, Y3 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 148(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 340(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y5, Y3 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 208(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 212(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VMULPS Y3, Y5, Y5 \
-	VFMADD231PS Y3, Y5, Y3 \
-	VPSLLD $23, Y4, Y4 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VFMADD231PS Y3, Y4, Y5 \
-	VBROADCASTSS 88(R8), Y1; VADDPS Y1, Y5, Y3 \
-	VDIVPS Y3, Y5, Y3 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y3, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y5 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VSQRTPS Y6, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VDIVPS Y6, Y5, Y6 \
-	VADDPS Y6, Y4, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 344(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y6, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y6, Y5 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y5, Y7 \
-	VSUBPS Y7, Y6, Y7 \
-	VDIVPS Y5, Y7, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $3, Y7, Y7, Y15; VBLENDVPS Y15, Y1, Y7, Y7 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y5, Y8 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y5, Y8 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y8, Y9 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y9, Y9 \
-	VPSRLD $23, Y8, Y8 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y8, Y8 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y10 \
-	VSUBPS Y10, Y8, Y10 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y5, Y15; VBLENDVPS Y15, Y10, Y5, Y10 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y5, Y15; VBLENDVPS Y15, Y2, Y3, Y8 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y5, Y15; VBLENDVPS Y15, Y8, Y10, Y10 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y9, Y5 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y9, Y9 \
-	VDIVPS Y9, Y5, Y9 \
-	VMULPS Y9, Y9, Y8 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PS Y8, Y1, Y11 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y8, Y1, Y11 \
-	VFNMADD132PS Y8, Y5, Y11 \
-	VFNMADD231PS Y11, Y9, Y5 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y10, Y5 \
-	VADDPS Y7, Y5, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y6, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y1; VADDPS Y1, Y7, Y5 \
-	VBROADCASTSS 344(R8), Y1; VCMPPS $30, Y1, Y4, Y15; VBLENDVPS Y15, Y5, Y7, Y7 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y7, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 224(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 348(R8), Y1; VADDPS Y1, Y3, Y4 \
-	VBROADCASTSS 352(R8), Y1; VBROADCASTSS 356(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
-	VBROADCASTSS 360(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 364(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 368(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 372(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y1, Y4, Y5 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y5, Y4 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y4, Y1, Y6 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y4, Y1, Y6 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y6, Y1, Y4 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y5, Y6 \
-	VROUNDPS $9, Y6, Y6 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y6, Y7 \
-	VPSLLD $23, Y7, Y7 \
-	VMULPS Y7, Y4, Y7 \
-	VSUBPS Y6, Y5, Y6 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VPSLLD $23, Y6, Y6 \
-	VMULPS Y6, Y7, Y6 \
-	VBROADCASTSS 4(R8), Y1; VSUBPS Y6, Y1, Y6 \
-	VMULPS Y3, Y3, Y4 \
-	VBROADCASTSS 376(R8), Y1; VBROADCASTSS 380(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y4, Y1, Y5 \
-	VBROADCASTSS 384(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 388(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 392(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 396(R8), Y1; VFMADD132PS Y4, Y1, Y5 \
-	VBROADCASTSS 400(R8), Y1; VFMADD132PS Y5, Y1, Y4 \
-	VFMADD132PS Y3, Y3, Y4 \
-	VBROADCASTSS 4(R8), Y1; VCMPPS $30, Y1, Y3, Y15; VBLENDVPS Y15, Y6, Y4, Y4 \
-	VBROADCASTSS 12(R8), Y1; VANDPS Y1, Y0, Y0 \
-	VXORPS Y0, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VANDNPS Y0, Y1, Y3 \
-	VBROADCASTSS 404(R8), Y1; VMINPS Y3, Y1, Y3 \
-	VBROADCASTSS 88(R8), Y1; VADDPS Y1, Y3, Y4 \
-	VDIVPS Y4, Y3, Y4 \
-	VBROADCASTSS 292(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VBROADCASTSS 408(R8), Y1; VBROADCASTSS 412(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 416(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 420(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 424(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 428(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 432(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 436(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 440(R8), Y1; VFMADD132PS Y6, Y1, Y5 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS 12(R8), Y1; VXORPS Y1, Y3, Y5 \
-	VMULPS Y5, Y3, Y6 \
-	VFNMADD132PS Y3, Y6, Y5 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PS Y1, Y6, Y7 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y7, Y7 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y7, Y6 \
-	VBROADCASTSS 120(R8), Y1; VFMADD231PS Y1, Y7, Y5 \
-	VSUBPS Y5, Y6, Y5 \
-	VBROADCASTSS 196(R8), Y1; VBROADCASTSS 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 204(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 208(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 212(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y6 \
-	VFMADD231PS Y5, Y6, Y5 \
-	VFMADD231PS Y4, Y5, Y4 \
-	VADDPS Y5, Y4, Y5 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VBROADCASTSS 88(R8), Y1; VBROADCASTSS 4(R8), Y2; VFMADD132PS Y1, Y2, Y3 \
-	VDIVPS Y3, Y5, Y3 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y7, Y4 \
-	VROUNDPS $9, Y4, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y3, Y5 \
-	VSUBPS Y4, Y7, Y4 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VPSLLD $23, Y4, Y4 \
-	VMULPS Y4, Y5, Y4 \
-	VBROADCASTSS 88(R8), Y1; VSUBPS Y4, Y1, Y3 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y3, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPS $8, Y0, Y4 \
-	VSUBPS Y4, Y0, Y5 \
-	VBROADCASTSS 444(R8), Y1; VBROADCASTSS 448(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 452(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 456(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 460(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 464(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 468(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 472(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 476(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 480(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 484(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 488(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 492(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 12(R8), Y1; VXORPS Y1, Y5, Y7 \
-	VFMADD231PS Y5, Y5, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 496(R8), Y1; VBROADCASTSS 500(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PS Y5, Y1, Y6 \
-	VBROADCASTSS 504(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 508(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 512(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 516(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 520(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 524(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VBROADCASTSS 528(R8), Y1; VFMADD132PS Y5, Y1, Y6 \
-	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 88(R8), Y1; VCMPPS $17, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y0, Y2, Y6 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 532(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 216(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 224(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 536(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 540(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 544(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 548(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 552(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VMULPS Y7, Y6, Y7 \
-	VBROADCASTSS 556(R8), Y1; VCMPPS $29, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y6, Y6 \
-	VBROADCASTSS 560(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y6, Y0, Y6 \
-	VBROADCASTSS 16(R8), Y1; VMULPS Y1, Y6, Y7 \
-	VBROADCASTSS 20(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y6, Y7 \
-	VBROADCASTSS 24(R8), Y1; VPADDD Y1, Y7, Y7 \
-	VBROADCASTSS 28(R8), Y1; VANDPS Y1, Y7, Y8 \
-	VBROADCASTSS 32(R8), Y1; VPADDD Y1, Y8, Y8 \
-	VPSRLD $23, Y7, Y7 \
-	VBROADCASTSS 36(R8), Y1; VORPS Y1, Y7, Y7 \
-	VBROADCASTSS 20(R8), Y1; VBROADCASTSS 40(R8), Y2; VBROADCASTSS 44(R8), Y3; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y9 \
-	VSUBPS Y9, Y7, Y9 \
-	VBROADCASTSS 48(R8), Y1; VCMPPS $17, Y1, Y6, Y15; VBLENDVPS Y15, Y9, Y6, Y9 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VBROADCASTSS (R8), Y3; VCMPPS $0, Y1, Y6, Y15; VBLENDVPS Y15, Y2, Y3, Y7 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $18, Y1, Y6, Y15; VBLENDVPS Y15, Y7, Y9, Y9 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y8, Y6 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y8, Y8 \
-	VDIVPS Y8, Y6, Y8 \
-	VMULPS Y8, Y8, Y7 \
-	VBROADCASTSS 232(R8), Y1; VBROADCASTSS 236(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PS Y7, Y1, Y10 \
-	VBROADCASTSS 240(R8), Y1; VFMADD132PS Y7, Y1, Y10 \
-	VFNMADD132PS Y7, Y6, Y10 \
-	VFNMADD231PS Y10, Y8, Y6 \
-	VBROADCASTSS 116(R8), Y1; VFMADD231PS Y1, Y9, Y6 \
-	VSUBPS Y6, Y5, Y7 \
-	VADDPS Y6, Y5, Y5 \
-	VBROADCASTSS 8(R8), Y1; VCMPPS $0, Y1, Y4, Y15; VBLENDVPS Y15, Y7, Y5, Y5 \
-	VBROADCASTSS 4(R8), Y1; VDIVPS Y0, Y1, Y4 \
-	VMULPS Y4, Y4, Y7 \
-	VBROADCASTSS 564(R8), Y1; VBROADCASTSS 568(R8), Y2; VFMADD132PS Y1, Y2, Y7 \
-	VBROADCASTSS 572(R8), Y1; VFMADD132PS Y7, Y1, Y4 \
-	VBROADCASTSS 292(R8), Y1; VADDPS Y1, Y0, Y7 \
-	VBROADCASTSS 56(R8), Y1; VADDPS Y1, Y6, Y6 \
-	VFMADD231PS Y6, Y7, Y4 \
-	VBROADCASTSS 560(R8), Y1; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y4, Y4 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 52(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSS 52(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Y8, Y0, Y15; VBLENDVPS Y15, Y8, Y9, Y9 \
-	VSUBPS Y9, Y9, Y9 \
-	VCMPPS $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Y1; VORPS Y1, Y0, Y3 \
-	VBROADCASTSS 96(R8), Y1; VMAXPS Y3, Y1, Y3 \
-	VBROADCASTSS 104(R8), Y1; VBROADCASTSS 108(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PS Y1, Y3, Y4 \
-	VBROADCASTSS 112(R8), Y1; VADDPS Y1, Y4, Y4 \
-	VBROADCASTSS 116(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 120(R8), Y1; VFNMADD231PS Y1, Y4, Y3 \
-	VBROADCASTSS 124(R8), Y1; VBROADCASTSS 128(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PS Y3, Y1, Y5 \
-	VBROADCASTSS 132(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 136(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 140(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y3, Y1, Y5 \
-	VBROADCASTSS 4(R8), Y1; VFMADD132PS Y5, Y1, Y3 \
-	VBROADCASTSS 144(R8), Y1; VMULPS Y1, Y4, Y5 \
-	VROUNDPS $9, Y5, Y5 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y5, Y6 \
-	VPSLLD $23, Y6, Y6 \
-	VMULPS Y6, Y3, Y6 \
-	VSUBPS Y5, Y4, Y5 \
-	VBROADCASTSS 148(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VPSLLD $23, Y5, Y5 \
-	VMULPS Y5, Y6, Y5 \
-	VBROADCASTSS 8(R8), Y1; VBROADCASTSS 4(R8), Y2; VCMPPS $17, Y1, Y0, Y15; VBLENDVPS Y15, Y5, Y2, Y0 \
-	VBROADCASTSS 4(R8), Y1; VADDPS Y1, Y5, Y5 \
-	VDIVPS Y5, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip108 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done107 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done110 \
+loop109: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop109 \
+done110: \
+skip108: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done107: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPS (R9)(SI*1), Y0, Y0; VADDPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VADDPS 64(R9)(SI*1), Y2, Y2; VADDPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VADDPS 128(R9)(SI*1), Y4, Y4; VADDPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VADDPS 192(R9)(SI*1), Y6, Y6; VADDPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPS (R9)(SI*1), Y0, Y0; VSUBPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VSUBPS 64(R9)(SI*1), Y2, Y2; VSUBPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VSUBPS 128(R9)(SI*1), Y4, Y4; VSUBPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VSUBPS 192(R9)(SI*1), Y6, Y6; VSUBPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPS (R9)(SI*1), Y0, Y0; VMULPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VMULPS 64(R9)(SI*1), Y2, Y2; VMULPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VMULPS 128(R9)(SI*1), Y4, Y4; VMULPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VMULPS 192(R9)(SI*1), Y6, Y6; VMULPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPS (R9)(SI*1), Y0, Y0; VDIVPS 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VDIVPS 64(R9)(SI*1), Y2, Y2; VDIVPS 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VDIVPS 128(R9)(SI*1), Y4, Y4; VDIVPS 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VDIVPS 192(R9)(SI*1), Y6, Y6; VDIVPS 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPS Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPS Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPS Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPS Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPS Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPS Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPS Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPS Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1) \
 	LEAQ (R9)(SI*1), R9 \
@@ -3525,1175 +3713,217 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip112 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done111 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done114 \
+loop113: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop113 \
+done114: \
+skip112: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $8 \
-	JGE skip5 \
+	JGE skip115 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*4), R15 \
 	NEGQ R11 \
-skip5: \
+skip115: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done111: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip117 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VADDPS Y8, Y0, Y0; VADDPS Y8, Y1, Y1; VADDPS Y8, Y2, Y2; VADDPS Y8, Y3, Y3; VADDPS Y8, Y4, Y4; VADDPS Y8, Y5, Y5; VADDPS Y8, Y6, Y6; VADDPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched116 \
+skip117: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VADDPS Y8, Y7, Y7 \
-fetched: \
+fetched116: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip119 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y8, Y0, Y0; VSUBPS Y8, Y1, Y1; VSUBPS Y8, Y2, Y2; VSUBPS Y8, Y3, Y3; VSUBPS Y8, Y4, Y4; VSUBPS Y8, Y5, Y5; VSUBPS Y8, Y6, Y6; VSUBPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched118 \
+skip119: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y8, Y7, Y7 \
-fetched: \
+fetched118: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip121 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VSUBPS Y0, Y8, Y0; VSUBPS Y1, Y8, Y1; VSUBPS Y2, Y8, Y2; VSUBPS Y3, Y8, Y3; VSUBPS Y4, Y8, Y4; VSUBPS Y5, Y8, Y5; VSUBPS Y6, Y8, Y6; VSUBPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched120 \
+skip121: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VSUBPS Y7, Y8, Y7 \
-fetched: \
+fetched120: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip123 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMULPS Y8, Y0, Y0; VMULPS Y8, Y1, Y1; VMULPS Y8, Y2, Y2; VMULPS Y8, Y3, Y3; VMULPS Y8, Y4, Y4; VMULPS Y8, Y5, Y5; VMULPS Y8, Y6, Y6; VMULPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched122 \
+skip123: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMULPS Y8, Y7, Y7 \
-fetched: \
+fetched122: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip125 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y8, Y0, Y0; VDIVPS Y8, Y1, Y1; VDIVPS Y8, Y2, Y2; VDIVPS Y8, Y3, Y3; VDIVPS Y8, Y4, Y4; VDIVPS Y8, Y5, Y5; VDIVPS Y8, Y6, Y6; VDIVPS Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched124 \
+skip125: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y8, Y7, Y7 \
-fetched: \
+fetched124: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip127 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VDIVPS Y0, Y8, Y0; VDIVPS Y1, Y8, Y1; VDIVPS Y2, Y8, Y2; VDIVPS Y3, Y8, Y3; VDIVPS Y4, Y8, Y4; VDIVPS Y5, Y8, Y5; VDIVPS Y6, Y8, Y6; VDIVPS Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched126 \
+skip127: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VDIVPS Y7, Y8, Y7 \
-fetched: \
+fetched126: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip129 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched128 \
+skip129: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched128: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip131 \
 	VMASKMOVPS (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched130 \
+skip131: \
 	PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS (R9), Y14, Y7 \
-fetched: \
+fetched130: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	PREFETCHT0 2048(R9); VMASKMOVPS Y0, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y1, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y2, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y3, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y4, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y5, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y6, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPS Y7, Y14, (R9) \
 	NEXT
-	BODY
-#undef BODY
-
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
+	DO_tallStream_storeVector
 
 DATA laneMasks<>+0(SB)/4, $0xffffffff
 DATA laneMasks<>+4(SB)/4, $0xffffffff
@@ -4713,148 +3943,148 @@ DATA laneMasks<>+56(SB)/4, $0x0
 DATA laneMasks<>+60(SB)/4, $0x0
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $64
 
-DATA constants<>+0(SB)/4, $0x7fc00000
-DATA constants<>+4(SB)/4, $0x3f800000
-DATA constants<>+8(SB)/4, $0x0
-DATA constants<>+12(SB)/4, $0x80000000
-DATA constants<>+16(SB)/4, $0x5f800000
-DATA constants<>+20(SB)/4, $0x800000
-DATA constants<>+24(SB)/4, $0x400000
-DATA constants<>+28(SB)/4, $0x7fffff
-DATA constants<>+32(SB)/4, $0x3f400000
-DATA constants<>+36(SB)/4, $0x4b000000
-DATA constants<>+40(SB)/4, $0x4b0000bf
-DATA constants<>+44(SB)/4, $0x4b00007f
-DATA constants<>+48(SB)/4, $0x7f800000
-DATA constants<>+52(SB)/4, $0xff800000
-DATA constants<>+56(SB)/4, $0xbf800000
-DATA constants<>+60(SB)/4, $0x3eaaaaab
-DATA constants<>+64(SB)/4, $0x3df484bc
-DATA constants<>+68(SB)/4, $0x3e120c82
-DATA constants<>+72(SB)/4, $0x3e4ccd53
-DATA constants<>+76(SB)/4, $0xb22aaaab
-DATA constants<>+80(SB)/4, $0x3f317200
-DATA constants<>+84(SB)/4, $0x35bfbe8e
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x42d20000
-DATA constants<>+96(SB)/4, $0xc2d20000
-DATA constants<>+100(SB)/4, $0x42b30000
-DATA constants<>+104(SB)/4, $0x3fb8aa3b
-DATA constants<>+108(SB)/4, $0x4b400000
-DATA constants<>+112(SB)/4, $0xcb400000
-DATA constants<>+116(SB)/4, $0x3f317218
-DATA constants<>+120(SB)/4, $0xb102e308
-DATA constants<>+124(SB)/4, $0x3ab43e99
-DATA constants<>+128(SB)/4, $0x3c091d4b
-DATA constants<>+132(SB)/4, $0x3d2aada8
-DATA constants<>+136(SB)/4, $0x3e2aaa48
-DATA constants<>+140(SB)/4, $0x3efffffc
-DATA constants<>+144(SB)/4, $0x3f000000
-DATA constants<>+148(SB)/4, $0x4b40007f
-DATA constants<>+152(SB)/4, $0x3b3da866
-DATA constants<>+156(SB)/4, $0xbc852d02
-DATA constants<>+160(SB)/4, $0x3d303992
-DATA constants<>+164(SB)/4, $0xbd9a53fd
-DATA constants<>+168(SB)/4, $0x3dda4590
-DATA constants<>+172(SB)/4, $0xbe117faa
-DATA constants<>+176(SB)/4, $0x3e4cbbb9
-DATA constants<>+180(SB)/4, $0xbeaaaa6a
+DATA constants<>+0(SB)/4, $0x80000000
+DATA constants<>+4(SB)/4, $0x0
+DATA constants<>+8(SB)/4, $0x3f800000
+DATA constants<>+12(SB)/4, $0xbf800000
+DATA constants<>+16(SB)/4, $0xc2d20000
+DATA constants<>+20(SB)/4, $0x42b30000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0x4b400000
+DATA constants<>+32(SB)/4, $0xcb400000
+DATA constants<>+36(SB)/4, $0x3f317218
+DATA constants<>+40(SB)/4, $0xb102e308
+DATA constants<>+44(SB)/4, $0x3ab43e99
+DATA constants<>+48(SB)/4, $0x3c091d4b
+DATA constants<>+52(SB)/4, $0x3d2aada8
+DATA constants<>+56(SB)/4, $0x3e2aaa48
+DATA constants<>+60(SB)/4, $0x3efffffc
+DATA constants<>+64(SB)/4, $0x3f000000
+DATA constants<>+68(SB)/4, $0x4b40007f
+DATA constants<>+72(SB)/4, $0xc2200000
+DATA constants<>+76(SB)/4, $0x3ab5a3f8
+DATA constants<>+80(SB)/4, $0x3c0913cb
+DATA constants<>+84(SB)/4, $0x3d2aaba3
+DATA constants<>+88(SB)/4, $0x3e2aaa58
+DATA constants<>+92(SB)/4, $0x3effffff
+DATA constants<>+96(SB)/4, $0xc0000000
+DATA constants<>+100(SB)/4, $0xbe800000
+DATA constants<>+104(SB)/4, $0x40800000
+DATA constants<>+108(SB)/4, $0x33800000
+DATA constants<>+112(SB)/4, $0x5f800000
+DATA constants<>+116(SB)/4, $0x800000
+DATA constants<>+120(SB)/4, $0x400000
+DATA constants<>+124(SB)/4, $0x7fffff
+DATA constants<>+128(SB)/4, $0x3f400000
+DATA constants<>+132(SB)/4, $0x4b000000
+DATA constants<>+136(SB)/4, $0x4b0000bf
+DATA constants<>+140(SB)/4, $0x4b00007f
+DATA constants<>+144(SB)/4, $0x7f800000
+DATA constants<>+148(SB)/4, $0xff800000
+DATA constants<>+152(SB)/4, $0x7fc00000
+DATA constants<>+156(SB)/4, $0x3e9b769b
+DATA constants<>+160(SB)/4, $0x3ecc952c
+DATA constants<>+164(SB)/4, $0x3f2aaadb
+DATA constants<>+168(SB)/4, $0x369a84fc
+DATA constants<>+172(SB)/4, $0x3ede5bd9
+DATA constants<>+176(SB)/4, $0x3e9a2000
+DATA constants<>+180(SB)/4, $0x3f22f983
 DATA constants<>+184(SB)/4, $0x3fc90fdb
-DATA constants<>+188(SB)/4, $0x40490fdb
-DATA constants<>+192(SB)/4, $0xc2200000
-DATA constants<>+196(SB)/4, $0x3ab5a3f8
-DATA constants<>+200(SB)/4, $0x3c0913cb
-DATA constants<>+204(SB)/4, $0x3d2aaba3
-DATA constants<>+208(SB)/4, $0x3e2aaa58
-DATA constants<>+212(SB)/4, $0x3effffff
-DATA constants<>+216(SB)/4, $0xc0000000
-DATA constants<>+220(SB)/4, $0xbe800000
-DATA constants<>+224(SB)/4, $0x40800000
-DATA constants<>+228(SB)/4, $0x33800000
-DATA constants<>+232(SB)/4, $0x3e9b769b
-DATA constants<>+236(SB)/4, $0x3ecc952c
-DATA constants<>+240(SB)/4, $0x3f2aaadb
-DATA constants<>+244(SB)/4, $0x369a84fc
-DATA constants<>+248(SB)/4, $0x3ede5bd9
-DATA constants<>+252(SB)/4, $0x3e9a2000
-DATA constants<>+256(SB)/4, $0x3f22f983
-DATA constants<>+260(SB)/4, $0xb33bbd2e
-DATA constants<>+264(SB)/4, $0xa6f72ced
-DATA constants<>+268(SB)/4, $0xb94c8444
-DATA constants<>+272(SB)/4, $0x3c088346
-DATA constants<>+276(SB)/4, $0xbe2aaaa2
-DATA constants<>+280(SB)/4, $0x37cc7704
-DATA constants<>+284(SB)/4, $0xbab603a7
-DATA constants<>+288(SB)/4, $0x3d2aaa9d
-DATA constants<>+292(SB)/4, $0xbf000000
-DATA constants<>+296(SB)/4, $0x1
-DATA constants<>+300(SB)/4, $0x48800000
-DATA constants<>+304(SB)/4, $0x4b400001
-DATA constants<>+308(SB)/4, $0xcb400001
-DATA constants<>+312(SB)/4, $0x3d2c93e5
-DATA constants<>+316(SB)/4, $0x3cc631b8
-DATA constants<>+320(SB)/4, $0x3d3a3dcd
-DATA constants<>+324(SB)/4, $0x3d9980e6
-DATA constants<>+328(SB)/4, $0x3e2aaae5
-DATA constants<>+332(SB)/4, $0x3e800000
-DATA constants<>+336(SB)/4, $0x41200000
-DATA constants<>+340(SB)/4, $0xcb40007f
-DATA constants<>+344(SB)/4, $0x4d800000
-DATA constants<>+348(SB)/4, $0xbfc00000
-DATA constants<>+352(SB)/4, $0xba95b8f4
-DATA constants<>+356(SB)/4, $0x3bc977e5
-DATA constants<>+360(SB)/4, $0xbcd3cc51
-DATA constants<>+364(SB)/4, $0xbf6485b3
-DATA constants<>+368(SB)/4, $0xc0609033
-DATA constants<>+372(SB)/4, $0xc0589b83
-DATA constants<>+376(SB)/4, $0x38a54dc9
-DATA constants<>+380(SB)/4, $0xba523407
-DATA constants<>+384(SB)/4, $0x3baa0aac
-DATA constants<>+388(SB)/4, $0xbcdbfd85
-DATA constants<>+392(SB)/4, $0x3de7168a
-DATA constants<>+396(SB)/4, $0xbec0939f
-DATA constants<>+400(SB)/4, $0x3e0375d4
-DATA constants<>+404(SB)/4, $0x4121999a
-DATA constants<>+408(SB)/4, $0xbe569efc
-DATA constants<>+412(SB)/4, $0xbe5a140f
-DATA constants<>+416(SB)/4, $0x3e8d1042
-DATA constants<>+420(SB)/4, $0x3ed4ad1b
-DATA constants<>+424(SB)/4, $0xbeee6b8f
-DATA constants<>+428(SB)/4, $0xbf226e18
-DATA constants<>+432(SB)/4, $0x3fd099b2
-DATA constants<>+436(SB)/4, $0xbfbd4edf
-DATA constants<>+440(SB)/4, $0x3f0dd01c
-DATA constants<>+444(SB)/4, $0x3da6408c
-DATA constants<>+448(SB)/4, $0xbdb10855
-DATA constants<>+452(SB)/4, $0x3cdf6411
-DATA constants<>+456(SB)/4, $0xbcfc1f0e
-DATA constants<>+460(SB)/4, $0x3d620ead
-DATA constants<>+464(SB)/4, $0xbd7bc3f0
-DATA constants<>+468(SB)/4, $0x3d883f6f
-DATA constants<>+472(SB)/4, $0xbd9dee86
-DATA constants<>+476(SB)/4, $0x3dbceb66
-DATA constants<>+480(SB)/4, $0xbdebd556
-DATA constants<>+484(SB)/4, $0x3e1f2a24
-DATA constants<>+488(SB)/4, $0xbe7b2329
-DATA constants<>+492(SB)/4, $0x3f13c468
-DATA constants<>+496(SB)/4, $0xb98b95c7
-DATA constants<>+500(SB)/4, $0x3a156a50
-DATA constants<>+504(SB)/4, $0xba9a9f03
-DATA constants<>+508(SB)/4, $0x3b3cad5d
-DATA constants<>+512(SB)/4, $0xbbf20fd0
-DATA constants<>+516(SB)/4, $0x3ca89ac5
-DATA constants<>+520(SB)/4, $0xbd89eff8
-DATA constants<>+524(SB)/4, $0x3ea51a66
-DATA constants<>+528(SB)/4, $0x3ed87730
-DATA constants<>+532(SB)/4, $0x40400000
-DATA constants<>+536(SB)/4, $0xc0400000
-DATA constants<>+540(SB)/4, $0x40a00000
-DATA constants<>+544(SB)/4, $0xc0800000
-DATA constants<>+548(SB)/4, $0x40c00000
-DATA constants<>+552(SB)/4, $0xc0a00000
-DATA constants<>+556(SB)/4, $0x40e00000
-DATA constants<>+560(SB)/4, $0x40f00000
-DATA constants<>+564(SB)/4, $0xbb34e7f9
-DATA constants<>+568(SB)/4, $0x3daaaaa0
-DATA constants<>+572(SB)/4, $0x3ed67f1d
+DATA constants<>+188(SB)/4, $0xb33bbd2e
+DATA constants<>+192(SB)/4, $0xa6f72ced
+DATA constants<>+196(SB)/4, $0xb94c8444
+DATA constants<>+200(SB)/4, $0x3c088346
+DATA constants<>+204(SB)/4, $0xbe2aaaa2
+DATA constants<>+208(SB)/4, $0x37cc7704
+DATA constants<>+212(SB)/4, $0xbab603a7
+DATA constants<>+216(SB)/4, $0x3d2aaa9d
+DATA constants<>+220(SB)/4, $0xbf000000
+DATA constants<>+224(SB)/4, $0x1
+DATA constants<>+228(SB)/4, $0x48800000
+DATA constants<>+232(SB)/4, $0x4b400001
+DATA constants<>+236(SB)/4, $0xcb400001
+DATA constants<>+240(SB)/4, $0x3d2c93e5
+DATA constants<>+244(SB)/4, $0x3cc631b8
+DATA constants<>+248(SB)/4, $0x3d3a3dcd
+DATA constants<>+252(SB)/4, $0x3d9980e6
+DATA constants<>+256(SB)/4, $0x3e2aaae5
+DATA constants<>+260(SB)/4, $0x40000000
+DATA constants<>+264(SB)/4, $0x40490fdb
+DATA constants<>+268(SB)/4, $0x3b3da866
+DATA constants<>+272(SB)/4, $0xbc852d02
+DATA constants<>+276(SB)/4, $0x3d303992
+DATA constants<>+280(SB)/4, $0xbd9a53fd
+DATA constants<>+284(SB)/4, $0x3dda4590
+DATA constants<>+288(SB)/4, $0xbe117faa
+DATA constants<>+292(SB)/4, $0x3e4cbbb9
+DATA constants<>+296(SB)/4, $0xbeaaaa6a
+DATA constants<>+300(SB)/4, $0x3e800000
+DATA constants<>+304(SB)/4, $0x41200000
+DATA constants<>+308(SB)/4, $0xcb40007f
+DATA constants<>+312(SB)/4, $0x4d800000
+DATA constants<>+316(SB)/4, $0xbfc00000
+DATA constants<>+320(SB)/4, $0xba95b8f4
+DATA constants<>+324(SB)/4, $0x3bc977e5
+DATA constants<>+328(SB)/4, $0xbcd3cc51
+DATA constants<>+332(SB)/4, $0xbf6485b3
+DATA constants<>+336(SB)/4, $0xc0609033
+DATA constants<>+340(SB)/4, $0xc0589b83
+DATA constants<>+344(SB)/4, $0x38a54dc9
+DATA constants<>+348(SB)/4, $0xba523407
+DATA constants<>+352(SB)/4, $0x3baa0aac
+DATA constants<>+356(SB)/4, $0xbcdbfd85
+DATA constants<>+360(SB)/4, $0x3de7168a
+DATA constants<>+364(SB)/4, $0xbec0939f
+DATA constants<>+368(SB)/4, $0x3e0375d4
+DATA constants<>+372(SB)/4, $0x4121999a
+DATA constants<>+376(SB)/4, $0xbe569efc
+DATA constants<>+380(SB)/4, $0xbe5a140f
+DATA constants<>+384(SB)/4, $0x3e8d1042
+DATA constants<>+388(SB)/4, $0x3ed4ad1b
+DATA constants<>+392(SB)/4, $0xbeee6b8f
+DATA constants<>+396(SB)/4, $0xbf226e18
+DATA constants<>+400(SB)/4, $0x3fd099b2
+DATA constants<>+404(SB)/4, $0xbfbd4edf
+DATA constants<>+408(SB)/4, $0x3f0dd01c
+DATA constants<>+412(SB)/4, $0x3da6408c
+DATA constants<>+416(SB)/4, $0xbdb10855
+DATA constants<>+420(SB)/4, $0x3cdf6411
+DATA constants<>+424(SB)/4, $0xbcfc1f0e
+DATA constants<>+428(SB)/4, $0x3d620ead
+DATA constants<>+432(SB)/4, $0xbd7bc3f0
+DATA constants<>+436(SB)/4, $0x3d883f6f
+DATA constants<>+440(SB)/4, $0xbd9dee86
+DATA constants<>+444(SB)/4, $0x3dbceb66
+DATA constants<>+448(SB)/4, $0xbdebd556
+DATA constants<>+452(SB)/4, $0x3e1f2a24
+DATA constants<>+456(SB)/4, $0xbe7b2329
+DATA constants<>+460(SB)/4, $0x3f13c468
+DATA constants<>+464(SB)/4, $0xb98b95c7
+DATA constants<>+468(SB)/4, $0x3a156a50
+DATA constants<>+472(SB)/4, $0xba9a9f03
+DATA constants<>+476(SB)/4, $0x3b3cad5d
+DATA constants<>+480(SB)/4, $0xbbf20fd0
+DATA constants<>+484(SB)/4, $0x3ca89ac5
+DATA constants<>+488(SB)/4, $0xbd89eff8
+DATA constants<>+492(SB)/4, $0x3ea51a66
+DATA constants<>+496(SB)/4, $0x3ed87730
+DATA constants<>+500(SB)/4, $0x40400000
+DATA constants<>+504(SB)/4, $0xc0400000
+DATA constants<>+508(SB)/4, $0x40a00000
+DATA constants<>+512(SB)/4, $0xc0800000
+DATA constants<>+516(SB)/4, $0x40c00000
+DATA constants<>+520(SB)/4, $0xc0a00000
+DATA constants<>+524(SB)/4, $0x40e00000
+DATA constants<>+528(SB)/4, $0x40f00000
+DATA constants<>+532(SB)/4, $0xbb34e7f9
+DATA constants<>+536(SB)/4, $0x3daaaaa0
+DATA constants<>+540(SB)/4, $0x3ed67f1d
+DATA constants<>+544(SB)/4, $0x3eaaaaab
+DATA constants<>+548(SB)/4, $0x3df484bc
+DATA constants<>+552(SB)/4, $0x3e120c82
+DATA constants<>+556(SB)/4, $0x3e4ccd53
+DATA constants<>+560(SB)/4, $0xb22aaaab
+DATA constants<>+564(SB)/4, $0x3f317200
+DATA constants<>+568(SB)/4, $0x35bfbe8e
+DATA constants<>+572(SB)/4, $0x42d20000
 GLOBL constants<>(SB), RODATA|NOPTR, $576

@@ -8,13 +8,14 @@
 #define NEXT ADDQ $32, BX; MOVQ (link_handler+0)(BX), R15; JMP R15
 
 TEXT ·sweepAVX2F64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVQ s+0(FP), AX \
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
 	IMULQ $1528, R11 \
-	LEAQ handlers<>(SB), CX \
+	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
 	MOVQ (sweep_links+0)(AX), BX \
@@ -76,11 +77,198 @@ skip4: \
 skip5: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesAVX2F64(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	LEAQ handlers<>(SB), AX \
+	LEAQ tables<>(SB), BX \
+	MOVQ $955, DX \
+	CMPQ DX, $1 \
+	JLT done2 \
+loop1: \
+	MOVLQSX 1(AX), CX \
+	ADDQ $5, AX \
+	ADDQ AX, CX \
+	MOVQ CX, (BX) \
+	ADDQ $8, BX \
+	SUBQ $1, DX \
+	CMPQ DX, $1 \
+	JGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
@@ -109,172 +297,172 @@ skip2: \
 done1: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9)(SI*1), Y0, Y0; VADDPD 32(R9)(SI*1), Y1, Y1; VADDPD 64(R9)(SI*1), Y2, Y2; VADDPD 96(R9)(SI*1), Y3, Y3; VADDPD 128(R9)(SI*1), Y4, Y4; VADDPD 160(R9)(SI*1), Y5, Y5; VADDPD 192(R9)(SI*1), Y6, Y6; VADDPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9), Y0, Y0; VADDPD 32(R9), Y1, Y1; VADDPD 64(R9), Y2, Y2; VADDPD 96(R9), Y3, Y3; VADDPD 128(R9), Y4, Y4; VADDPD 160(R9), Y5, Y5; VADDPD 192(R9), Y6, Y6; VADDPD 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9)(SI*1), Y0, Y0; VSUBPD 32(R9)(SI*1), Y1, Y1; VSUBPD 64(R9)(SI*1), Y2, Y2; VSUBPD 96(R9)(SI*1), Y3, Y3; VSUBPD 128(R9)(SI*1), Y4, Y4; VSUBPD 160(R9)(SI*1), Y5, Y5; VSUBPD 192(R9)(SI*1), Y6, Y6; VSUBPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9), Y0, Y0; VSUBPD 32(R9), Y1, Y1; VSUBPD 64(R9), Y2, Y2; VSUBPD 96(R9), Y3, Y3; VSUBPD 128(R9), Y4, Y4; VSUBPD 160(R9), Y5, Y5; VSUBPD 192(R9), Y6, Y6; VSUBPD 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPD Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPD Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPD Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VSUBPD Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VSUBPD Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VSUBPD Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VSUBPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9)(SI*1), Y0, Y0; VMULPD 32(R9)(SI*1), Y1, Y1; VMULPD 64(R9)(SI*1), Y2, Y2; VMULPD 96(R9)(SI*1), Y3, Y3; VMULPD 128(R9)(SI*1), Y4, Y4; VMULPD 160(R9)(SI*1), Y5, Y5; VMULPD 192(R9)(SI*1), Y6, Y6; VMULPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9), Y0, Y0; VMULPD 32(R9), Y1, Y1; VMULPD 64(R9), Y2, Y2; VMULPD 96(R9), Y3, Y3; VMULPD 128(R9), Y4, Y4; VMULPD 160(R9), Y5, Y5; VMULPD 192(R9), Y6, Y6; VMULPD 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9)(SI*1), Y0, Y0; VDIVPD 32(R9)(SI*1), Y1, Y1; VDIVPD 64(R9)(SI*1), Y2, Y2; VDIVPD 96(R9)(SI*1), Y3, Y3; VDIVPD 128(R9)(SI*1), Y4, Y4; VDIVPD 160(R9)(SI*1), Y5, Y5; VDIVPD 192(R9)(SI*1), Y6, Y6; VDIVPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9), Y0, Y0; VDIVPD 32(R9), Y1, Y1; VDIVPD 64(R9), Y2, Y2; VDIVPD 96(R9), Y3, Y3; VDIVPD 128(R9), Y4, Y4; VDIVPD 160(R9), Y5, Y5; VDIVPD 192(R9), Y6, Y6; VDIVPD 224(R9), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPD Y1, Y8, Y1; VMOVUPS 64(R9)(SI*1), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPD Y3, Y8, Y3; VMOVUPS 128(R9)(SI*1), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPD Y5, Y8, Y5; VMOVUPS 192(R9)(SI*1), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9), Y8; VDIVPD Y1, Y8, Y1; VMOVUPS 64(R9), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9), Y8; VDIVPD Y3, Y8, Y3; VMOVUPS 128(R9), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9), Y8; VDIVPD Y5, Y8, Y5; VMOVUPS 192(R9), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9), Y8; VDIVPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -283,67 +471,1313 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
+	NEXT
+	DO_wide_loadVector
+
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VBROADCASTSD (R9), Y8 \
+	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
+	NEXT
+	DO_wide_loadSplat
+
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
+	NEXT
+	DO_wide_loadTemp
+
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
+	NEXT
+	DO_wide_storeVector
+
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
+	NEXT
+	DO_wide_storeSplat
+
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
+	NEXT
+	DO_wide_storeTemp
+
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
+	NEXT
+	DO_wide_identity
+
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VBROADCASTSD (R8), Y8; VXORPD Y8, Y0, Y0; VXORPD Y8, Y1, Y1; VXORPD Y8, Y2, Y2; VXORPD Y8, Y3, Y3; VXORPD Y8, Y4, Y4; VXORPD Y8, Y5, Y5; VXORPD Y8, Y6, Y6; VXORPD Y8, Y7, Y7 \
+	NEXT
+	DO_wide_neg
+
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VBROADCASTSD (R8), Y8; VANDNPD Y0, Y8, Y0; VANDNPD Y1, Y8, Y1; VANDNPD Y2, Y8, Y2; VANDNPD Y3, Y8, Y3; VANDNPD Y4, Y8, Y4; VANDNPD Y5, Y8, Y5; VANDNPD Y6, Y8, Y6; VANDNPD Y7, Y8, Y7 \
+	NEXT
+	DO_wide_abs
+
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	VBROADCASTSD 8(R8), Y8; VADDPD Y8, Y0, Y10; VADDPD Y8, Y1, Y11; VADDPD Y8, Y2, Y12; VADDPD Y8, Y3, Y13 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $30, Y8, Y0, Y15; VBLENDVPD Y15, Y9, Y10, Y10; VCMPPD $30, Y8, Y1, Y15; VBLENDVPD Y15, Y9, Y11, Y11; VCMPPD $30, Y8, Y2, Y15; VBLENDVPD Y15, Y9, Y12, Y12; VCMPPD $30, Y8, Y3, Y15; VBLENDVPD Y15, Y9, Y13, Y13 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 24(R8), Y9; VCMPPD $17, Y8, Y0, Y15; VBLENDVPD Y15, Y9, Y10, Y0; VCMPPD $17, Y8, Y1, Y15; VBLENDVPD Y15, Y9, Y11, Y1; VCMPPD $17, Y8, Y2, Y15; VBLENDVPD Y15, Y9, Y12, Y2; VCMPPD $17, Y8, Y3, Y15; VBLENDVPD Y15, Y9, Y13, Y3 \
+	VBROADCASTSD 8(R8), Y8; VADDPD Y8, Y4, Y10; VADDPD Y8, Y5, Y11; VADDPD Y8, Y6, Y12; VADDPD Y8, Y7, Y13 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $30, Y8, Y4, Y15; VBLENDVPD Y15, Y9, Y10, Y10; VCMPPD $30, Y8, Y5, Y15; VBLENDVPD Y15, Y9, Y11, Y11; VCMPPD $30, Y8, Y6, Y15; VBLENDVPD Y15, Y9, Y12, Y12; VCMPPD $30, Y8, Y7, Y15; VBLENDVPD Y15, Y9, Y13, Y13 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 24(R8), Y9; VCMPPD $17, Y8, Y4, Y15; VBLENDVPD Y15, Y9, Y10, Y4; VCMPPD $17, Y8, Y5, Y15; VBLENDVPD Y15, Y9, Y11, Y5; VCMPPD $17, Y8, Y6, Y15; VBLENDVPD Y15, Y9, Y12, Y6; VCMPPD $17, Y8, Y7, Y15; VBLENDVPD Y15, Y9, Y13, Y7 \
+	NEXT
+	DO_wide_sign
+
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
+	VROUNDPD $9, Y0, Y0; VROUNDPD $9, Y1, Y1; VROUNDPD $9, Y2, Y2; VROUNDPD $9, Y3, Y3; VROUNDPD $9, Y4, Y4; VROUNDPD $9, Y5, Y5; VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
+	NEXT
+	DO_wide_floor
+
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
+	VROUNDPD $10, Y0, Y0; VROUNDPD $10, Y1, Y1; VROUNDPD $10, Y2, Y2; VROUNDPD $10, Y3, Y3; VROUNDPD $10, Y4, Y4; VROUNDPD $10, Y5, Y5; VROUNDPD $10, Y6, Y6; VROUNDPD $10, Y7, Y7 \
+	NEXT
+	DO_wide_ceil
+
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
+	VMULPD Y0, Y0, Y0; VMULPD Y1, Y1, Y1; VMULPD Y2, Y2, Y2; VMULPD Y3, Y3, Y3; VMULPD Y4, Y4, Y4; VMULPD Y5, Y5, Y5; VMULPD Y6, Y6, Y6; VMULPD Y7, Y7, Y7 \
+	NEXT
+	DO_wide_square
+
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
+	VSQRTPD Y0, Y0; VSQRTPD Y1, Y1; VSQRTPD Y2, Y2; VSQRTPD Y3, Y3; VSQRTPD Y4, Y4; VSQRTPD Y5, Y5; VSQRTPD Y6, Y6; VSQRTPD Y7, Y7 \
+	NEXT
+	DO_wide_sqrt
+
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done6 \
+loop5: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD 32(R8), Y2; VMAXPD Y0, Y2, Y0; VMAXPD Y1, Y2, Y1 \
+	VBROADCASTSD 40(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PD Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PD Y2, Y1, Y5 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
+	VBROADCASTSD 88(R8), Y2; VBROADCASTSD 96(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y1, Y2, Y7 \
+	VBROADCASTSD 104(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 112(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 120(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 128(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 136(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 144(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 152(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 160(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y6, Y2, Y0; VFMADD132PD Y7, Y2, Y1 \
+	VBROADCASTSD 168(R8), Y2; VMULPD Y2, Y4, Y6; VMULPD Y2, Y5, Y7 \
+	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
+	VMULPD Y8, Y0, Y8; VMULPD Y9, Y1, Y9 \
+	VSUBPD Y6, Y4, Y6; VSUBPD Y7, Y5, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VMULPD Y6, Y8, Y0; VMULPD Y7, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop5 \
+done6: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_exp
+
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done8 \
+loop7: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD 184(R8), Y2; VMAXPD Y0, Y2, Y4; VMAXPD Y1, Y2, Y5 \
+	VBROADCASTSD 40(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 192(R8), Y2; VBROADCASTSD 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
+	VBROADCASTSD 208(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 216(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 224(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 232(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 240(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 248(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 256(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 264(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
+	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
+	VBROADCASTSD 272(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VBROADCASTSD 280(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
+	VBROADCASTSD 288(R8), Y2; VMULPD Y2, Y8, Y8; VMULPD Y2, Y9, Y9 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 296(R8), Y2; VCMPPD $17, Y2, Y4, Y15; VBLENDVPD Y15, Y0, Y8, Y0; VCMPPD $17, Y2, Y5, Y15; VBLENDVPD Y15, Y1, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop7 \
+done8: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_expm1
+
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done10 \
+loop9: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
+	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
+	VBROADCASTSD 320(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
+	VBROADCASTSD 328(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
+	VBROADCASTSD 336(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
+	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
+	VBROADCASTSD 344(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
+	VBROADCASTSD 312(R8), Y2; VBROADCASTSD 352(R8), Y3; VBROADCASTSD 360(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
+	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
+	VBROADCASTSD 368(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
+	VBROADCASTSD 8(R8), Y2; VBROADCASTSD 376(R8), Y3; VBROADCASTSD 384(R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
+	VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
+	VBROADCASTSD 24(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
+	VBROADCASTSD 16(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
+	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
+	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
+	VBROADCASTSD 392(R8), Y2; VBROADCASTSD 400(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
+	VBROADCASTSD 408(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 416(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 424(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 432(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 440(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
+	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
+	VBROADCASTSD 72(R8), Y2; VFMADD231PD Y2, Y9, Y0; VFMADD231PD Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop9 \
+done10: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log
+
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done12 \
+loop11: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y0, Y4 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VSUBPD Y5, Y0, Y5 \
+	VDIVPD Y4, Y5, Y5 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $3, Y5, Y5, Y15; VBLENDVPD Y15, Y1, Y5, Y5 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y6 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y6, Y6 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y6, Y7 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y7, Y7 \
+	VPSRLQ $52, Y6, Y6 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y6, Y6 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
+	VSUBPD Y8, Y6, Y8 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y8, Y4, Y8 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y7, Y4 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y7, Y7 \
+	VDIVPD Y7, Y4, Y7 \
+	VMULPD Y7, Y7, Y6 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y6, Y1, Y9 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VFNMADD132PD Y6, Y4, Y9 \
+	VFNMADD231PD Y9, Y7, Y4 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y8, Y4 \
+	VADDPD Y5, Y4, Y5 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop11 \
+done12: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log1p
+
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done14 \
+loop13: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
+	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
+	VBROADCASTSD 320(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
+	VBROADCASTSD 328(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
+	VBROADCASTSD 336(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
+	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
+	VBROADCASTSD 344(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
+	VBROADCASTSD 312(R8), Y2; VBROADCASTSD 352(R8), Y3; VBROADCASTSD 360(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
+	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
+	VBROADCASTSD 368(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
+	VBROADCASTSD 8(R8), Y2; VBROADCASTSD 376(R8), Y3; VBROADCASTSD 384(R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
+	VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
+	VBROADCASTSD 24(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
+	VBROADCASTSD 16(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
+	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
+	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
+	VBROADCASTSD 392(R8), Y2; VBROADCASTSD 400(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
+	VBROADCASTSD 408(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 416(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 424(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 432(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 440(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
+	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
+	VBROADCASTSD 48(R8), Y2; VFMADD132PD Y2, Y9, Y0; VFMADD132PD Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop13 \
+done14: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log2
+
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done16 \
+loop15: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD 304(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
+	VBROADCASTSD 312(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
+	VBROADCASTSD 320(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
+	VBROADCASTSD 328(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
+	VBROADCASTSD 336(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
+	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
+	VBROADCASTSD 344(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
+	VBROADCASTSD 312(R8), Y2; VBROADCASTSD 352(R8), Y3; VBROADCASTSD 360(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
+	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
+	VBROADCASTSD 368(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
+	VBROADCASTSD 8(R8), Y2; VBROADCASTSD 376(R8), Y3; VBROADCASTSD 384(R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
+	VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
+	VBROADCASTSD 24(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
+	VBROADCASTSD 16(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
+	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
+	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
+	VBROADCASTSD 392(R8), Y2; VBROADCASTSD 400(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
+	VBROADCASTSD 408(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 416(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 424(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 432(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VBROADCASTSD 440(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
+	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
+	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
+	VBROADCASTSD 448(R8), Y2; VMULPD Y2, Y9, Y5; VMULPD Y2, Y10, Y6 \
+	VBROADCASTSD 456(R8), Y2; VFMADD231PD Y2, Y0, Y5; VFMADD231PD Y2, Y1, Y6 \
+	VBROADCASTSD 464(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PD Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PD Y2, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop15 \
+done16: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_log10
+
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done18 \
+loop17: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VBROADCASTSD 480(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 488(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 496(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
+	VBROADCASTSD 504(R8), Y2; VBROADCASTSD 512(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 520(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 528(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 536(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 544(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
+	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
+	VBROADCASTSD 552(R8), Y2; VBROADCASTSD 560(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 568(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
+	VBROADCASTSD 608(R8), Y2; VORPD Y2, Y6, Y10; VORPD Y2, Y7, Y11 \
+	VCMPPD $0, Y6, Y10, Y15; VBLENDVPD Y15, Y8, Y4, Y4; VCMPPD $0, Y7, Y11, Y15; VBLENDVPD Y15, Y9, Y5, Y5 \
+	VPSLLQ $62, Y6, Y6; VPSLLQ $62, Y7, Y7 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y6, Y6; VANDPD Y2, Y7, Y7 \
+	VXORPD Y6, Y4, Y6; VXORPD Y7, Y5, Y7 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
+	VXORPD Y4, Y6, Y4; VXORPD Y5, Y7, Y5 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
+	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop17 \
+done18: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSD 376(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
+	VSUBPD Y9, Y9, Y9 \
+	VCMPPD $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape19 \
+	NEXT \
+escape19: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_sin
+
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done21 \
+loop20: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 624(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 632(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VBROADCASTSD 480(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 488(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 496(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
+	VBROADCASTSD 504(R8), Y2; VBROADCASTSD 512(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 520(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 528(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 536(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 544(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
+	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
+	VBROADCASTSD 552(R8), Y2; VBROADCASTSD 560(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 568(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
+	VBROADCASTSD 608(R8), Y2; VORPD Y2, Y6, Y10; VORPD Y2, Y7, Y11 \
+	VCMPPD $0, Y6, Y10, Y15; VBLENDVPD Y15, Y8, Y4, Y4; VCMPPD $0, Y7, Y11, Y15; VBLENDVPD Y15, Y9, Y5, Y5 \
+	VPSLLQ $62, Y6, Y6; VPSLLQ $62, Y7, Y7 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y6, Y6; VANDPD Y2, Y7, Y7 \
+	VXORPD Y6, Y4, Y6; VXORPD Y7, Y5, Y7 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
+	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y6, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop20 \
+done21: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSD 376(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
+	VSUBPD Y9, Y9, Y9 \
+	VCMPPD $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape22 \
+	NEXT \
+escape22: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_cos
+
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done24 \
+loop23: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 472(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VBROADCASTSD 480(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 488(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 496(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
+	VBROADCASTSD 504(R8), Y2; VBROADCASTSD 512(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 520(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 528(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 536(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 544(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
+	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
+	VBROADCASTSD 552(R8), Y2; VBROADCASTSD 560(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 568(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
+	VBROADCASTSD (R8), Y2; VXORPD Y2, Y8, Y10; VXORPD Y2, Y9, Y11 \
+	VBROADCASTSD 608(R8), Y2; VORPD Y2, Y6, Y12; VORPD Y2, Y7, Y13 \
+	VCMPPD $0, Y6, Y12, Y15; VBLENDVPD Y15, Y10, Y4, Y10; VCMPPD $0, Y7, Y13, Y15; VBLENDVPD Y15, Y11, Y5, Y11 \
+	VBROADCASTSD 608(R8), Y2; VORPD Y2, Y6, Y12; VORPD Y2, Y7, Y13 \
+	VCMPPD $0, Y6, Y12, Y15; VBLENDVPD Y15, Y4, Y8, Y8; VCMPPD $0, Y7, Y13, Y15; VBLENDVPD Y15, Y5, Y9, Y9 \
+	VDIVPD Y8, Y10, Y8; VDIVPD Y9, Y11, Y9 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
+	VXORPD Y4, Y8, Y4; VXORPD Y5, Y9, Y5 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
+	VBROADCASTSD 616(R8), Y2; VBROADCASTSD 376(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop23 \
+done24: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSD 376(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
+	VSUBPD Y9, Y9, Y9 \
+	VCMPPD $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape25 \
+	NEXT \
+escape25: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_tan
+
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done27 \
+loop26: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 168(R8), Y2; VBROADCASTSD 168(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PD Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7 \
+	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
+	VSQRTPD Y8, Y6; VSQRTPD Y9, Y7 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y5, Y7 \
+	VBROADCASTSD 640(R8), Y2; VBROADCASTSD 648(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 656(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 664(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 672(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 680(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 688(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 696(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 704(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 712(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 720(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 728(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VMULPD Y8, Y10, Y8; VMULPD Y9, Y11, Y9 \
+	VFMADD231PD Y6, Y8, Y6; VFMADD231PD Y7, Y9, Y7 \
+	VBROADCASTSD 736(R8), Y2; VBROADCASTSD 480(R8), Y3; VMOVAPS Y3, Y8; VFNMADD231PD Y2, Y6, Y8; VMOVAPS Y3, Y9; VFNMADD231PD Y2, Y7, Y9 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y8, Y6, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y9, Y7, Y7 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
+	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop26 \
+done27: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_asin
+
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done29 \
+loop28: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y5; VANDNPD Y1, Y2, Y6 \
+	VBROADCASTSD 168(R8), Y2; VBROADCASTSD 168(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PD Y2, Y6, Y8 \
+	VMULPD Y5, Y5, Y9; VMULPD Y6, Y6, Y10 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
+	VSQRTPD Y9, Y7; VSQRTPD Y10, Y8 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y5, Y7; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y8, Y6, Y8 \
+	VBROADCASTSD 640(R8), Y2; VBROADCASTSD 648(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y10, Y2, Y12 \
+	VBROADCASTSD 656(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 664(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 672(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 680(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 688(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 696(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 704(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 712(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 720(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VBROADCASTSD 728(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
+	VMULPD Y9, Y11, Y9; VMULPD Y10, Y12, Y10 \
+	VFMADD231PD Y7, Y9, Y7; VFMADD231PD Y8, Y10, Y8 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y9; VANDPD Y2, Y1, Y10 \
+	VXORPD Y9, Y7, Y9; VXORPD Y10, Y8, Y10 \
+	VBROADCASTSD 8(R8), Y2; VBROADCASTSD 744(R8), Y3; VBROADCASTSD 8(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y1 \
+	VBROADCASTSD 736(R8), Y2; VFMADD231PD Y2, Y9, Y0; VFMADD231PD Y2, Y10, Y1 \
+	VBROADCASTSD 480(R8), Y2; VSUBPD Y9, Y2, Y9; VSUBPD Y10, Y2, Y10 \
+	VBROADCASTSD 168(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y1, Y10, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop28 \
+done29: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_acos
+
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done31 \
+loop30: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 16(R8), Y2; VMINPD Y4, Y2, Y6; VMINPD Y5, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VMAXPD Y4, Y2, Y8; VMAXPD Y5, Y2, Y9 \
+	VDIVPD Y8, Y6, Y8; VDIVPD Y9, Y7, Y9 \
+	VMULPD Y8, Y8, Y6; VMULPD Y9, Y9, Y7 \
+	VBROADCASTSD 752(R8), Y2; VBROADCASTSD 760(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y7, Y2, Y11 \
+	VBROADCASTSD 768(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 776(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 784(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 792(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 800(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 808(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 816(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 824(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 832(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 840(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 848(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 856(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 864(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 872(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 880(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 888(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 896(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VMULPD Y6, Y10, Y6; VMULPD Y7, Y11, Y7 \
+	VFMADD231PD Y8, Y6, Y8; VFMADD231PD Y9, Y7, Y9 \
+	VBROADCASTSD 480(R8), Y2; VSUBPD Y8, Y2, Y6; VSUBPD Y9, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
+	VXORPD Y0, Y8, Y0; VXORPD Y1, Y9, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop30 \
+done31: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_atan
+
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done33 \
+loop32: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 40(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 192(R8), Y2; VBROADCASTSD 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
+	VBROADCASTSD 208(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 216(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 224(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 232(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 240(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 248(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 256(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 264(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
+	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
+	VBROADCASTSD 272(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VBROADCASTSD 280(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
+	VBROADCASTSD 904(R8), Y2; VADDPD Y2, Y8, Y4; VADDPD Y2, Y9, Y5 \
+	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
+	VADDPD Y8, Y8, Y8; VADDPD Y9, Y9, Y9 \
+	VBROADCASTSD 168(R8), Y2; VFMADD231PD Y2, Y4, Y8; VFMADD231PD Y2, Y5, Y9 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
+	VXORPD Y4, Y8, Y4; VXORPD Y5, Y9, Y5 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y6; VANDNPD Y1, Y2, Y7 \
+	VBROADCASTSD 296(R8), Y2; VCMPPD $17, Y2, Y6, Y15; VBLENDVPD Y15, Y0, Y4, Y0; VCMPPD $17, Y2, Y7, Y15; VBLENDVPD Y15, Y1, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop32 \
+done33: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_sinh
+
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done35 \
+loop34: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
+	VBROADCASTSD 40(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PD Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PD Y2, Y1, Y5 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
+	VBROADCASTSD 24(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
+	VBROADCASTSD 88(R8), Y2; VBROADCASTSD 96(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y1, Y2, Y7 \
+	VBROADCASTSD 104(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 112(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 120(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 128(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 136(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 144(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 152(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 160(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y6, Y2, Y0; VFMADD132PD Y7, Y2, Y1 \
+	VBROADCASTSD 168(R8), Y2; VMULPD Y2, Y4, Y6; VMULPD Y2, Y5, Y7 \
+	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
+	VMULPD Y8, Y0, Y8; VMULPD Y9, Y1, Y9 \
+	VSUBPD Y6, Y4, Y6; VSUBPD Y7, Y5, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
+	VBROADCASTSD 904(R8), Y2; VDIVPD Y6, Y2, Y0; VDIVPD Y7, Y2, Y1 \
+	VADDPD Y0, Y6, Y0; VADDPD Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop34 \
+done35: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_cosh
+
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done37 \
+loop36: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 912(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
+	VADDPD Y4, Y4, Y4; VADDPD Y5, Y5, Y5 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 176(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 920(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
+	VBROADCASTSD 192(R8), Y2; VBROADCASTSD 200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
+	VBROADCASTSD 208(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 216(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 224(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 232(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 240(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 248(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 256(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 264(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
+	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VBROADCASTSD 24(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
+	VBROADCASTSD 736(R8), Y2; VADDPD Y2, Y8, Y4; VADDPD Y2, Y9, Y5 \
+	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
+	VXORPD Y0, Y4, Y0; VXORPD Y1, Y5, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop36 \
+done37: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_tanh
+
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done39 \
+loop38: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VMULPD Y4, Y4, Y5 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y6 \
+	VSQRTPD Y6, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VDIVPD Y6, Y5, Y6 \
+	VADDPD Y6, Y4, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y7 \
+	VSUBPD Y7, Y6, Y7 \
+	VDIVPD Y5, Y7, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $3, Y7, Y7, Y15; VBLENDVPD Y15, Y1, Y7, Y7 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y5, Y8 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y5, Y8 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y8, Y8 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y8, Y9 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y9, Y9 \
+	VPSRLQ $52, Y8, Y8 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y8, Y8 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y10 \
+	VSUBPD Y10, Y8, Y10 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y10, Y5, Y10 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y9, Y5 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y9, Y9 \
+	VDIVPD Y9, Y5, Y9 \
+	VMULPD Y9, Y9, Y8 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PD Y8, Y1, Y11 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VFNMADD132PD Y8, Y5, Y11 \
+	VFNMADD231PD Y11, Y9, Y5 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y10, Y5 \
+	VADDPD Y7, Y5, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y1; VADDPD Y1, Y7, Y5 \
+	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
+	VXORPD Y0, Y7, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop38 \
+done39: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_asinh
+
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done41 \
+loop40: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 936(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
+	VBROADCASTSD 944(R8), Y2; VADDPD Y2, Y4, Y6; VADDPD Y2, Y5, Y7 \
+	VBROADCASTSD 952(R8), Y2; VBROADCASTSD 960(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y7, Y2, Y9 \
+	VBROADCASTSD 968(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 976(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 984(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 992(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1000(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1008(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1016(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1024(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1032(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1040(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1048(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1056(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1064(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1072(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1080(R8), Y2; VFMADD132PD Y8, Y2, Y6; VFMADD132PD Y9, Y2, Y7 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y2, Y6, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y2, Y7, Y9 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y8, Y6; VFNMADD231PD Y2, Y9, Y7 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y8, Y6; VFNMADD231PD Y2, Y9, Y7 \
+	VBROADCASTSD 88(R8), Y2; VBROADCASTSD 96(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y7, Y2, Y11 \
+	VBROADCASTSD 104(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 112(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 120(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 128(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 136(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 144(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 152(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 160(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y10, Y2, Y6; VFMADD132PD Y11, Y2, Y7 \
+	VBROADCASTSD 168(R8), Y2; VMULPD Y2, Y8, Y10; VMULPD Y2, Y9, Y11 \
+	VROUNDPD $9, Y10, Y10; VROUNDPD $9, Y11, Y11 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y10, Y12; VADDPD Y2, Y11, Y13 \
+	VPSLLQ $52, Y12, Y12; VPSLLQ $52, Y13, Y13 \
+	VMULPD Y12, Y6, Y12; VMULPD Y13, Y7, Y13 \
+	VSUBPD Y10, Y8, Y10; VSUBPD Y11, Y9, Y11 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y10, Y10; VADDPD Y2, Y11, Y11 \
+	VPSLLQ $52, Y10, Y10; VPSLLQ $52, Y11, Y11 \
+	VMULPD Y10, Y12, Y10; VMULPD Y11, Y13, Y11 \
+	VBROADCASTSD 16(R8), Y2; VSUBPD Y10, Y2, Y10; VSUBPD Y11, Y2, Y11 \
+	VMULPD Y4, Y4, Y6; VMULPD Y5, Y5, Y7 \
+	VBROADCASTSD 1088(R8), Y2; VBROADCASTSD 1096(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y7, Y2, Y9 \
+	VBROADCASTSD 1104(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1112(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1120(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1128(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1136(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1144(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1152(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1160(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1168(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
+	VBROADCASTSD 1176(R8), Y2; VFMADD132PD Y8, Y2, Y6; VFMADD132PD Y9, Y2, Y7 \
+	VFMADD132PD Y4, Y4, Y6; VFMADD132PD Y5, Y5, Y7 \
+	VBROADCASTSD 16(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y10, Y6, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y11, Y7, Y7 \
+	VBROADCASTSD (R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
+	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop40 \
+done41: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_erf
+
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done43 \
+loop42: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
+	VBROADCASTSD 1184(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
+	VBROADCASTSD 288(R8), Y2; VADDPD Y2, Y4, Y6; VADDPD Y2, Y5, Y7 \
+	VDIVPD Y6, Y4, Y6; VDIVPD Y7, Y5, Y7 \
+	VBROADCASTSD 600(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VBROADCASTSD 1192(R8), Y2; VBROADCASTSD 1200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 1208(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1216(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1224(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1232(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1240(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1248(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1256(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1264(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1272(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1280(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1288(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1296(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1304(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1312(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1320(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1328(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1336(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1344(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1352(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 1360(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
+	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
+	VBROADCASTSD (R8), Y2; VXORPD Y2, Y4, Y8; VXORPD Y2, Y5, Y9 \
+	VMULPD Y8, Y4, Y10; VMULPD Y9, Y5, Y11 \
+	VFNMADD132PD Y4, Y10, Y8; VFNMADD132PD Y5, Y11, Y9 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y12; VFMADD231PD Y2, Y10, Y12; VMOVAPS Y3, Y13; VFMADD231PD Y2, Y11, Y13 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y12, Y12; VADDPD Y2, Y13, Y13 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y12, Y10; VFNMADD231PD Y2, Y13, Y11 \
+	VBROADCASTSD 80(R8), Y2; VFMADD231PD Y2, Y12, Y8; VFMADD231PD Y2, Y13, Y9 \
+	VSUBPD Y8, Y10, Y8; VSUBPD Y9, Y11, Y9 \
+	VBROADCASTSD 192(R8), Y2; VBROADCASTSD 200(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
+	VBROADCASTSD 208(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 216(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 224(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 232(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 240(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 248(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 256(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VBROADCASTSD 264(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
+	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
+	VFMADD231PD Y8, Y10, Y8; VFMADD231PD Y9, Y11, Y9 \
+	VFMADD231PD Y6, Y8, Y6; VFMADD231PD Y7, Y9, Y7 \
+	VADDPD Y8, Y6, Y8; VADDPD Y9, Y7, Y9 \
+	VBROADCASTSD 16(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
+	VBROADCASTSD 736(R8), Y2; VBROADCASTSD 16(R8), Y3; VFMADD132PD Y2, Y3, Y4; VFMADD132PD Y2, Y3, Y5 \
+	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
+	VBROADCASTSD 168(R8), Y2; VMULPD Y2, Y12, Y6; VMULPD Y2, Y13, Y7 \
+	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
+	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
+	VMULPD Y8, Y4, Y8; VMULPD Y9, Y5, Y9 \
+	VSUBPD Y6, Y12, Y6; VSUBPD Y7, Y13, Y7 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
+	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
+	VBROADCASTSD 736(R8), Y2; VSUBPD Y6, Y2, Y4; VSUBPD Y7, Y2, Y5 \
+	VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y5, Y7, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop42 \
+done43: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_erfc
+
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done45 \
+loop44: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VROUNDPD $8, Y0, Y4 \
+	VSUBPD Y4, Y0, Y5 \
+	VBROADCASTSD 1368(R8), Y1; VBROADCASTSD 1376(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 1384(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1392(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1400(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1408(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1416(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1424(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1432(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1440(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1448(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1456(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1464(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1472(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1480(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1488(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1496(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1504(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1512(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1552(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1560(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD (R8), Y1; VXORPD Y1, Y5, Y7 \
+	VFMADD231PD Y5, Y5, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 1592(R8), Y1; VBROADCASTSD 1600(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 1608(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1616(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1624(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1632(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1640(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1648(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1656(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1664(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1672(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1680(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1688(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1696(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1704(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1712(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1720(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1728(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VMULPD Y5, Y6, Y5 \
+	VBROADCASTSD 736(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y2, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 1736(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 288(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1744(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 1752(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1760(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 936(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1768(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 1776(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y6, Y7 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y6, Y7 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y7, Y7 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y7, Y8 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y8, Y8 \
+	VPSRLQ $52, Y7, Y7 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y7, Y7 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y9 \
+	VSUBPD Y9, Y7, Y9 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y9, Y6, Y9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y8, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y8, Y8 \
+	VDIVPD Y8, Y6, Y8 \
+	VMULPD Y8, Y8, Y7 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PD Y7, Y1, Y10 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VFNMADD132PD Y7, Y6, Y10 \
+	VFNMADD231PD Y10, Y8, Y6 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y9, Y6 \
+	VSUBPD Y6, Y5, Y7 \
+	VADDPD Y6, Y5, Y5 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
+	VBROADCASTSD 16(R8), Y1; VDIVPD Y0, Y1, Y4 \
+	VMULPD Y4, Y4, Y7 \
+	VBROADCASTSD 1792(R8), Y1; VBROADCASTSD 1800(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y7, Y1, Y8 \
+	VBROADCASTSD 1808(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1816(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1824(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1832(R8), Y1; VFMADD132PD Y8, Y1, Y7 \
+	VBROADCASTSD 1840(R8), Y1; VFMADD132PD Y7, Y1, Y4 \
+	VBROADCASTSD 600(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VFMADD231PD Y6, Y7, Y4 \
+	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $32, R11 \
+	CMPQ R11, $256 \
+	JLT loop44 \
+done45: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	VBROADCASTSD 376(R8), Y8 \
+	VXORPS X9, X9, X9 \
+	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
+	VSUBPD Y9, Y9, Y9 \
+	VCMPPD $3, Y9, Y9, Y15 \
+	VPTEST Y15, Y15 \
+	JNE escape46 \
+	NEXT \
+escape46: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_lgamma
+
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $256 \
+	JGE done48 \
+loop47: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
+	VBROADCASTSD (R8), Y2; VORPD Y2, Y0, Y4; VORPD Y2, Y1, Y5 \
+	VBROADCASTSD 32(R8), Y2; VMAXPD Y4, Y2, Y4; VMAXPD Y5, Y2, Y5 \
+	VBROADCASTSD 48(R8), Y2; VBROADCASTSD 56(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
+	VBROADCASTSD 64(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 80(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
+	VBROADCASTSD 88(R8), Y2; VBROADCASTSD 96(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
+	VBROADCASTSD 104(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 112(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 120(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 128(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 136(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 144(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 152(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 160(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
+	VBROADCASTSD 16(R8), Y2; VFMADD132PD Y8, Y2, Y4; VFMADD132PD Y9, Y2, Y5 \
+	VBROADCASTSD 168(R8), Y2; VMULPD Y2, Y6, Y8; VMULPD Y2, Y7, Y9 \
+	VROUNDPD $9, Y8, Y8; VROUNDPD $9, Y9, Y9 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y8, Y10; VADDPD Y2, Y9, Y11 \
+	VPSLLQ $52, Y10, Y10; VPSLLQ $52, Y11, Y11 \
+	VMULPD Y10, Y4, Y10; VMULPD Y11, Y5, Y11 \
+	VSUBPD Y8, Y6, Y8; VSUBPD Y9, Y7, Y9 \
+	VBROADCASTSD 176(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
+	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
+	VMULPD Y8, Y10, Y8; VMULPD Y9, Y11, Y9 \
+	VBROADCASTSD 8(R8), Y2; VBROADCASTSD 16(R8), Y3; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y8, Y3, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y9, Y3, Y1 \
+	VBROADCASTSD 16(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
+	VDIVPD Y8, Y0, Y0; VDIVPD Y9, Y1, Y1 \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $256 \
+	JLT loop47 \
+done48: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
+	NEXT
+	DO_wide_sigmoid
+
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y0, Y10 \
 	VMAXPD Y0, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y0, Y15; VBLENDVPD Y15, Y8, Y11, Y0 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y0, Y15; VBLENDVPD Y15, Y8, Y11, Y0 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y1, Y10 \
 	VMAXPD Y1, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y1, Y15; VBLENDVPD Y15, Y8, Y11, Y1 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y1, Y15; VBLENDVPD Y15, Y8, Y11, Y1 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y2, Y10 \
 	VMAXPD Y2, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y2, Y15; VBLENDVPD Y15, Y8, Y11, Y2 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y2, Y15; VBLENDVPD Y15, Y8, Y11, Y2 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y3, Y10 \
 	VMAXPD Y3, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y3, Y15; VBLENDVPD Y15, Y8, Y11, Y3 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y3, Y15; VBLENDVPD Y15, Y8, Y11, Y3 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y4, Y10 \
 	VMAXPD Y4, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y4, Y15; VBLENDVPD Y15, Y8, Y11, Y4 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y4, Y15; VBLENDVPD Y15, Y8, Y11, Y4 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y5, Y10 \
 	VMAXPD Y5, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y5, Y15; VBLENDVPD Y15, Y8, Y11, Y5 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y5, Y15; VBLENDVPD Y15, Y8, Y11, Y5 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y6, Y10 \
 	VMAXPD Y6, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y6, Y15; VBLENDVPD Y15, Y8, Y11, Y6 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y6, Y15; VBLENDVPD Y15, Y8, Y11, Y6 \
 	VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMAXPD Y9, Y7, Y10 \
 	VMAXPD Y7, Y9, Y11 \
 	VANDPD Y11, Y10, Y11 \
-	VBROADCASTSD (R8), Y8; VCMPPD $3, Y9, Y7, Y15; VBLENDVPD Y15, Y8, Y11, Y7 \
+	VBROADCASTSD 384(R8), Y8; VCMPPD $3, Y9, Y7, Y15; VBLENDVPD Y15, Y8, Y11, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_max
 
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9 \
 	VMINPD Y8, Y0, Y10; VMINPD Y9, Y1, Y11 \
 	VMINPD Y0, Y8, Y0; VMINPD Y1, Y9, Y1 \
@@ -361,145 +1795,145 @@ TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMINPD Y6, Y8, Y6; VMINPD Y7, Y9, Y7 \
 	VORPD Y6, Y10, Y6; VORPD Y7, Y11, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_min
 
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $17, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $17, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $17, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $17, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $17, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $17, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $17, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $17, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_less
 
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $17, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $17, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $17, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $17, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $17, Y4, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $17, Y5, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $17, Y6, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $17, Y7, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $17, Y4, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $17, Y5, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $17, Y6, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $17, Y7, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessSwapped
 
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $18, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $18, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $18, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $18, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $18, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $18, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $18, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $18, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqual
 
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $18, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y0, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $18, Y1, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $18, Y2, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $18, Y3, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $18, Y4, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $18, Y5, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $18, Y6, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $18, Y7, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $18, Y4, Y10, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $18, Y5, Y11, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $18, Y6, Y12, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $18, Y7, Y13, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqualSwapped
 
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $0, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $0, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $0, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $0, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $0, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $0, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $0, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $0, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $0, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $0, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $0, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $0, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_equal
 
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $4, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $4, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $4, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y10, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y0; VCMPPD $4, Y11, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y1; VCMPPD $4, Y12, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y2; VCMPPD $4, Y13, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $4, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $4, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $4, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
+	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y10, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y4; VCMPPD $4, Y11, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y5; VCMPPD $4, Y12, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y6; VCMPPD $4, Y13, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_notEqual
 
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $4, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $4, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $4, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $4, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $4, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $4, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y8, Y4, Y15; VBLENDVPD Y15, Y10, Y9, Y4; VCMPPD $4, Y8, Y5, Y15; VBLENDVPD Y15, Y11, Y9, Y5; VCMPPD $4, Y8, Y6, Y15; VBLENDVPD Y15, Y12, Y9, Y6; VCMPPD $4, Y8, Y7, Y15; VBLENDVPD Y15, Y13, Y9, Y7 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y4, Y15; VBLENDVPD Y15, Y10, Y9, Y4; VCMPPD $4, Y8, Y5, Y15; VBLENDVPD Y15, Y11, Y9, Y5; VCMPPD $4, Y8, Y6, Y15; VBLENDVPD Y15, Y12, Y9, Y6; VCMPPD $4, Y8, Y7, Y15; VBLENDVPD Y15, Y13, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keep
 
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $4, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $4, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $4, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $4, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $4, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $4, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $4, Y8, Y10, Y15; VBLENDVPD Y15, Y4, Y9, Y4; VCMPPD $4, Y8, Y11, Y15; VBLENDVPD Y15, Y5, Y9, Y5; VCMPPD $4, Y8, Y12, Y15; VBLENDVPD Y15, Y6, Y9, Y6; VCMPPD $4, Y8, Y13, Y15; VBLENDVPD Y15, Y7, Y9, Y7 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $4, Y8, Y10, Y15; VBLENDVPD Y15, Y4, Y9, Y4; VCMPPD $4, Y8, Y11, Y15; VBLENDVPD Y15, Y5, Y9, Y5; VCMPPD $4, Y8, Y12, Y15; VBLENDVPD Y15, Y6, Y9, Y6; VCMPPD $4, Y8, Y13, Y15; VBLENDVPD Y15, Y7, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keepSwapped
 
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y10, Y9, Y0; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y11, Y9, Y1; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y12, Y9, Y2; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y13, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y10, Y9, Y4; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y11, Y9, Y5; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y12, Y9, Y6; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y13, Y9, Y7 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y10, Y9, Y4; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y11, Y9, Y5; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y12, Y9, Y6; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y13, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_drop
 
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $0, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $0, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $0, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y10, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $0, Y8, Y11, Y15; VBLENDVPD Y15, Y1, Y9, Y1; VCMPPD $0, Y8, Y12, Y15; VBLENDVPD Y15, Y2, Y9, Y2; VCMPPD $0, Y8, Y13, Y15; VBLENDVPD Y15, Y3, Y9, Y3 \
 	VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9; VMOVUPS (R9), Y12; ADDQ R10, R9; VMOVUPS (R9), Y13; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 16(R8), Y9; VCMPPD $0, Y8, Y10, Y15; VBLENDVPD Y15, Y4, Y9, Y4; VCMPPD $0, Y8, Y11, Y15; VBLENDVPD Y15, Y5, Y9, Y5; VCMPPD $0, Y8, Y12, Y15; VBLENDVPD Y15, Y6, Y9, Y6; VCMPPD $0, Y8, Y13, Y15; VBLENDVPD Y15, Y7, Y9, Y7 \
+	VBROADCASTSD 8(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $0, Y8, Y10, Y15; VBLENDVPD Y15, Y4, Y9, Y4; VCMPPD $0, Y8, Y11, Y15; VBLENDVPD Y15, Y5, Y9, Y5; VCMPPD $0, Y8, Y12, Y15; VBLENDVPD Y15, Y6, Y9, Y6; VCMPPD $0, Y8, Y13, Y15; VBLENDVPD Y15, Y7, Y9, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_dropSwapped
 
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPD Y8, Y0, Y0; VORPD Y9, Y1, Y1; VORPD Y10, Y2, Y2; VORPD Y11, Y3, Y3 \
 	VMOVUPS (R9), Y8; ADDQ R10, R9; VMOVUPS (R9), Y9; ADDQ R10, R9; VMOVUPS (R9), Y10; ADDQ R10, R9; VMOVUPS (R9), Y11; ADDQ R10, R9 \
 	VORPD Y8, Y4, Y4; VORPD Y9, Y5, Y5; VORPD Y10, Y6, Y6; VORPD Y11, Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_or
 
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
+	JGE done50 \
+loop49: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y4, Y5 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y5, Y5 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y5, Y6 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y6, Y6 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y5 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y5, Y5 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y5, Y6 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y6, Y6 \
 	VPSRLQ $52, Y5, Y5 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y5, Y5 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y5, Y5 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
 	VSUBPD Y7, Y5, Y7 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y4, Y7 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y6, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y8 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y4, Y7 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y5 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y4 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y8 \
 	VSUBPD Y8, Y6, Y8 \
-	VBROADCASTSD 8(R8), Y1; VDIVPD Y5, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VDIVPD Y5, Y1, Y6 \
 	VMULPD Y6, Y4, Y9 \
 	VFNMADD231PD Y5, Y9, Y4 \
 	VFNMADD231PD Y8, Y9, Y4 \
@@ -509,33 +1943,33 @@ loop1: \
 	VFMADD231PD Y6, Y5, Y6 \
 	VMOVAPS Y4, Y5; VFNMADD231PD Y9, Y9, Y5 \
 	VMULPD Y9, Y5, Y5 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD231PD Y1, Y5, Y6 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y5, Y6 \
 	VMULPD Y9, Y4, Y5 \
 	VMOVAPS Y5, Y8; VFNMADD231PD Y9, Y4, Y8 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD231PD Y1, Y8, Y6 \
-	VBROADCASTSD 128(R8), Y1; VBROADCASTSD 136(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y4, Y1, Y8 \
-	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 168(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 176(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 184(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 192(R8), Y1; VFMADD132PD Y8, Y1, Y4 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y8, Y6 \
+	VBROADCASTSD 1856(R8), Y1; VBROADCASTSD 1864(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y4, Y1, Y8 \
+	VBROADCASTSD 1872(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1880(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1888(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1896(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1904(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1912(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1920(R8), Y1; VFMADD132PD Y8, Y1, Y4 \
 	VFMADD231PD Y4, Y5, Y6 \
-	VBROADCASTSD 120(R8), Y1; VMULPD Y1, Y5, Y4 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD132PD Y1, Y4, Y5 \
+	VBROADCASTSD 1848(R8), Y1; VMULPD Y1, Y5, Y4 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD132PD Y1, Y4, Y5 \
 	VSUBPD Y5, Y6, Y5 \
 	VADDPD Y4, Y9, Y6 \
 	VSUBPD Y6, Y9, Y9 \
 	VADDPD Y4, Y9, Y4 \
 	VADDPD Y4, Y5, Y4 \
-	VBROADCASTSD 200(R8), Y1; VMULPD Y1, Y7, Y5 \
+	VBROADCASTSD 1928(R8), Y1; VMULPD Y1, Y7, Y5 \
 	VADDPD Y6, Y6, Y6 \
 	VADDPD Y6, Y5, Y8 \
 	VSUBPD Y8, Y5, Y5 \
 	VADDPD Y6, Y5, Y6 \
-	VBROADCASTSD 208(R8), Y1; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 216(R8), Y1; VFMADD231PD Y1, Y4, Y6 \
+	VBROADCASTSD 1936(R8), Y1; VFMADD231PD Y1, Y7, Y6 \
+	VBROADCASTSD 736(R8), Y1; VFMADD231PD Y1, Y4, Y6 \
 	VADDPD Y6, Y8, Y4 \
 	VSUBPD Y4, Y8, Y5 \
 	VADDPD Y6, Y5, Y6 \
@@ -543,1917 +1977,671 @@ loop1: \
 	VMOVUPS (R9), Y5; ADDQ R10, R9 \
 	VMULPD Y4, Y5, Y7 \
 	VFNMADD132PD Y5, Y7, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y7, Y1, Y8 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y7, Y1, Y8 \
 	VFNMADD231PD Y6, Y5, Y4 \
-	VBROADCASTSD 224(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y1, Y8, Y15; VBLENDVPD Y15, Y4, Y2, Y4 \
-	VBROADCASTSD 232(R8), Y1; VMAXPD Y7, Y1, Y7 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y7, Y1, Y7 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y6, Y7 \
-	VBROADCASTSD 280(R8), Y1; VFMADD231PD Y1, Y6, Y4 \
+	VBROADCASTSD 1944(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y1, Y8, Y15; VBLENDVPD Y15, Y4, Y2, Y4 \
+	VBROADCASTSD 32(R8), Y1; VMAXPD Y7, Y1, Y7 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y7, Y1, Y7 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y1, Y7, Y6 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y6, Y7 \
+	VBROADCASTSD 80(R8), Y1; VFMADD231PD Y1, Y6, Y4 \
 	VSUBPD Y4, Y7, Y8 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y8, Y1, Y9 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y8, Y1, Y9 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
 	VMULPD Y8, Y8, Y8 \
 	VFNMADD231PD Y8, Y9, Y4 \
 	VSUBPD Y4, Y7, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y6, Y7 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y6, Y7 \
 	VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y7, Y8 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y8 \
 	VPSLLQ $52, Y8, Y8 \
 	VMULPD Y8, Y4, Y8 \
 	VSUBPD Y7, Y6, Y7 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y7 \
 	VPSLLQ $52, Y7, Y7 \
 	VMULPD Y7, Y8, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y5, Y4 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y5, Y4 \
 	VROUNDPD $8, Y4, Y6 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y8 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y8 \
 	VXORPD Y8, Y7, Y8 \
 	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y7, Y8, Y8 \
-	VBROADCASTSD 104(R8), Y1; VBROADCASTSD (R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y7, Y2, Y4 \
+	VBROADCASTSD 376(R8), Y1; VBROADCASTSD 384(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y7, Y2, Y4 \
 	VROUNDPD $8, Y5, Y6 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y7, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y7, Y7 \
 	VCMPPD $0, Y5, Y6, Y15; VBLENDVPD Y15, Y8, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
+	JLT loop49 \
+done50: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_pow
 
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
+	JMP wide_pow
+	DO_wide_powSwapped
 
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
+	JGE done52 \
+loop51: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
 	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y4, Y1, Y5 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y4, Y1, Y5 \
 	VMINPD Y3, Y5, Y6 \
 	VMAXPD Y5, Y3, Y7 \
 	VDIVPD Y7, Y6, Y7 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y5, Y2, Y6 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y5, Y2, Y6 \
 	VCMPPD $0, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
 	VMULPD Y7, Y7, Y6 \
-	VBROADCASTSD 384(R8), Y1; VBROADCASTSD 392(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y6, Y1, Y8 \
-	VBROADCASTSD 400(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 448(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 456(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 464(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 472(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 480(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 488(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 496(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 504(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 512(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 760(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y6, Y1, Y8 \
+	VBROADCASTSD 768(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 776(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 784(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 824(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 832(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 880(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 888(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 896(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
 	VMULPD Y6, Y8, Y6 \
 	VFMADD231PD Y7, Y6, Y7 \
-	VBROADCASTSD 536(R8), Y1; VSUBPD Y7, Y1, Y6 \
+	VBROADCASTSD 480(R8), Y1; VSUBPD Y7, Y1, Y6 \
 	VCMPPD $30, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y4, Y4 \
-	VBROADCASTSD 8(R8), Y1; VXORPD Y4, Y1, Y4 \
-	VBROADCASTSD 544(R8), Y1; VSUBPD Y7, Y1, Y3 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y3, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
+	VBROADCASTSD 16(R8), Y1; VXORPD Y4, Y1, Y4 \
+	VBROADCASTSD 744(R8), Y1; VSUBPD Y7, Y1, Y3 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y3, Y7, Y7 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y7, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
+	JLT loop51 \
+done52: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan2
 
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9; VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI); VMOVUPS (R9), Y1; ADDQ R10, R9; VMOVUPS Y2, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Y2; ADDQ R10, R9; VMOVUPS Y3, (const_resultSlot*const_slotBytes+96)(DI); VMOVUPS (R9), Y3; ADDQ R10, R9; VMOVUPS Y4, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Y4; ADDQ R10, R9; VMOVUPS Y5, (const_resultSlot*const_slotBytes+160)(DI); VMOVUPS (R9), Y5; ADDQ R10, R9; VMOVUPS Y6, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Y6; ADDQ R10, R9; VMOVUPS Y7, (const_resultSlot*const_slotBytes+224)(DI); VMOVUPS (R9), Y7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $32, R10 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP wide_atan2
+	DO_wide_atan2Swapped
 
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VBROADCASTSD (R9), Y8 \
-	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9), Y0; VMOVUPS 32(R9), Y1; VMOVUPS 64(R9), Y2; VMOVUPS 96(R9), Y3; VMOVUPS 128(R9), Y4; VMOVUPS 160(R9), Y5; VMOVUPS 192(R9), Y6; VMOVUPS 224(R9), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Y0, (R9); VMOVUPS Y1, 32(R9); VMOVUPS Y2, 64(R9); VMOVUPS Y3, 96(R9); VMOVUPS Y4, 128(R9); VMOVUPS Y5, 160(R9); VMOVUPS Y6, 192(R9); VMOVUPS Y7, 224(R9) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y8; VXORPD Y8, Y0, Y0; VXORPD Y8, Y1, Y1; VXORPD Y8, Y2, Y2; VXORPD Y8, Y3, Y3; VXORPD Y8, Y4, Y4; VXORPD Y8, Y5, Y5; VXORPD Y8, Y6, Y6; VXORPD Y8, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y8; VANDNPD Y0, Y8, Y0; VANDNPD Y1, Y8, Y1; VANDNPD Y2, Y8, Y2; VANDNPD Y3, Y8, Y3; VANDNPD Y4, Y8, Y4; VANDNPD Y5, Y8, Y5; VANDNPD Y6, Y8, Y6; VANDNPD Y7, Y8, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 16(R8), Y8; VADDPD Y8, Y0, Y10; VADDPD Y8, Y1, Y11; VADDPD Y8, Y2, Y12; VADDPD Y8, Y3, Y13 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $30, Y8, Y0, Y15; VBLENDVPD Y15, Y9, Y10, Y10; VCMPPD $30, Y8, Y1, Y15; VBLENDVPD Y15, Y9, Y11, Y11; VCMPPD $30, Y8, Y2, Y15; VBLENDVPD Y15, Y9, Y12, Y12; VCMPPD $30, Y8, Y3, Y15; VBLENDVPD Y15, Y9, Y13, Y13 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 112(R8), Y9; VCMPPD $17, Y8, Y0, Y15; VBLENDVPD Y15, Y9, Y10, Y0; VCMPPD $17, Y8, Y1, Y15; VBLENDVPD Y15, Y9, Y11, Y1; VCMPPD $17, Y8, Y2, Y15; VBLENDVPD Y15, Y9, Y12, Y2; VCMPPD $17, Y8, Y3, Y15; VBLENDVPD Y15, Y9, Y13, Y3 \
-	VBROADCASTSD 16(R8), Y8; VADDPD Y8, Y4, Y10; VADDPD Y8, Y5, Y11; VADDPD Y8, Y6, Y12; VADDPD Y8, Y7, Y13 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 8(R8), Y9; VCMPPD $30, Y8, Y4, Y15; VBLENDVPD Y15, Y9, Y10, Y10; VCMPPD $30, Y8, Y5, Y15; VBLENDVPD Y15, Y9, Y11, Y11; VCMPPD $30, Y8, Y6, Y15; VBLENDVPD Y15, Y9, Y12, Y12; VCMPPD $30, Y8, Y7, Y15; VBLENDVPD Y15, Y9, Y13, Y13 \
-	VBROADCASTSD 16(R8), Y8; VBROADCASTSD 112(R8), Y9; VCMPPD $17, Y8, Y4, Y15; VBLENDVPD Y15, Y9, Y10, Y4; VCMPPD $17, Y8, Y5, Y15; VBLENDVPD Y15, Y9, Y11, Y5; VCMPPD $17, Y8, Y6, Y15; VBLENDVPD Y15, Y9, Y12, Y6; VCMPPD $17, Y8, Y7, Y15; VBLENDVPD Y15, Y9, Y13, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPD $9, Y0, Y0; VROUNDPD $9, Y1, Y1; VROUNDPD $9, Y2, Y2; VROUNDPD $9, Y3, Y3; VROUNDPD $9, Y4, Y4; VROUNDPD $9, Y5, Y5; VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VROUNDPD $10, Y0, Y0; VROUNDPD $10, Y1, Y1; VROUNDPD $10, Y2, Y2; VROUNDPD $10, Y3, Y3; VROUNDPD $10, Y4, Y4; VROUNDPD $10, Y5, Y5; VROUNDPD $10, Y6, Y6; VROUNDPD $10, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMULPD Y0, Y0, Y0; VMULPD Y1, Y1, Y1; VMULPD Y2, Y2, Y2; VMULPD Y3, Y3, Y3; VMULPD Y4, Y4, Y4; VMULPD Y5, Y5, Y5; VMULPD Y6, Y6, Y6; VMULPD Y7, Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VSQRTPD Y0, Y0; VSQRTPD Y1, Y1; VSQRTPD Y2, Y2; VSQRTPD Y3, Y3; VSQRTPD Y4, Y4; VSQRTPD Y5, Y5; VSQRTPD Y6, Y6; VSQRTPD Y7, Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 232(R8), Y2; VMAXPD Y0, Y2, Y0; VMAXPD Y1, Y2, Y1 \
-	VBROADCASTSD 240(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PD Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PD Y2, Y1, Y5 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
-	VBROADCASTSD 288(R8), Y2; VBROADCASTSD 296(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y1, Y2, Y7 \
-	VBROADCASTSD 304(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 312(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 320(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 328(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 336(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 344(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 352(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 360(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y6, Y2, Y0; VFMADD132PD Y7, Y2, Y1 \
-	VBROADCASTSD 368(R8), Y2; VMULPD Y2, Y4, Y6; VMULPD Y2, Y5, Y7 \
-	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
-	VMULPD Y8, Y0, Y8; VMULPD Y9, Y1, Y9 \
-	VSUBPD Y6, Y4, Y6; VSUBPD Y7, Y5, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VMULPD Y6, Y8, Y0; VMULPD Y7, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 552(R8), Y2; VMAXPD Y0, Y2, Y4; VMAXPD Y1, Y2, Y5 \
-	VBROADCASTSD 240(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 560(R8), Y2; VBROADCASTSD 568(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
-	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 608(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 616(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 624(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 632(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
-	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
-	VBROADCASTSD 640(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VBROADCASTSD 648(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
-	VBROADCASTSD 656(R8), Y2; VMULPD Y2, Y8, Y8; VMULPD Y2, Y9, Y9 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 664(R8), Y2; VCMPPD $17, Y2, Y4, Y15; VBLENDVPD Y15, Y0, Y8, Y0; VCMPPD $17, Y2, Y5, Y15; VBLENDVPD Y15, Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 32(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
-	VBROADCASTSD 40(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
-	VBROADCASTSD 48(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
-	VBROADCASTSD 56(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
-	VBROADCASTSD 64(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
-	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
-	VBROADCASTSD 40(R8), Y2; VBROADCASTSD 80(R8), Y3; VBROADCASTSD 88(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
-	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
-	VBROADCASTSD 96(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
-	VBROADCASTSD 16(R8), Y2; VBROADCASTSD 104(R8), Y3; VBROADCASTSD (R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
-	VBROADCASTSD 16(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
-	VBROADCASTSD 112(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
-	VBROADCASTSD 8(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
-	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
-	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
-	VBROADCASTSD 672(R8), Y2; VBROADCASTSD 680(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
-	VBROADCASTSD 688(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 696(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 704(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 712(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 720(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
-	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
-	VBROADCASTSD 272(R8), Y2; VFMADD231PD Y2, Y9, Y0; VFMADD231PD Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y0, Y4 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VSUBPD Y5, Y0, Y5 \
-	VDIVPD Y4, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $3, Y5, Y5, Y15; VBLENDVPD Y15, Y1, Y5, Y5 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y4, Y6 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y6, Y6 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y6, Y7 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y7, Y7 \
-	VPSRLQ $52, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y6, Y6 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
-	VSUBPD Y8, Y6, Y8 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y8, Y4, Y8 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y7, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y7, Y7 \
-	VDIVPD Y7, Y4, Y7 \
-	VMULPD Y7, Y7, Y6 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y6, Y1, Y9 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VFNMADD132PD Y6, Y4, Y9 \
-	VFNMADD231PD Y9, Y7, Y4 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y8, Y4 \
-	VADDPD Y5, Y4, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 32(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
-	VBROADCASTSD 40(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
-	VBROADCASTSD 48(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
-	VBROADCASTSD 56(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
-	VBROADCASTSD 64(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
-	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
-	VBROADCASTSD 40(R8), Y2; VBROADCASTSD 80(R8), Y3; VBROADCASTSD 88(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
-	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
-	VBROADCASTSD 96(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
-	VBROADCASTSD 16(R8), Y2; VBROADCASTSD 104(R8), Y3; VBROADCASTSD (R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
-	VBROADCASTSD 16(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
-	VBROADCASTSD 112(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
-	VBROADCASTSD 8(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
-	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
-	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
-	VBROADCASTSD 672(R8), Y2; VBROADCASTSD 680(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
-	VBROADCASTSD 688(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 696(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 704(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 712(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 720(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
-	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
-	VBROADCASTSD 248(R8), Y2; VFMADD132PD Y2, Y9, Y0; VFMADD132PD Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 32(R8), Y2; VMULPD Y2, Y0, Y5; VMULPD Y2, Y1, Y6 \
-	VBROADCASTSD 40(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y0, Y5; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y1, Y6 \
-	VBROADCASTSD 48(R8), Y2; VPADDQ Y2, Y5, Y5; VPADDQ Y2, Y6, Y6 \
-	VBROADCASTSD 56(R8), Y2; VANDPD Y2, Y5, Y7; VANDPD Y2, Y6, Y8 \
-	VBROADCASTSD 64(R8), Y2; VPADDQ Y2, Y7, Y7; VPADDQ Y2, Y8, Y8 \
-	VPSRLQ $52, Y5, Y5; VPSRLQ $52, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y2; VORPD Y2, Y5, Y5; VORPD Y2, Y6, Y6 \
-	VBROADCASTSD 40(R8), Y2; VBROADCASTSD 80(R8), Y3; VBROADCASTSD 88(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y10 \
-	VSUBPD Y9, Y5, Y9; VSUBPD Y10, Y6, Y10 \
-	VBROADCASTSD 96(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y9, Y0, Y9; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y10, Y1, Y10 \
-	VBROADCASTSD 16(R8), Y2; VBROADCASTSD 104(R8), Y3; VBROADCASTSD (R8), Y4; VCMPPD $0, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y5; VCMPPD $0, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y6 \
-	VBROADCASTSD 16(R8), Y2; VCMPPD $18, Y2, Y0, Y15; VBLENDVPD Y15, Y5, Y9, Y9; VCMPPD $18, Y2, Y1, Y15; VBLENDVPD Y15, Y6, Y10, Y10 \
-	VBROADCASTSD 112(R8), Y2; VADDPD Y2, Y7, Y0; VADDPD Y2, Y8, Y1 \
-	VBROADCASTSD 8(R8), Y2; VADDPD Y2, Y7, Y7; VADDPD Y2, Y8, Y8 \
-	VDIVPD Y7, Y0, Y7; VDIVPD Y8, Y1, Y8 \
-	VMULPD Y7, Y7, Y5; VMULPD Y8, Y8, Y6 \
-	VBROADCASTSD 672(R8), Y2; VBROADCASTSD 680(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y5, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y6, Y2, Y12 \
-	VBROADCASTSD 688(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 696(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 704(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 712(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VBROADCASTSD 720(R8), Y2; VFMADD132PD Y5, Y2, Y11; VFMADD132PD Y6, Y2, Y12 \
-	VFNMADD132PD Y5, Y0, Y11; VFNMADD132PD Y6, Y1, Y12 \
-	VFNMADD231PD Y11, Y7, Y0; VFNMADD231PD Y12, Y8, Y1 \
-	VBROADCASTSD 728(R8), Y2; VMULPD Y2, Y9, Y5; VMULPD Y2, Y10, Y6 \
-	VBROADCASTSD 736(R8), Y2; VFMADD231PD Y2, Y0, Y5; VFMADD231PD Y2, Y1, Y6 \
-	VBROADCASTSD 744(R8), Y2; VMOVAPS Y5, Y0; VFMADD231PD Y2, Y9, Y0; VMOVAPS Y6, Y1; VFMADD231PD Y2, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 752(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VBROADCASTSD 536(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 760(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 768(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
-	VBROADCASTSD 776(R8), Y2; VBROADCASTSD 784(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 792(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 800(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 808(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 816(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
-	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
-	VBROADCASTSD 824(R8), Y2; VBROADCASTSD 832(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 840(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 848(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 856(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 864(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 872(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
-	VBROADCASTSD 880(R8), Y2; VORPD Y2, Y6, Y10; VORPD Y2, Y7, Y11 \
-	VCMPPD $0, Y6, Y10, Y15; VBLENDVPD Y15, Y8, Y4, Y4; VCMPPD $0, Y7, Y11, Y15; VBLENDVPD Y15, Y9, Y5, Y5 \
-	VPSLLQ $62, Y6, Y6; VPSLLQ $62, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y6, Y6; VANDPD Y2, Y7, Y7 \
-	VXORPD Y6, Y4, Y6; VXORPD Y7, Y5, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
-	VXORPD Y4, Y6, Y4; VXORPD Y5, Y7, Y5 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
-	VBROADCASTSD 888(R8), Y2; VBROADCASTSD 104(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSD 104(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 752(R8), Y2; VBROADCASTSD 896(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 904(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VBROADCASTSD 536(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 760(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 768(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
-	VBROADCASTSD 776(R8), Y2; VBROADCASTSD 784(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 792(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 800(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 808(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 816(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
-	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
-	VBROADCASTSD 824(R8), Y2; VBROADCASTSD 832(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 840(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 848(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 856(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 864(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 872(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
-	VBROADCASTSD 880(R8), Y2; VORPD Y2, Y6, Y10; VORPD Y2, Y7, Y11 \
-	VCMPPD $0, Y6, Y10, Y15; VBLENDVPD Y15, Y8, Y4, Y4; VCMPPD $0, Y7, Y11, Y15; VBLENDVPD Y15, Y9, Y5, Y5 \
-	VPSLLQ $62, Y6, Y6; VPSLLQ $62, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y6, Y6; VANDPD Y2, Y7, Y7 \
-	VXORPD Y6, Y4, Y6; VXORPD Y7, Y5, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
-	VBROADCASTSD 888(R8), Y2; VBROADCASTSD 104(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y6, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSD 104(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 752(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VBROADCASTSD 536(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 760(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 768(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
-	VBROADCASTSD 776(R8), Y2; VBROADCASTSD 784(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 792(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 800(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 808(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 816(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
-	VFMADD231PD Y4, Y10, Y4; VFMADD231PD Y5, Y11, Y5 \
-	VBROADCASTSD 824(R8), Y2; VBROADCASTSD 832(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 840(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 848(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 856(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 864(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 872(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
-	VBROADCASTSD 24(R8), Y2; VXORPD Y2, Y8, Y10; VXORPD Y2, Y9, Y11 \
-	VBROADCASTSD 880(R8), Y2; VORPD Y2, Y6, Y12; VORPD Y2, Y7, Y13 \
-	VCMPPD $0, Y6, Y12, Y15; VBLENDVPD Y15, Y10, Y4, Y10; VCMPPD $0, Y7, Y13, Y15; VBLENDVPD Y15, Y11, Y5, Y11 \
-	VBROADCASTSD 880(R8), Y2; VORPD Y2, Y6, Y12; VORPD Y2, Y7, Y13 \
-	VCMPPD $0, Y6, Y12, Y15; VBLENDVPD Y15, Y4, Y8, Y8; VCMPPD $0, Y7, Y13, Y15; VBLENDVPD Y15, Y5, Y9, Y9 \
-	VDIVPD Y8, Y10, Y8; VDIVPD Y9, Y11, Y9 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
-	VXORPD Y4, Y8, Y4; VXORPD Y5, Y9, Y5 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
-	VBROADCASTSD 888(R8), Y2; VBROADCASTSD 104(R8), Y3; VCMPPD $30, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $30, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSD 104(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 368(R8), Y2; VBROADCASTSD 368(R8), Y2; VMOVAPS Y2, Y6; VFNMADD231PD Y2, Y4, Y6; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7 \
-	VMULPD Y4, Y4, Y8; VMULPD Y5, Y5, Y9 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
-	VSQRTPD Y8, Y6; VSQRTPD Y9, Y7 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y5, Y7 \
-	VBROADCASTSD 912(R8), Y2; VBROADCASTSD 920(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 928(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 936(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 944(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 952(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 960(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 968(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 976(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 984(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 992(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1000(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VMULPD Y8, Y10, Y8; VMULPD Y9, Y11, Y9 \
-	VFMADD231PD Y6, Y8, Y6; VFMADD231PD Y7, Y9, Y7 \
-	VBROADCASTSD 216(R8), Y2; VBROADCASTSD 536(R8), Y3; VMOVAPS Y3, Y8; VFNMADD231PD Y2, Y6, Y8; VMOVAPS Y3, Y9; VFNMADD231PD Y2, Y7, Y9 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y8, Y6, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y9, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
-	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y5; VANDNPD Y1, Y2, Y6 \
-	VBROADCASTSD 368(R8), Y2; VBROADCASTSD 368(R8), Y2; VMOVAPS Y2, Y7; VFNMADD231PD Y2, Y5, Y7; VMOVAPS Y2, Y8; VFNMADD231PD Y2, Y6, Y8 \
-	VMULPD Y5, Y5, Y9; VMULPD Y6, Y6, Y10 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
-	VSQRTPD Y9, Y7; VSQRTPD Y10, Y8 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y5, Y7; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y8, Y6, Y8 \
-	VBROADCASTSD 912(R8), Y2; VBROADCASTSD 920(R8), Y3; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11; VMOVAPS Y3, Y12; VFMADD231PD Y10, Y2, Y12 \
-	VBROADCASTSD 928(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 936(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 944(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 952(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 960(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 968(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 976(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 984(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 992(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VBROADCASTSD 1000(R8), Y2; VFMADD132PD Y9, Y2, Y11; VFMADD132PD Y10, Y2, Y12 \
-	VMULPD Y9, Y11, Y9; VMULPD Y10, Y12, Y10 \
-	VFMADD231PD Y7, Y9, Y7; VFMADD231PD Y8, Y10, Y8 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y9; VANDPD Y2, Y1, Y10 \
-	VXORPD Y9, Y7, Y9; VXORPD Y10, Y8, Y10 \
-	VBROADCASTSD 16(R8), Y2; VBROADCASTSD 544(R8), Y3; VBROADCASTSD 16(R8), Y4; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y3, Y4, Y1 \
-	VBROADCASTSD 216(R8), Y2; VFMADD231PD Y2, Y9, Y0; VFMADD231PD Y2, Y10, Y1 \
-	VBROADCASTSD 536(R8), Y2; VSUBPD Y9, Y2, Y9; VSUBPD Y10, Y2, Y10 \
-	VBROADCASTSD 368(R8), Y2; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y0, Y9, Y0; VCMPPD $30, Y2, Y6, Y15; VBLENDVPD Y15, Y1, Y10, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 8(R8), Y2; VMINPD Y4, Y2, Y6; VMINPD Y5, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VMAXPD Y4, Y2, Y8; VMAXPD Y5, Y2, Y9 \
-	VDIVPD Y8, Y6, Y8; VDIVPD Y9, Y7, Y9 \
-	VMULPD Y8, Y8, Y6; VMULPD Y9, Y9, Y7 \
-	VBROADCASTSD 384(R8), Y2; VBROADCASTSD 392(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y7, Y2, Y11 \
-	VBROADCASTSD 400(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 408(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 416(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 424(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 432(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 440(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 448(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 456(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 464(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 472(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 480(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 488(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 496(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 504(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 512(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 520(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 528(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VMULPD Y6, Y10, Y6; VMULPD Y7, Y11, Y7 \
-	VFMADD231PD Y8, Y6, Y8; VFMADD231PD Y9, Y7, Y9 \
-	VBROADCASTSD 536(R8), Y2; VSUBPD Y8, Y2, Y6; VSUBPD Y9, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
-	VXORPD Y0, Y8, Y0; VXORPD Y1, Y9, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 240(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 560(R8), Y2; VBROADCASTSD 568(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
-	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 608(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 616(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 624(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 632(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
-	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
-	VBROADCASTSD 640(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VBROADCASTSD 648(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
-	VBROADCASTSD 1008(R8), Y2; VADDPD Y2, Y8, Y4; VADDPD Y2, Y9, Y5 \
-	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
-	VADDPD Y8, Y8, Y8; VADDPD Y9, Y9, Y9 \
-	VBROADCASTSD 368(R8), Y2; VFMADD231PD Y2, Y4, Y8; VFMADD231PD Y2, Y5, Y9 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y4; VANDPD Y2, Y1, Y5 \
-	VXORPD Y4, Y8, Y4; VXORPD Y5, Y9, Y5 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y6; VANDNPD Y1, Y2, Y7 \
-	VBROADCASTSD 664(R8), Y2; VCMPPD $17, Y2, Y6, Y15; VBLENDVPD Y15, Y0, Y4, Y0; VCMPPD $17, Y2, Y7, Y15; VBLENDVPD Y15, Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y0; VANDNPD Y1, Y2, Y1 \
-	VBROADCASTSD 240(R8), Y2; VMINPD Y0, Y2, Y0; VMINPD Y1, Y2, Y1 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y4; VFMADD231PD Y2, Y0, Y4; VMOVAPS Y3, Y5; VFMADD231PD Y2, Y1, Y5 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y4, Y0; VFNMADD231PD Y2, Y5, Y1 \
-	VBROADCASTSD 112(R8), Y2; VADDPD Y2, Y4, Y4; VADDPD Y2, Y5, Y5 \
-	VBROADCASTSD 288(R8), Y2; VBROADCASTSD 296(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y0, Y2, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y1, Y2, Y7 \
-	VBROADCASTSD 304(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 312(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 320(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 328(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 336(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 344(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 352(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 360(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y0, Y2, Y6; VFMADD132PD Y1, Y2, Y7 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y6, Y2, Y0; VFMADD132PD Y7, Y2, Y1 \
-	VBROADCASTSD 368(R8), Y2; VMULPD Y2, Y4, Y6; VMULPD Y2, Y5, Y7 \
-	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
-	VMULPD Y8, Y0, Y8; VMULPD Y9, Y1, Y9 \
-	VSUBPD Y6, Y4, Y6; VSUBPD Y7, Y5, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
-	VBROADCASTSD 1008(R8), Y2; VDIVPD Y6, Y2, Y0; VDIVPD Y7, Y2, Y1 \
-	VADDPD Y0, Y6, Y0; VADDPD Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 1016(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
-	VADDPD Y4, Y4, Y4; VADDPD Y5, Y5, Y5 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 376(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 1024(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y8, Y4; VFNMADD231PD Y2, Y9, Y5 \
-	VBROADCASTSD 560(R8), Y2; VBROADCASTSD 568(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
-	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 608(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 616(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 624(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 632(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VMULPD Y4, Y8, Y8; VMULPD Y5, Y9, Y9 \
-	VFMADD231PD Y4, Y8, Y4; VFMADD231PD Y5, Y9, Y5 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VBROADCASTSD 112(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VFMADD231PD Y4, Y6, Y8; VFMADD231PD Y5, Y7, Y9 \
-	VBROADCASTSD 216(R8), Y2; VADDPD Y2, Y8, Y4; VADDPD Y2, Y9, Y5 \
-	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
-	VXORPD Y0, Y4, Y0; VXORPD Y1, Y5, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VMULPD Y4, Y4, Y5 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y6 \
-	VSQRTPD Y6, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VDIVPD Y6, Y5, Y6 \
-	VADDPD Y6, Y4, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 1032(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y7 \
-	VSUBPD Y7, Y6, Y7 \
-	VDIVPD Y5, Y7, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $3, Y7, Y7, Y15; VBLENDVPD Y15, Y1, Y7, Y7 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y5, Y8 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y5, Y8 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y8, Y8 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y8, Y9 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y9, Y9 \
-	VPSRLQ $52, Y8, Y8 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y8, Y8 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y10 \
-	VSUBPD Y10, Y8, Y10 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y10, Y5, Y10 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y9, Y5 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y9, Y9 \
-	VDIVPD Y9, Y5, Y9 \
-	VMULPD Y9, Y9, Y8 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PD Y8, Y1, Y11 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VFNMADD132PD Y8, Y5, Y11 \
-	VFNMADD231PD Y11, Y9, Y5 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y10, Y5 \
-	VADDPD Y7, Y5, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y7, Y5 \
-	VBROADCASTSD 1032(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
-	VXORPD Y0, Y7, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 1040(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
-	VBROADCASTSD 1048(R8), Y2; VADDPD Y2, Y4, Y6; VADDPD Y2, Y5, Y7 \
-	VBROADCASTSD 1056(R8), Y2; VBROADCASTSD 1064(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y7, Y2, Y9 \
-	VBROADCASTSD 1072(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1080(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1088(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1096(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1104(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1112(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1120(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1128(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1136(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1144(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1152(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1160(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1168(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1176(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1184(R8), Y2; VFMADD132PD Y8, Y2, Y6; VFMADD132PD Y9, Y2, Y7 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y2, Y6, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y2, Y7, Y9 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y8, Y6; VFNMADD231PD Y2, Y9, Y7 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y8, Y6; VFNMADD231PD Y2, Y9, Y7 \
-	VBROADCASTSD 288(R8), Y2; VBROADCASTSD 296(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y6, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y7, Y2, Y11 \
-	VBROADCASTSD 304(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 312(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 320(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 328(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 336(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 344(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 352(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 360(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y6, Y2, Y10; VFMADD132PD Y7, Y2, Y11 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y10, Y2, Y6; VFMADD132PD Y11, Y2, Y7 \
-	VBROADCASTSD 368(R8), Y2; VMULPD Y2, Y8, Y10; VMULPD Y2, Y9, Y11 \
-	VROUNDPD $9, Y10, Y10; VROUNDPD $9, Y11, Y11 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y10, Y12; VADDPD Y2, Y11, Y13 \
-	VPSLLQ $52, Y12, Y12; VPSLLQ $52, Y13, Y13 \
-	VMULPD Y12, Y6, Y12; VMULPD Y13, Y7, Y13 \
-	VSUBPD Y10, Y8, Y10; VSUBPD Y11, Y9, Y11 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y10, Y10; VADDPD Y2, Y11, Y11 \
-	VPSLLQ $52, Y10, Y10; VPSLLQ $52, Y11, Y11 \
-	VMULPD Y10, Y12, Y10; VMULPD Y11, Y13, Y11 \
-	VBROADCASTSD 8(R8), Y2; VSUBPD Y10, Y2, Y10; VSUBPD Y11, Y2, Y11 \
-	VMULPD Y4, Y4, Y6; VMULPD Y5, Y5, Y7 \
-	VBROADCASTSD 1192(R8), Y2; VBROADCASTSD 1200(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y6, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y7, Y2, Y9 \
-	VBROADCASTSD 1208(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1216(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1224(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1232(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1240(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1248(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1256(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1264(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1272(R8), Y2; VFMADD132PD Y6, Y2, Y8; VFMADD132PD Y7, Y2, Y9 \
-	VBROADCASTSD 1280(R8), Y2; VFMADD132PD Y8, Y2, Y6; VFMADD132PD Y9, Y2, Y7 \
-	VFMADD132PD Y4, Y4, Y6; VFMADD132PD Y5, Y5, Y7 \
-	VBROADCASTSD 8(R8), Y2; VCMPPD $30, Y2, Y4, Y15; VBLENDVPD Y15, Y10, Y6, Y6; VCMPPD $30, Y2, Y5, Y15; VBLENDVPD Y15, Y11, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y2; VANDPD Y2, Y0, Y0; VANDPD Y2, Y1, Y1 \
-	VXORPD Y0, Y6, Y0; VXORPD Y1, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VANDNPD Y0, Y2, Y4; VANDNPD Y1, Y2, Y5 \
-	VBROADCASTSD 1288(R8), Y2; VMINPD Y4, Y2, Y4; VMINPD Y5, Y2, Y5 \
-	VBROADCASTSD 656(R8), Y2; VADDPD Y2, Y4, Y6; VADDPD Y2, Y5, Y7 \
-	VDIVPD Y6, Y4, Y6; VDIVPD Y7, Y5, Y7 \
-	VBROADCASTSD 872(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VBROADCASTSD 1296(R8), Y2; VBROADCASTSD 1304(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 1312(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1320(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1328(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1336(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1344(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1352(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1360(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1368(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1376(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1384(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1392(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1400(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1408(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1416(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1424(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1432(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1440(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1448(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1456(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 1464(R8), Y2; VFMADD132PD Y10, Y2, Y8; VFMADD132PD Y11, Y2, Y9 \
-	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
-	VBROADCASTSD 24(R8), Y2; VXORPD Y2, Y4, Y8; VXORPD Y2, Y5, Y9 \
-	VMULPD Y8, Y4, Y10; VMULPD Y9, Y5, Y11 \
-	VFNMADD132PD Y4, Y10, Y8; VFNMADD132PD Y5, Y11, Y9 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y12; VFMADD231PD Y2, Y10, Y12; VMOVAPS Y3, Y13; VFMADD231PD Y2, Y11, Y13 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y12, Y12; VADDPD Y2, Y13, Y13 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y12, Y10; VFNMADD231PD Y2, Y13, Y11 \
-	VBROADCASTSD 280(R8), Y2; VFMADD231PD Y2, Y12, Y8; VFMADD231PD Y2, Y13, Y9 \
-	VSUBPD Y8, Y10, Y8; VSUBPD Y9, Y11, Y9 \
-	VBROADCASTSD 560(R8), Y2; VBROADCASTSD 568(R8), Y3; VMOVAPS Y3, Y10; VFMADD231PD Y8, Y2, Y10; VMOVAPS Y3, Y11; VFMADD231PD Y9, Y2, Y11 \
-	VBROADCASTSD 576(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 584(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 592(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 600(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 608(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 616(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 624(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VBROADCASTSD 632(R8), Y2; VFMADD132PD Y8, Y2, Y10; VFMADD132PD Y9, Y2, Y11 \
-	VMULPD Y8, Y10, Y10; VMULPD Y9, Y11, Y11 \
-	VFMADD231PD Y8, Y10, Y8; VFMADD231PD Y9, Y11, Y9 \
-	VFMADD231PD Y6, Y8, Y6; VFMADD231PD Y7, Y9, Y7 \
-	VADDPD Y8, Y6, Y8; VADDPD Y9, Y7, Y9 \
-	VBROADCASTSD 8(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
-	VBROADCASTSD 216(R8), Y2; VBROADCASTSD 8(R8), Y3; VFMADD132PD Y2, Y3, Y4; VFMADD132PD Y2, Y3, Y5 \
-	VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y9, Y5 \
-	VBROADCASTSD 368(R8), Y2; VMULPD Y2, Y12, Y6; VMULPD Y2, Y13, Y7 \
-	VROUNDPD $9, Y6, Y6; VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y8; VADDPD Y2, Y7, Y9 \
-	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
-	VMULPD Y8, Y4, Y8; VMULPD Y9, Y5, Y9 \
-	VSUBPD Y6, Y12, Y6; VSUBPD Y7, Y13, Y7 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VPSLLQ $52, Y6, Y6; VPSLLQ $52, Y7, Y7 \
-	VMULPD Y6, Y8, Y6; VMULPD Y7, Y9, Y7 \
-	VBROADCASTSD 216(R8), Y2; VSUBPD Y6, Y2, Y4; VSUBPD Y7, Y2, Y5 \
-	VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y5, Y7, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPD $8, Y0, Y4 \
-	VSUBPD Y4, Y0, Y5 \
-	VBROADCASTSD 1472(R8), Y1; VBROADCASTSD 1480(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 1488(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1496(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1504(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1512(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1552(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1560(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1608(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1616(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1624(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1632(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1640(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1648(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1656(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1664(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1672(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1680(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1688(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 24(R8), Y1; VXORPD Y1, Y5, Y7 \
-	VFMADD231PD Y5, Y5, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1696(R8), Y1; VBROADCASTSD 1704(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 1712(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1720(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1728(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1736(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1744(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1752(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1760(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1768(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1776(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1784(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1792(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1800(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1808(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1816(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1824(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1832(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y5 \
-	VBROADCASTSD 216(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y2, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1840(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 640(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 656(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1848(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1856(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1864(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1040(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1872(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1880(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1888(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y6, Y7 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y6, Y7 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y7, Y7 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y7, Y8 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y8, Y8 \
-	VPSRLQ $52, Y7, Y7 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y7, Y7 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y9 \
-	VSUBPD Y9, Y7, Y9 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y9, Y6, Y9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y8, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y8, Y8 \
-	VDIVPD Y8, Y6, Y8 \
-	VMULPD Y8, Y8, Y7 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PD Y7, Y1, Y10 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VFNMADD132PD Y7, Y6, Y10 \
-	VFNMADD231PD Y10, Y8, Y6 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y9, Y6 \
-	VSUBPD Y6, Y5, Y7 \
-	VADDPD Y6, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 8(R8), Y1; VDIVPD Y0, Y1, Y4 \
-	VMULPD Y4, Y4, Y7 \
-	VBROADCASTSD 1896(R8), Y1; VBROADCASTSD 1904(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y7, Y1, Y8 \
-	VBROADCASTSD 1912(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1920(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1928(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1936(R8), Y1; VFMADD132PD Y8, Y1, Y7 \
-	VBROADCASTSD 1944(R8), Y1; VFMADD132PD Y7, Y1, Y4 \
-	VBROADCASTSD 872(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VFMADD231PD Y6, Y7, Y4 \
-	VBROADCASTSD 1888(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $32, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	VBROADCASTSD 104(R8), Y8 \
-	VXORPS X9, X9, X9 \
-	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y1, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y2, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y3, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y4, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y5, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y6, Y15; VBLENDVPD Y15, Y8, Y9, Y9; VCMPPD $0, Y8, Y7, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
-	VSUBPD Y9, Y9, Y9 \
-	VCMPPD $3, Y9, Y9, Y15 \
-	VPTEST Y15, Y15 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Y1, (const_argumentSlot*const_slotBytes+32)(DI); VMOVUPS Y2, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Y3, (const_argumentSlot*const_slotBytes+96)(DI); VMOVUPS Y4, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Y5, (const_argumentSlot*const_slotBytes+160)(DI); VMOVUPS Y6, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Y7, (const_argumentSlot*const_slotBytes+224)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $256 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0; VMOVUPS (const_argumentSlot*const_slotBytes+32)(DI)(R11*1), Y1 \
-	VBROADCASTSD 24(R8), Y2; VORPD Y2, Y0, Y4; VORPD Y2, Y1, Y5 \
-	VBROADCASTSD 232(R8), Y2; VMAXPD Y4, Y2, Y4; VMAXPD Y5, Y2, Y5 \
-	VBROADCASTSD 248(R8), Y2; VBROADCASTSD 256(R8), Y3; VMOVAPS Y3, Y6; VFMADD231PD Y2, Y4, Y6; VMOVAPS Y3, Y7; VFMADD231PD Y2, Y5, Y7 \
-	VBROADCASTSD 264(R8), Y2; VADDPD Y2, Y6, Y6; VADDPD Y2, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 280(R8), Y2; VFNMADD231PD Y2, Y6, Y4; VFNMADD231PD Y2, Y7, Y5 \
-	VBROADCASTSD 288(R8), Y2; VBROADCASTSD 296(R8), Y3; VMOVAPS Y3, Y8; VFMADD231PD Y4, Y2, Y8; VMOVAPS Y3, Y9; VFMADD231PD Y5, Y2, Y9 \
-	VBROADCASTSD 304(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 312(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 320(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 328(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 336(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 344(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 352(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 360(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y4, Y2, Y8; VFMADD132PD Y5, Y2, Y9 \
-	VBROADCASTSD 8(R8), Y2; VFMADD132PD Y8, Y2, Y4; VFMADD132PD Y9, Y2, Y5 \
-	VBROADCASTSD 368(R8), Y2; VMULPD Y2, Y6, Y8; VMULPD Y2, Y7, Y9 \
-	VROUNDPD $9, Y8, Y8; VROUNDPD $9, Y9, Y9 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y8, Y10; VADDPD Y2, Y9, Y11 \
-	VPSLLQ $52, Y10, Y10; VPSLLQ $52, Y11, Y11 \
-	VMULPD Y10, Y4, Y10; VMULPD Y11, Y5, Y11 \
-	VSUBPD Y8, Y6, Y8; VSUBPD Y9, Y7, Y9 \
-	VBROADCASTSD 376(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
-	VPSLLQ $52, Y8, Y8; VPSLLQ $52, Y9, Y9 \
-	VMULPD Y8, Y10, Y8; VMULPD Y9, Y11, Y9 \
-	VBROADCASTSD 16(R8), Y2; VBROADCASTSD 8(R8), Y3; VCMPPD $17, Y2, Y0, Y15; VBLENDVPD Y15, Y8, Y3, Y0; VCMPPD $17, Y2, Y1, Y15; VBLENDVPD Y15, Y9, Y3, Y1 \
-	VBROADCASTSD 8(R8), Y2; VADDPD Y2, Y8, Y8; VADDPD Y2, Y9, Y9 \
-	VDIVPD Y8, Y0, Y0; VDIVPD Y9, Y1, Y1 \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Y1, (const_resultSlot*const_slotBytes+32)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $256 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0; VMOVUPS (const_resultSlot*const_slotBytes+32)(DI), Y1; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Y2; VMOVUPS (const_resultSlot*const_slotBytes+96)(DI), Y3; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Y4; VMOVUPS (const_resultSlot*const_slotBytes+160)(DI), Y5; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Y6; VMOVUPS (const_resultSlot*const_slotBytes+224)(DI), Y7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip54 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done53 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done56 \
+loop55: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop55 \
+done56: \
+skip54: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip5 \
+	JGE skip57 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip5: \
+skip57: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done53: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip59 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched58 \
+skip59: \
 	VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y7, Y7 \
-fetched: \
+fetched58: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip61 \
 	VBROADCASTSD (R9), Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched60 \
+skip61: \
 	VBROADCASTSD (R9), Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VADDPD Y8, Y7, Y7 \
-fetched: \
+fetched60: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip63 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched62 \
+skip63: \
 	VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y7, Y7 \
-fetched: \
+fetched62: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip65 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched64 \
+skip65: \
 	VBROADCASTSD (R9), Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y8, Y7, Y7 \
-fetched: \
+fetched64: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip67 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched66 \
+skip67: \
 	VMASKMOVPD (R9), Y14, Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VSUBPD Y7, Y8, Y7 \
-fetched: \
+fetched66: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip69 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched68 \
+skip69: \
 	VBROADCASTSD (R9), Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VSUBPD Y7, Y8, Y7 \
-fetched: \
+fetched68: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip71 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched70 \
+skip71: \
 	VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y7, Y7 \
-fetched: \
+fetched70: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip73 \
 	VBROADCASTSD (R9), Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched72 \
+skip73: \
 	VBROADCASTSD (R9), Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMULPD Y8, Y7, Y7 \
-fetched: \
+fetched72: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip75 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched74 \
+skip75: \
 	VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y7, Y7 \
-fetched: \
+fetched74: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip77 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched76 \
+skip77: \
 	VBROADCASTSD (R9), Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y8, Y7, Y7 \
-fetched: \
+fetched76: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip79 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched78 \
+skip79: \
 	VMASKMOVPD (R9), Y14, Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VDIVPD Y7, Y8, Y7 \
-fetched: \
+fetched78: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip81 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched80 \
+skip81: \
 	VBROADCASTSD (R9), Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y8; VDIVPD Y7, Y8, Y7 \
-fetched: \
+fetched80: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip83 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched82 \
+skip83: \
 	VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched82: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip85 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched84 \
+skip85: \
 	VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched84: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip87 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched86 \
+skip87: \
 	VMASKMOVPD (R9), Y14, Y0; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y1; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y2; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y3; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y4; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y5; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y6; ADDQ R10, R9; VMASKMOVPD (R9), Y14, Y7 \
-fetched: \
+fetched86: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip89 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched88 \
+skip89: \
 	VBROADCASTSD (R9), Y0; ADDQ R10, R9; VBROADCASTSD (R9), Y1; ADDQ R10, R9; VBROADCASTSD (R9), Y2; ADDQ R10, R9; VBROADCASTSD (R9), Y3; ADDQ R10, R9; VBROADCASTSD (R9), Y4; ADDQ R10, R9; VBROADCASTSD (R9), Y5; ADDQ R10, R9; VBROADCASTSD (R9), Y6; ADDQ R10, R9; VBROADCASTSD (R9), Y7 \
-fetched: \
+fetched88: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	VMASKMOVPD Y0, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y1, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y2, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y3, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y4, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y5, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y6, Y14, (R9); ADDQ R10, R9; VMASKMOVPD Y7, Y14, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip91 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done90 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done93 \
+loop92: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop92 \
+done93: \
+skip91: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip5 \
+	JGE skip94 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip5: \
+skip94: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done90: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VADDPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VADDPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VADDPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VSUBPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VSUBPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VSUBPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VSUBPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VMULPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VMULPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VMULPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VDIVPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y8, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VDIVPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VDIVPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y8; VDIVPD Y0, Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2462,653 +2650,372 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $32, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y2; ADDQ R10, R9 \
-	VMAXPD Y2, Y0, Y3 \
-	VMAXPD Y0, Y2, Y4 \
-	VANDPD Y4, Y3, Y4 \
-	VBROADCASTSD (R8), Y1; VCMPPD $3, Y2, Y0, Y15; VBLENDVPD Y15, Y1, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y1; ADDQ R10, R9 \
-	VMINPD Y1, Y0, Y2 \
-	VMINPD Y0, Y1, Y0 \
-	VORPD Y0, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $18, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $18, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $4, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $4, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $4, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Y1; ADDQ R10, R9 \
-	VORPD Y1, Y0, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y4, Y5 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y5, Y5 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y5, Y6 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y6, Y6 \
-	VPSRLQ $52, Y5, Y5 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y5, Y5 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
-	VSUBPD Y7, Y5, Y7 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y4, Y7 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y6, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y8 \
-	VSUBPD Y8, Y6, Y8 \
-	VBROADCASTSD 8(R8), Y1; VDIVPD Y5, Y1, Y6 \
-	VMULPD Y6, Y4, Y9 \
-	VFNMADD231PD Y5, Y9, Y4 \
-	VFNMADD231PD Y8, Y9, Y4 \
-	VMULPD Y6, Y4, Y6 \
-	VMULPD Y9, Y9, Y4 \
-	VMOVAPS Y4, Y5; VFMADD231PD Y4, Y4, Y5 \
-	VFMADD231PD Y6, Y5, Y6 \
-	VMOVAPS Y4, Y5; VFNMADD231PD Y9, Y9, Y5 \
-	VMULPD Y9, Y5, Y5 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD231PD Y1, Y5, Y6 \
-	VMULPD Y9, Y4, Y5 \
-	VMOVAPS Y5, Y8; VFNMADD231PD Y9, Y4, Y8 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD231PD Y1, Y8, Y6 \
-	VBROADCASTSD 128(R8), Y1; VBROADCASTSD 136(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y4, Y1, Y8 \
-	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 168(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 176(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 184(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
-	VBROADCASTSD 192(R8), Y1; VFMADD132PD Y8, Y1, Y4 \
-	VFMADD231PD Y4, Y5, Y6 \
-	VBROADCASTSD 120(R8), Y1; VMULPD Y1, Y5, Y4 \
-	VBROADCASTSD 120(R8), Y1; VFNMADD132PD Y1, Y4, Y5 \
-	VSUBPD Y5, Y6, Y5 \
-	VADDPD Y4, Y9, Y6 \
-	VSUBPD Y6, Y9, Y9 \
-	VADDPD Y4, Y9, Y4 \
-	VADDPD Y4, Y5, Y4 \
-	VBROADCASTSD 200(R8), Y1; VMULPD Y1, Y7, Y5 \
-	VADDPD Y6, Y6, Y6 \
-	VADDPD Y6, Y5, Y8 \
-	VSUBPD Y8, Y5, Y5 \
-	VADDPD Y6, Y5, Y6 \
-	VBROADCASTSD 208(R8), Y1; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 216(R8), Y1; VFMADD231PD Y1, Y4, Y6 \
-	VADDPD Y6, Y8, Y4 \
-	VSUBPD Y4, Y8, Y5 \
-	VADDPD Y6, Y5, Y6 \
-	VCMPPD $3, Y6, Y6, Y15; VBLENDVPD Y15, Y8, Y4, Y4 \
-	VMOVUPS (R9), Y5; ADDQ R10, R9 \
-	VMULPD Y4, Y5, Y7 \
-	VFNMADD132PD Y5, Y7, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y7, Y1, Y8 \
-	VFNMADD231PD Y6, Y5, Y4 \
-	VBROADCASTSD 224(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y1, Y8, Y15; VBLENDVPD Y15, Y4, Y2, Y4 \
-	VBROADCASTSD 232(R8), Y1; VMAXPD Y7, Y1, Y7 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y7, Y1, Y7 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y6, Y7 \
-	VBROADCASTSD 280(R8), Y1; VFMADD231PD Y1, Y6, Y4 \
-	VSUBPD Y4, Y7, Y8 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y8, Y1, Y9 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
-	VMULPD Y8, Y8, Y8 \
-	VFNMADD231PD Y8, Y9, Y4 \
-	VSUBPD Y4, Y7, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y6, Y7 \
-	VROUNDPD $9, Y7, Y7 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y7, Y8 \
-	VPSLLQ $52, Y8, Y8 \
-	VMULPD Y8, Y4, Y8 \
-	VSUBPD Y7, Y6, Y7 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y7, Y7 \
-	VPSLLQ $52, Y7, Y7 \
-	VMULPD Y7, Y8, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y5, Y4 \
-	VROUNDPD $8, Y4, Y6 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y8 \
-	VXORPD Y8, Y7, Y8 \
-	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y7, Y8, Y8 \
-	VBROADCASTSD 104(R8), Y1; VBROADCASTSD (R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y7, Y2, Y4 \
-	VROUNDPD $8, Y5, Y6 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y7, Y7 \
-	VCMPPD $0, Y5, Y6, Y15; VBLENDVPD Y15, Y8, Y7, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $32, R10 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
-
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VMOVUPS (R9), Y4; ADDQ R10, R9 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y4, Y1, Y5 \
-	VMINPD Y3, Y5, Y6 \
-	VMAXPD Y5, Y3, Y7 \
-	VDIVPD Y7, Y6, Y7 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y5, Y2, Y6 \
-	VCMPPD $0, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VMULPD Y7, Y7, Y6 \
-	VBROADCASTSD 384(R8), Y1; VBROADCASTSD 392(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y6, Y1, Y8 \
-	VBROADCASTSD 400(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 448(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 456(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 464(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 472(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 480(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 488(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 496(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 504(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 512(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
-	VMULPD Y6, Y8, Y6 \
-	VFMADD231PD Y7, Y6, Y7 \
-	VBROADCASTSD 536(R8), Y1; VSUBPD Y7, Y1, Y6 \
-	VCMPPD $30, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y4, Y4 \
-	VBROADCASTSD 8(R8), Y1; VXORPD Y4, Y1, Y4 \
-	VBROADCASTSD 544(R8), Y1; VSUBPD Y7, Y1, Y3 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y3, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
-	VXORPD Y0, Y7, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $32, R10 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
-
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD (R9)(SI*1), Y14, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadVector
 
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Y8 \
 	VMOVAPS Y8, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadSplat
 
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadTemp
 
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMASKMOVPD Y0, Y14, (R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeVector
 
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeSplat
 
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Y0, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeTemp
 
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_identity
 
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VXORPD Y1, Y0, Y0 \
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VBROADCASTSD (R8), Y1; VXORPD Y1, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_neg
 
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y0 \
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_abs
 
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y0, Y3 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y3 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 112(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y0, Y3 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y3 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 24(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sign
 
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
 	VROUNDPD $9, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_floor
 
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
 	VROUNDPD $10, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_ceil
 
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
 	VMULPD Y0, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_square
 
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
 	VSQRTPD Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sqrt
 
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 232(R8), Y1; VMAXPD Y0, Y1, Y0 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y0, Y1, Y0 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PD Y1, Y0, Y3 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y3, Y3 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y0, Y1, Y4 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y4, Y1, Y0 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y3, Y4 \
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	VBROADCASTSD 32(R8), Y1; VMAXPD Y0, Y1, Y0 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y0, Y1, Y0 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PD Y1, Y0, Y3 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y3, Y3 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y0, Y1, Y4 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y4, Y1, Y0 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y3, Y4 \
 	VROUNDPD $9, Y4, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VPSLLQ $52, Y5, Y5 \
 	VMULPD Y5, Y0, Y5 \
 	VSUBPD Y4, Y3, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
 	VPSLLQ $52, Y4, Y4 \
 	VMULPD Y4, Y5, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_exp
 
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 552(R8), Y1; VMAXPD Y0, Y1, Y3 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 560(R8), Y1; VBROADCASTSD 568(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 608(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 616(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 624(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 632(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	VBROADCASTSD 184(R8), Y1; VMAXPD Y0, Y1, Y3 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y3, Y1, Y3 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 192(R8), Y1; VBROADCASTSD 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
+	VBROADCASTSD 208(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 216(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 224(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 232(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 240(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 256(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 264(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
 	VMULPD Y3, Y5, Y5 \
 	VFMADD231PD Y3, Y5, Y3 \
-	VBROADCASTSD 640(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
 	VPSLLQ $52, Y4, Y4 \
-	VBROADCASTSD 648(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 280(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VFMADD231PD Y3, Y4, Y5 \
-	VBROADCASTSD 656(R8), Y1; VMULPD Y1, Y5, Y5 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 664(R8), Y1; VCMPPD $17, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
+	VBROADCASTSD 288(R8), Y1; VMULPD Y1, Y5, Y5 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 296(R8), Y1; VCMPPD $17, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_expm1
 
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y0, Y4 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y4, Y4 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y4, Y5 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y5, Y5 \
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y4, Y4 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y4, Y5 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y5, Y5 \
 	VPSRLQ $52, Y4, Y4 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y4, Y4 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y4, Y4 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
 	VSUBPD Y6, Y4, Y6 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y0 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y0 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
 	VDIVPD Y5, Y0, Y5 \
 	VMULPD Y5, Y5, Y4 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
 	VFNMADD132PD Y4, Y0, Y7 \
 	VFNMADD231PD Y7, Y5, Y0 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y6, Y0 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y6, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log
 
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y0, Y4 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y4, Y5 \
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y0, Y4 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VSUBPD Y5, Y0, Y5 \
 	VDIVPD Y4, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $3, Y5, Y5, Y15; VBLENDVPD Y15, Y1, Y5, Y5 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y4, Y6 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y6, Y6 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y6, Y7 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y7, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $3, Y5, Y5, Y15; VBLENDVPD Y15, Y1, Y5, Y5 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y6 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y4, Y6 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y6, Y6 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y6, Y7 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y7, Y7 \
 	VPSRLQ $52, Y6, Y6 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y6, Y6 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y6, Y6 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
 	VSUBPD Y8, Y6, Y8 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y8, Y4, Y8 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y7, Y4 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y7, Y7 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y8, Y4, Y8 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y6, Y8, Y8 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y7, Y4 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y7, Y7 \
 	VDIVPD Y7, Y4, Y7 \
 	VMULPD Y7, Y7, Y6 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y6, Y1, Y9 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y6, Y1, Y9 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y6, Y1, Y9 \
 	VFNMADD132PD Y6, Y4, Y9 \
 	VFNMADD231PD Y9, Y7, Y4 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y8, Y4 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y8, Y4 \
 	VADDPD Y5, Y4, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y0, Y5, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log1p
 
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y0, Y4 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y4, Y4 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y4, Y5 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y5, Y5 \
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y4, Y4 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y4, Y5 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y5, Y5 \
 	VPSRLQ $52, Y4, Y4 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y4, Y4 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y4, Y4 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
 	VSUBPD Y6, Y4, Y6 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y0 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y0 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
 	VDIVPD Y5, Y0, Y5 \
 	VMULPD Y5, Y5, Y4 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
 	VFNMADD132PD Y4, Y0, Y7 \
 	VFNMADD231PD Y7, Y5, Y0 \
-	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y1, Y6, Y0 \
+	VBROADCASTSD 48(R8), Y1; VFMADD132PD Y1, Y6, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log2
 
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y0, Y4 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y4, Y4 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y4, Y5 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y5, Y5 \
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y0, Y4 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y0, Y4 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y4, Y4 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y4, Y5 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y5, Y5 \
 	VPSRLQ $52, Y4, Y4 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y4, Y4 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y4, Y4 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y6 \
 	VSUBPD Y6, Y4, Y6 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y0 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y4 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y6, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y0 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
 	VDIVPD Y5, Y0, Y5 \
 	VMULPD Y5, Y5, Y4 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y4, Y1, Y7 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y4, Y1, Y7 \
 	VFNMADD132PD Y4, Y0, Y7 \
 	VFNMADD231PD Y7, Y5, Y0 \
-	VBROADCASTSD 728(R8), Y1; VMULPD Y1, Y6, Y4 \
-	VBROADCASTSD 736(R8), Y1; VFMADD231PD Y1, Y0, Y4 \
-	VBROADCASTSD 744(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PD Y1, Y6, Y0 \
+	VBROADCASTSD 448(R8), Y1; VMULPD Y1, Y6, Y4 \
+	VBROADCASTSD 456(R8), Y1; VFMADD231PD Y1, Y0, Y4 \
+	VBROADCASTSD 464(R8), Y1; VMOVAPS Y4, Y0; VFMADD231PD Y1, Y6, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log10
 
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
+	JGE done96 \
+loop95: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 536(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 760(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 768(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
 	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 776(R8), Y1; VBROADCASTSD 784(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VMULPD Y5, Y6, Y6 \
 	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 824(R8), Y1; VBROADCASTSD 832(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD 880(R8), Y1; VORPD Y1, Y4, Y6 \
+	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
+	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y6 \
 	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y5, Y3, Y3 \
 	VPSLLQ $62, Y4, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y4, Y4 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
 	VXORPD Y4, Y3, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y3 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y3 \
 	VXORPD Y3, Y4, Y3 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 888(R8), Y1; VBROADCASTSD 104(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
+	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
+	JLT loop95 \
+done96: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 104(R8), Y8 \
+	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape3 \
+	JNE escape97 \
 	NEXT \
-escape3: \
+escape97: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3117,60 +3024,60 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_sin
 
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
+	JGE done99 \
+loop98: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 896(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 904(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 536(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 760(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 768(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 624(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 632(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
 	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 776(R8), Y1; VBROADCASTSD 784(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VMULPD Y5, Y6, Y6 \
 	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 824(R8), Y1; VBROADCASTSD 832(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD 880(R8), Y1; VORPD Y1, Y4, Y6 \
+	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
+	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y6 \
 	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y5, Y3, Y3 \
 	VPSLLQ $62, Y4, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y4, Y4 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
 	VXORPD Y4, Y3, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 888(R8), Y1; VBROADCASTSD 104(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
+	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
+	JLT loop98 \
+done99: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 104(R8), Y8 \
+	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape3 \
+	JNE escape100 \
 	NEXT \
-escape3: \
+escape100: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3179,63 +3086,63 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_cos
 
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
 	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
+	JGE done102 \
+loop101: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 536(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 760(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 768(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 472(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 480(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 488(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 496(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
 	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 776(R8), Y1; VBROADCASTSD 784(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 504(R8), Y1; VBROADCASTSD 512(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 536(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 544(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VMULPD Y5, Y6, Y6 \
 	VFMADD231PD Y3, Y6, Y3 \
-	VBROADCASTSD 824(R8), Y1; VBROADCASTSD 832(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VBROADCASTSD 24(R8), Y1; VXORPD Y1, Y5, Y6 \
-	VBROADCASTSD 880(R8), Y1; VORPD Y1, Y4, Y7 \
+	VBROADCASTSD 552(R8), Y1; VBROADCASTSD 560(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
+	VBROADCASTSD (R8), Y1; VXORPD Y1, Y5, Y6 \
+	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y7 \
 	VCMPPD $0, Y4, Y7, Y15; VBLENDVPD Y15, Y6, Y3, Y6 \
-	VBROADCASTSD 880(R8), Y1; VORPD Y1, Y4, Y7 \
+	VBROADCASTSD 608(R8), Y1; VORPD Y1, Y4, Y7 \
 	VCMPPD $0, Y4, Y7, Y15; VBLENDVPD Y15, Y3, Y5, Y5 \
 	VDIVPD Y5, Y6, Y5 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y3 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y3 \
 	VXORPD Y3, Y5, Y3 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 888(R8), Y1; VBROADCASTSD 104(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
+	VBROADCASTSD 616(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $30, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
+	JLT loop101 \
+done102: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 104(R8), Y8 \
+	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape3 \
+	JNE escape103 \
 	NEXT \
-escape3: \
+escape103: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3244,267 +3151,305 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_tan
 
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 368(R8), Y1; VBROADCASTSD 368(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PD Y1, Y3, Y4 \
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 168(R8), Y1; VBROADCASTSD 168(R8), Y1; VMOVAPS Y1, Y4; VFNMADD231PD Y1, Y3, Y4 \
 	VMULPD Y3, Y3, Y5 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y5, Y5 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y5, Y5 \
 	VSQRTPD Y5, Y4 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y3, Y4 \
-	VBROADCASTSD 912(R8), Y1; VBROADCASTSD 920(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 928(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 936(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 944(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 952(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 960(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 968(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 976(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 984(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 992(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1000(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y3, Y4 \
+	VBROADCASTSD 640(R8), Y1; VBROADCASTSD 648(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 656(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 664(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 672(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 680(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 728(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VMULPD Y5, Y6, Y5 \
 	VFMADD231PD Y4, Y5, Y4 \
-	VBROADCASTSD 216(R8), Y1; VBROADCASTSD 536(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PD Y1, Y4, Y5 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD 736(R8), Y1; VBROADCASTSD 480(R8), Y2; VMOVAPS Y2, Y5; VFNMADD231PD Y1, Y4, Y5 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y4, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_asin
 
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 368(R8), Y1; VBROADCASTSD 368(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PD Y1, Y4, Y5 \
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 168(R8), Y1; VBROADCASTSD 168(R8), Y1; VMOVAPS Y1, Y5; VFNMADD231PD Y1, Y4, Y5 \
 	VMULPD Y4, Y4, Y6 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
 	VSQRTPD Y6, Y5 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
-	VBROADCASTSD 912(R8), Y1; VBROADCASTSD 920(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y6, Y1, Y7 \
-	VBROADCASTSD 928(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 936(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 944(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 952(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 960(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 968(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 976(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 984(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 992(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
-	VBROADCASTSD 1000(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
+	VBROADCASTSD 640(R8), Y1; VBROADCASTSD 648(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y6, Y1, Y7 \
+	VBROADCASTSD 656(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 664(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 672(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 680(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
+	VBROADCASTSD 728(R8), Y1; VFMADD132PD Y6, Y1, Y7 \
 	VMULPD Y6, Y7, Y6 \
 	VFMADD231PD Y5, Y6, Y5 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y6 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y6 \
 	VXORPD Y6, Y5, Y6 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 544(R8), Y2; VBROADCASTSD 16(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
-	VBROADCASTSD 216(R8), Y1; VFMADD231PD Y1, Y6, Y0 \
-	VBROADCASTSD 536(R8), Y1; VSUBPD Y6, Y1, Y6 \
-	VBROADCASTSD 368(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y6, Y0 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 744(R8), Y2; VBROADCASTSD 8(R8), Y3; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y3, Y0 \
+	VBROADCASTSD 736(R8), Y1; VFMADD231PD Y1, Y6, Y0 \
+	VBROADCASTSD 480(R8), Y1; VSUBPD Y6, Y1, Y6 \
+	VBROADCASTSD 168(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y6, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_acos
 
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 8(R8), Y1; VMINPD Y3, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VMAXPD Y3, Y1, Y5 \
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 16(R8), Y1; VMINPD Y3, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VMAXPD Y3, Y1, Y5 \
 	VDIVPD Y5, Y4, Y5 \
 	VMULPD Y5, Y5, Y4 \
-	VBROADCASTSD 384(R8), Y1; VBROADCASTSD 392(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y4, Y1, Y6 \
-	VBROADCASTSD 400(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 448(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 456(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 464(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 472(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 480(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 488(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 496(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 504(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 512(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 520(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 528(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 760(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y4, Y1, Y6 \
+	VBROADCASTSD 768(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 776(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 784(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 824(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 832(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 880(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 888(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 896(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
 	VMULPD Y4, Y6, Y4 \
 	VFMADD231PD Y5, Y4, Y5 \
-	VBROADCASTSD 536(R8), Y1; VSUBPD Y5, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y5, Y5 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD 480(R8), Y1; VSUBPD Y5, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y4, Y5, Y5 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y5, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_atan
 
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 560(R8), Y1; VBROADCASTSD 568(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 608(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 616(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 624(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 632(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y3, Y1, Y3 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 192(R8), Y1; VBROADCASTSD 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
+	VBROADCASTSD 208(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 216(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 224(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 232(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 240(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 256(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 264(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
 	VMULPD Y3, Y5, Y5 \
 	VFMADD231PD Y3, Y5, Y3 \
-	VBROADCASTSD 640(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
 	VPSLLQ $52, Y4, Y4 \
-	VBROADCASTSD 648(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 280(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VFMADD231PD Y3, Y4, Y5 \
-	VBROADCASTSD 1008(R8), Y1; VADDPD Y1, Y5, Y3 \
+	VBROADCASTSD 904(R8), Y1; VADDPD Y1, Y5, Y3 \
 	VDIVPD Y3, Y5, Y3 \
 	VADDPD Y5, Y5, Y5 \
-	VBROADCASTSD 368(R8), Y1; VFMADD231PD Y1, Y3, Y5 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y3 \
+	VBROADCASTSD 168(R8), Y1; VFMADD231PD Y1, Y3, Y5 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y3 \
 	VXORPD Y3, Y5, Y3 \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
-	VBROADCASTSD 664(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y3, Y0 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 296(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y3, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sinh
 
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y0 \
-	VBROADCASTSD 240(R8), Y1; VMINPD Y0, Y1, Y0 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PD Y1, Y0, Y3 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y3, Y3 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y3, Y3 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y0, Y1, Y4 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y4, Y1, Y0 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y3, Y4 \
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y0 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y0, Y1, Y0 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y3; VFMADD231PD Y1, Y0, Y3 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y3, Y3 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y3, Y0 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y3, Y3 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y0, Y1, Y4 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y0, Y1, Y4 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y4, Y1, Y0 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y3, Y4 \
 	VROUNDPD $9, Y4, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VPSLLQ $52, Y5, Y5 \
 	VMULPD Y5, Y0, Y5 \
 	VSUBPD Y4, Y3, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
 	VPSLLQ $52, Y4, Y4 \
 	VMULPD Y4, Y5, Y4 \
-	VBROADCASTSD 1008(R8), Y1; VDIVPD Y4, Y1, Y0 \
+	VBROADCASTSD 904(R8), Y1; VDIVPD Y4, Y1, Y0 \
 	VADDPD Y0, Y4, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_cosh
 
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 1016(R8), Y1; VMINPD Y3, Y1, Y3 \
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 912(R8), Y1; VMINPD Y3, Y1, Y3 \
 	VADDPD Y3, Y3, Y3 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 376(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 1024(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
-	VBROADCASTSD 560(R8), Y1; VBROADCASTSD 568(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 608(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 616(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 624(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 632(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 176(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 920(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y5, Y3 \
+	VBROADCASTSD 192(R8), Y1; VBROADCASTSD 200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
+	VBROADCASTSD 208(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 216(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 224(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 232(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 240(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 256(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 264(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
 	VMULPD Y3, Y5, Y5 \
 	VFMADD231PD Y3, Y5, Y3 \
 	VPSLLQ $52, Y4, Y4 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
 	VFMADD231PD Y3, Y4, Y5 \
-	VBROADCASTSD 216(R8), Y1; VADDPD Y1, Y5, Y3 \
+	VBROADCASTSD 736(R8), Y1; VADDPD Y1, Y5, Y3 \
 	VDIVPD Y3, Y5, Y3 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y3, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_tanh
 
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y4 \
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
 	VMULPD Y4, Y4, Y5 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y6 \
 	VSQRTPD Y6, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y6 \
 	VDIVPD Y6, Y5, Y6 \
 	VADDPD Y6, Y4, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 1032(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y6, Y5 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y5, Y7 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y6, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y7 \
 	VSUBPD Y7, Y6, Y7 \
 	VDIVPD Y5, Y7, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $3, Y7, Y7, Y15; VBLENDVPD Y15, Y1, Y7, Y7 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y5, Y8 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y5, Y8 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y8, Y8 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y8, Y9 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y9, Y9 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $3, Y7, Y7, Y15; VBLENDVPD Y15, Y1, Y7, Y7 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y5, Y8 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y5, Y8 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y8, Y8 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y8, Y9 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y9, Y9 \
 	VPSRLQ $52, Y8, Y8 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y8, Y8 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y10 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y8, Y8 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y10 \
 	VSUBPD Y10, Y8, Y10 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y10, Y5, Y10 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y9, Y5 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y9, Y9 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y5, Y15; VBLENDVPD Y15, Y10, Y5, Y10 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y3, Y8 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y5, Y15; VBLENDVPD Y15, Y8, Y10, Y10 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y9, Y5 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y9, Y9 \
 	VDIVPD Y9, Y5, Y9 \
 	VMULPD Y9, Y9, Y8 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PD Y8, Y1, Y11 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y11; VFMADD231PD Y8, Y1, Y11 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y8, Y1, Y11 \
 	VFNMADD132PD Y8, Y5, Y11 \
 	VFNMADD231PD Y11, Y9, Y5 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y10, Y5 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y10, Y5 \
 	VADDPD Y7, Y5, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y7, Y5 \
-	VBROADCASTSD 1032(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y1; VADDPD Y1, Y7, Y5 \
+	VBROADCASTSD 928(R8), Y1; VCMPPD $30, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y7, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_asinh
 
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 1040(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 1048(R8), Y1; VADDPD Y1, Y3, Y4 \
-	VBROADCASTSD 1056(R8), Y1; VBROADCASTSD 1064(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 936(R8), Y1; VMINPD Y3, Y1, Y3 \
+	VBROADCASTSD 944(R8), Y1; VADDPD Y1, Y3, Y4 \
+	VBROADCASTSD 952(R8), Y1; VBROADCASTSD 960(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
+	VBROADCASTSD 968(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 976(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 984(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 992(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1000(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1008(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1016(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1024(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1032(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1040(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1048(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1056(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1064(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
 	VBROADCASTSD 1072(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1080(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1088(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1096(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
+	VBROADCASTSD 1080(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y1, Y4, Y5 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y4, Y1, Y6 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y6, Y1, Y4 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y5, Y6 \
+	VROUNDPD $9, Y6, Y6 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y6, Y7 \
+	VPSLLQ $52, Y7, Y7 \
+	VMULPD Y7, Y4, Y7 \
+	VSUBPD Y6, Y5, Y6 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VPSLLQ $52, Y6, Y6 \
+	VMULPD Y6, Y7, Y6 \
+	VBROADCASTSD 16(R8), Y1; VSUBPD Y6, Y1, Y6 \
+	VMULPD Y3, Y3, Y4 \
+	VBROADCASTSD 1088(R8), Y1; VBROADCASTSD 1096(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
 	VBROADCASTSD 1104(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
 	VBROADCASTSD 1112(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
 	VBROADCASTSD 1120(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
@@ -3514,70 +3459,94 @@ TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD 1152(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
 	VBROADCASTSD 1160(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
 	VBROADCASTSD 1168(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1176(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1184(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y1, Y4, Y5 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y5, Y5 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y5, Y4 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y4, Y1, Y6 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y4, Y1, Y6 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y6, Y1, Y4 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y5, Y6 \
-	VROUNDPD $9, Y6, Y6 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y6, Y7 \
-	VPSLLQ $52, Y7, Y7 \
-	VMULPD Y7, Y4, Y7 \
-	VSUBPD Y6, Y5, Y6 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y6, Y6 \
-	VPSLLQ $52, Y6, Y6 \
-	VMULPD Y6, Y7, Y6 \
-	VBROADCASTSD 8(R8), Y1; VSUBPD Y6, Y1, Y6 \
-	VMULPD Y3, Y3, Y4 \
-	VBROADCASTSD 1192(R8), Y1; VBROADCASTSD 1200(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y4, Y1, Y5 \
-	VBROADCASTSD 1208(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1216(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1224(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1232(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1240(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1248(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1256(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1264(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1272(R8), Y1; VFMADD132PD Y4, Y1, Y5 \
-	VBROADCASTSD 1280(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
+	VBROADCASTSD 1176(R8), Y1; VFMADD132PD Y5, Y1, Y4 \
 	VFMADD132PD Y3, Y3, Y4 \
-	VBROADCASTSD 8(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y6, Y4, Y4 \
-	VBROADCASTSD 24(R8), Y1; VANDPD Y1, Y0, Y0 \
+	VBROADCASTSD 16(R8), Y1; VCMPPD $30, Y1, Y3, Y15; VBLENDVPD Y15, Y6, Y4, Y4 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
 	VXORPD Y0, Y4, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_erf
 
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VANDNPD Y0, Y1, Y3 \
-	VBROADCASTSD 1288(R8), Y1; VMINPD Y3, Y1, Y3 \
-	VBROADCASTSD 656(R8), Y1; VADDPD Y1, Y3, Y4 \
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VBROADCASTSD 1184(R8), Y1; VMINPD Y3, Y1, Y3 \
+	VBROADCASTSD 288(R8), Y1; VADDPD Y1, Y3, Y4 \
 	VDIVPD Y4, Y3, Y4 \
-	VBROADCASTSD 872(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VBROADCASTSD 1296(R8), Y1; VBROADCASTSD 1304(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 600(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VBROADCASTSD 1192(R8), Y1; VBROADCASTSD 1200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 1208(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1216(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1224(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1232(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1240(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1248(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1256(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1264(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1272(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1280(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1288(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1296(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1304(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1312(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1320(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1328(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1336(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1344(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1352(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1360(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1368(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1376(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1360(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
+	VMULPD Y4, Y5, Y4 \
+	VBROADCASTSD (R8), Y1; VXORPD Y1, Y3, Y5 \
+	VMULPD Y5, Y3, Y6 \
+	VFNMADD132PD Y3, Y6, Y5 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y1, Y6, Y7 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y7, Y7 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y7, Y6 \
+	VBROADCASTSD 80(R8), Y1; VFMADD231PD Y1, Y7, Y5 \
+	VSUBPD Y5, Y6, Y5 \
+	VBROADCASTSD 192(R8), Y1; VBROADCASTSD 200(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 208(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 216(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 224(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 232(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 240(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 248(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 256(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 264(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VMULPD Y5, Y6, Y6 \
+	VFMADD231PD Y5, Y6, Y5 \
+	VFMADD231PD Y4, Y5, Y4 \
+	VADDPD Y5, Y4, Y5 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 736(R8), Y1; VBROADCASTSD 16(R8), Y2; VFMADD132PD Y1, Y2, Y3 \
+	VDIVPD Y3, Y5, Y3 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y7, Y4 \
+	VROUNDPD $9, Y4, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y5 \
+	VPSLLQ $52, Y5, Y5 \
+	VMULPD Y5, Y3, Y5 \
+	VSUBPD Y4, Y7, Y4 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VPSLLQ $52, Y4, Y4 \
+	VMULPD Y4, Y5, Y4 \
+	VBROADCASTSD 736(R8), Y1; VSUBPD Y4, Y1, Y3 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0 \
+	NEXT
+	DO_narrow_erfc
+
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
+	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $32 \
+	JGE done105 \
+loop104: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
+	VROUNDPD $8, Y0, Y4 \
+	VSUBPD Y4, Y0, Y5 \
+	VBROADCASTSD 1368(R8), Y1; VBROADCASTSD 1376(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
 	VBROADCASTSD 1384(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1392(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1400(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
@@ -3588,58 +3557,9 @@ TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD 1440(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1448(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1456(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1464(R8), Y1; VFMADD132PD Y6, Y1, Y5 \
-	VMULPD Y4, Y5, Y4 \
-	VBROADCASTSD 24(R8), Y1; VXORPD Y1, Y3, Y5 \
-	VMULPD Y5, Y3, Y6 \
-	VFNMADD132PD Y3, Y6, Y5 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y7; VFMADD231PD Y1, Y6, Y7 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y7, Y7 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y7, Y6 \
-	VBROADCASTSD 280(R8), Y1; VFMADD231PD Y1, Y7, Y5 \
-	VSUBPD Y5, Y6, Y5 \
-	VBROADCASTSD 560(R8), Y1; VBROADCASTSD 568(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
-	VBROADCASTSD 576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 608(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 616(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 624(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 632(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VMULPD Y5, Y6, Y6 \
-	VFMADD231PD Y5, Y6, Y5 \
-	VFMADD231PD Y4, Y5, Y4 \
-	VADDPD Y5, Y4, Y5 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y5 \
-	VBROADCASTSD 216(R8), Y1; VBROADCASTSD 8(R8), Y2; VFMADD132PD Y1, Y2, Y3 \
-	VDIVPD Y3, Y5, Y3 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y7, Y4 \
-	VROUNDPD $9, Y4, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y5 \
-	VPSLLQ $52, Y5, Y5 \
-	VMULPD Y5, Y3, Y5 \
-	VSUBPD Y4, Y7, Y4 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VPSLLQ $52, Y4, Y4 \
-	VMULPD Y4, Y5, Y4 \
-	VBROADCASTSD 216(R8), Y1; VSUBPD Y4, Y1, Y3 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y4, Y0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Y0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $32 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Y0 \
-	VROUNDPD $8, Y0, Y4 \
-	VSUBPD Y4, Y0, Y5 \
-	VBROADCASTSD 1472(R8), Y1; VBROADCASTSD 1480(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 1464(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1472(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1480(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1488(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1496(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1504(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
@@ -3653,8 +3573,10 @@ loop1: \
 	VBROADCASTSD 1568(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1576(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1584(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1592(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1600(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD (R8), Y1; VXORPD Y1, Y5, Y7 \
+	VFMADD231PD Y5, Y5, Y7 \
+	VMULPD Y7, Y6, Y7 \
+	VBROADCASTSD 1592(R8), Y1; VBROADCASTSD 1600(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
 	VBROADCASTSD 1608(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1616(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1624(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
@@ -3666,101 +3588,86 @@ loop1: \
 	VBROADCASTSD 1672(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1680(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1688(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 24(R8), Y1; VXORPD Y1, Y5, Y7 \
-	VFMADD231PD Y5, Y5, Y7 \
-	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1696(R8), Y1; VBROADCASTSD 1704(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y5, Y1, Y6 \
+	VBROADCASTSD 1696(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
+	VBROADCASTSD 1704(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1712(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1720(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VBROADCASTSD 1728(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1736(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1744(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1752(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1760(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1768(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1776(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1784(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1792(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1800(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1808(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1816(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1824(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
-	VBROADCASTSD 1832(R8), Y1; VFMADD132PD Y5, Y1, Y6 \
 	VMULPD Y5, Y6, Y5 \
-	VBROADCASTSD 216(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y2, Y6 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 736(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y0, Y2, Y6 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y0, Y7 \
 	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1840(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 640(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 1736(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 272(R8), Y1; VADDPD Y1, Y0, Y7 \
 	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 656(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1848(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 288(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1744(R8), Y1; VADDPD Y1, Y0, Y7 \
 	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1856(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1864(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 1752(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1760(R8), Y1; VADDPD Y1, Y0, Y7 \
 	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1040(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1872(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 936(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1768(R8), Y1; VADDPD Y1, Y0, Y7 \
 	VMULPD Y7, Y6, Y7 \
-	VBROADCASTSD 1880(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
-	VBROADCASTSD 1888(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
-	VBROADCASTSD 32(R8), Y1; VMULPD Y1, Y6, Y7 \
-	VBROADCASTSD 40(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y6, Y7 \
-	VBROADCASTSD 48(R8), Y1; VPADDQ Y1, Y7, Y7 \
-	VBROADCASTSD 56(R8), Y1; VANDPD Y1, Y7, Y8 \
-	VBROADCASTSD 64(R8), Y1; VPADDQ Y1, Y8, Y8 \
+	VBROADCASTSD 1776(R8), Y1; VCMPPD $29, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y6, Y6 \
+	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y6, Y0, Y6 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y6, Y7 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y6, Y7 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y7, Y7 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y7, Y8 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y8, Y8 \
 	VPSRLQ $52, Y7, Y7 \
-	VBROADCASTSD 72(R8), Y1; VORPD Y1, Y7, Y7 \
-	VBROADCASTSD 40(R8), Y1; VBROADCASTSD 80(R8), Y2; VBROADCASTSD 88(R8), Y3; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y9 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y7, Y7 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y9 \
 	VSUBPD Y9, Y7, Y9 \
-	VBROADCASTSD 96(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y9, Y6, Y9 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VBROADCASTSD (R8), Y3; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $18, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y8, Y6 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y8, Y8 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y6, Y15; VBLENDVPD Y15, Y9, Y6, Y9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y6, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y6, Y15; VBLENDVPD Y15, Y7, Y9, Y9 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y8, Y6 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y8, Y8 \
 	VDIVPD Y8, Y6, Y8 \
 	VMULPD Y8, Y8, Y7 \
-	VBROADCASTSD 672(R8), Y1; VBROADCASTSD 680(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PD Y7, Y1, Y10 \
-	VBROADCASTSD 688(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 696(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 704(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 712(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
-	VBROADCASTSD 720(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 392(R8), Y1; VBROADCASTSD 400(R8), Y2; VMOVAPS Y2, Y10; VFMADD231PD Y7, Y1, Y10 \
+	VBROADCASTSD 408(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 416(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 424(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 432(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
+	VBROADCASTSD 440(R8), Y1; VFMADD132PD Y7, Y1, Y10 \
 	VFNMADD132PD Y7, Y6, Y10 \
 	VFNMADD231PD Y10, Y8, Y6 \
-	VBROADCASTSD 272(R8), Y1; VFMADD231PD Y1, Y9, Y6 \
+	VBROADCASTSD 72(R8), Y1; VFMADD231PD Y1, Y9, Y6 \
 	VSUBPD Y6, Y5, Y7 \
 	VADDPD Y6, Y5, Y5 \
-	VBROADCASTSD 16(R8), Y1; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
-	VBROADCASTSD 8(R8), Y1; VDIVPD Y0, Y1, Y4 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y5, Y5 \
+	VBROADCASTSD 16(R8), Y1; VDIVPD Y0, Y1, Y4 \
 	VMULPD Y4, Y4, Y7 \
-	VBROADCASTSD 1896(R8), Y1; VBROADCASTSD 1904(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y7, Y1, Y8 \
-	VBROADCASTSD 1912(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1920(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1928(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
-	VBROADCASTSD 1936(R8), Y1; VFMADD132PD Y8, Y1, Y7 \
-	VBROADCASTSD 1944(R8), Y1; VFMADD132PD Y7, Y1, Y4 \
-	VBROADCASTSD 872(R8), Y1; VADDPD Y1, Y0, Y7 \
-	VBROADCASTSD 112(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VBROADCASTSD 1792(R8), Y1; VBROADCASTSD 1800(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y7, Y1, Y8 \
+	VBROADCASTSD 1808(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1816(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1824(R8), Y1; VFMADD132PD Y7, Y1, Y8 \
+	VBROADCASTSD 1832(R8), Y1; VFMADD132PD Y8, Y1, Y7 \
+	VBROADCASTSD 1840(R8), Y1; VFMADD132PD Y7, Y1, Y4 \
+	VBROADCASTSD 600(R8), Y1; VADDPD Y1, Y0, Y7 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y6 \
 	VFMADD231PD Y6, Y7, Y4 \
-	VBROADCASTSD 1888(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 104(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
+	VBROADCASTSD 1784(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y4, Y4 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y2, Y4, Y0 \
 	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $32, R11 \
 	CMPQ R11, $32 \
-	JLT loop1 \
-done2: \
+	JLT loop104 \
+done105: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Y0 \
-	VBROADCASTSD 104(R8), Y8 \
+	VBROADCASTSD 376(R8), Y8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Y8, Y0, Y15; VBLENDVPD Y15, Y8, Y9, Y9 \
 	VSUBPD Y9, Y9, Y9 \
 	VCMPPD $3, Y9, Y9, Y15 \
 	VPTEST Y15, Y15 \
-	JNE escape3 \
+	JNE escape106 \
 	NEXT \
-escape3: \
+escape106: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3769,127 +3676,408 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_lgamma
 
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Y1; VORPD Y1, Y0, Y3 \
-	VBROADCASTSD 232(R8), Y1; VMAXPD Y3, Y1, Y3 \
-	VBROADCASTSD 248(R8), Y1; VBROADCASTSD 256(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
-	VBROADCASTSD 264(R8), Y1; VADDPD Y1, Y4, Y4 \
-	VBROADCASTSD 272(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 280(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
-	VBROADCASTSD 288(R8), Y1; VBROADCASTSD 296(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
-	VBROADCASTSD 304(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 312(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 320(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 328(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 336(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 344(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 352(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 360(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
-	VBROADCASTSD 8(R8), Y1; VFMADD132PD Y5, Y1, Y3 \
-	VBROADCASTSD 368(R8), Y1; VMULPD Y1, Y4, Y5 \
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VBROADCASTSD (R8), Y1; VORPD Y1, Y0, Y3 \
+	VBROADCASTSD 32(R8), Y1; VMAXPD Y3, Y1, Y3 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y4; VFMADD231PD Y1, Y3, Y4 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 80(R8), Y1; VFNMADD231PD Y1, Y4, Y3 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y5; VFMADD231PD Y3, Y1, Y5 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y3, Y1, Y5 \
+	VBROADCASTSD 16(R8), Y1; VFMADD132PD Y5, Y1, Y3 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y4, Y5 \
 	VROUNDPD $9, Y5, Y5 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y5, Y6 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y5, Y6 \
 	VPSLLQ $52, Y6, Y6 \
 	VMULPD Y6, Y3, Y6 \
 	VSUBPD Y5, Y4, Y5 \
-	VBROADCASTSD 376(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y5, Y5 \
 	VPSLLQ $52, Y5, Y5 \
 	VMULPD Y5, Y6, Y5 \
-	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y2, Y0 \
-	VBROADCASTSD 8(R8), Y1; VADDPD Y1, Y5, Y5 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y5, Y2, Y0 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y5, Y5 \
 	VDIVPD Y5, Y0, Y0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sigmoid
 
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
+	VMOVUPS (R9), Y2; ADDQ R10, R9 \
+	VMAXPD Y2, Y0, Y3 \
+	VMAXPD Y0, Y2, Y4 \
+	VANDPD Y4, Y3, Y4 \
+	VBROADCASTSD 384(R8), Y1; VCMPPD $3, Y2, Y0, Y15; VBLENDVPD Y15, Y1, Y4, Y0 \
+	NEXT
+	DO_narrow_max
+
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
+	VMOVUPS (R9), Y1; ADDQ R10, R9 \
+	VMINPD Y1, Y0, Y2 \
+	VMINPD Y0, Y1, Y0 \
+	VORPD Y0, Y2, Y0 \
+	NEXT
+	DO_narrow_min
+
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_less
+
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_lessSwapped
+
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_lessEqual
+
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $18, Y0, Y3, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_lessEqualSwapped
+
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_equal
+
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y3, Y0, Y15; VBLENDVPD Y15, Y1, Y2, Y0 \
+	NEXT
+	DO_narrow_notEqual
+
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
+	NEXT
+	DO_narrow_keep
+
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $4, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
+	NEXT
+	DO_narrow_keepSwapped
+
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y3, Y2, Y0 \
+	NEXT
+	DO_narrow_drop
+
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
+	VMOVUPS (R9), Y3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $0, Y1, Y3, Y15; VBLENDVPD Y15, Y0, Y2, Y0 \
+	NEXT
+	DO_narrow_dropSwapped
+
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
+	VMOVUPS (R9), Y1; ADDQ R10, R9 \
+	VORPD Y1, Y0, Y0 \
+	NEXT
+	DO_narrow_or
+
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 304(R8), Y1; VMULPD Y1, Y4, Y5 \
+	VBROADCASTSD 312(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y4, Y5 \
+	VBROADCASTSD 320(R8), Y1; VPADDQ Y1, Y5, Y5 \
+	VBROADCASTSD 328(R8), Y1; VANDPD Y1, Y5, Y6 \
+	VBROADCASTSD 336(R8), Y1; VPADDQ Y1, Y6, Y6 \
+	VPSRLQ $52, Y5, Y5 \
+	VBROADCASTSD 344(R8), Y1; VORPD Y1, Y5, Y5 \
+	VBROADCASTSD 312(R8), Y1; VBROADCASTSD 352(R8), Y2; VBROADCASTSD 360(R8), Y3; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y7 \
+	VSUBPD Y7, Y5, Y7 \
+	VBROADCASTSD 368(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y7, Y4, Y7 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 376(R8), Y2; VBROADCASTSD 384(R8), Y3; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y3, Y5 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $18, Y1, Y4, Y15; VBLENDVPD Y15, Y5, Y7, Y7 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y6, Y4 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y6, Y5 \
+	VBROADCASTSD 24(R8), Y1; VADDPD Y1, Y5, Y8 \
+	VSUBPD Y8, Y6, Y8 \
+	VBROADCASTSD 16(R8), Y1; VDIVPD Y5, Y1, Y6 \
+	VMULPD Y6, Y4, Y9 \
+	VFNMADD231PD Y5, Y9, Y4 \
+	VFNMADD231PD Y8, Y9, Y4 \
+	VMULPD Y6, Y4, Y6 \
+	VMULPD Y9, Y9, Y4 \
+	VMOVAPS Y4, Y5; VFMADD231PD Y4, Y4, Y5 \
+	VFMADD231PD Y6, Y5, Y6 \
+	VMOVAPS Y4, Y5; VFNMADD231PD Y9, Y9, Y5 \
+	VMULPD Y9, Y5, Y5 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y5, Y6 \
+	VMULPD Y9, Y4, Y5 \
+	VMOVAPS Y5, Y8; VFNMADD231PD Y9, Y4, Y8 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD231PD Y1, Y8, Y6 \
+	VBROADCASTSD 1856(R8), Y1; VBROADCASTSD 1864(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y4, Y1, Y8 \
+	VBROADCASTSD 1872(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1880(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1888(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1896(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1904(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1912(R8), Y1; VFMADD132PD Y4, Y1, Y8 \
+	VBROADCASTSD 1920(R8), Y1; VFMADD132PD Y8, Y1, Y4 \
+	VFMADD231PD Y4, Y5, Y6 \
+	VBROADCASTSD 1848(R8), Y1; VMULPD Y1, Y5, Y4 \
+	VBROADCASTSD 1848(R8), Y1; VFNMADD132PD Y1, Y4, Y5 \
+	VSUBPD Y5, Y6, Y5 \
+	VADDPD Y4, Y9, Y6 \
+	VSUBPD Y6, Y9, Y9 \
+	VADDPD Y4, Y9, Y4 \
+	VADDPD Y4, Y5, Y4 \
+	VBROADCASTSD 1928(R8), Y1; VMULPD Y1, Y7, Y5 \
+	VADDPD Y6, Y6, Y6 \
+	VADDPD Y6, Y5, Y8 \
+	VSUBPD Y8, Y5, Y5 \
+	VADDPD Y6, Y5, Y6 \
+	VBROADCASTSD 1936(R8), Y1; VFMADD231PD Y1, Y7, Y6 \
+	VBROADCASTSD 736(R8), Y1; VFMADD231PD Y1, Y4, Y6 \
+	VADDPD Y6, Y8, Y4 \
+	VSUBPD Y4, Y8, Y5 \
+	VADDPD Y6, Y5, Y6 \
+	VCMPPD $3, Y6, Y6, Y15; VBLENDVPD Y15, Y8, Y4, Y4 \
+	VMOVUPS (R9), Y5; ADDQ R10, R9 \
+	VMULPD Y4, Y5, Y7 \
+	VFNMADD132PD Y5, Y7, Y4 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y7, Y1, Y8 \
+	VFNMADD231PD Y6, Y5, Y4 \
+	VBROADCASTSD 1944(R8), Y1; VBROADCASTSD 8(R8), Y2; VCMPPD $17, Y1, Y8, Y15; VBLENDVPD Y15, Y4, Y2, Y4 \
+	VBROADCASTSD 32(R8), Y1; VMAXPD Y7, Y1, Y7 \
+	VBROADCASTSD 40(R8), Y1; VMINPD Y7, Y1, Y7 \
+	VBROADCASTSD 48(R8), Y1; VBROADCASTSD 56(R8), Y2; VMOVAPS Y2, Y6; VFMADD231PD Y1, Y7, Y6 \
+	VBROADCASTSD 64(R8), Y1; VADDPD Y1, Y6, Y6 \
+	VBROADCASTSD 72(R8), Y1; VFNMADD231PD Y1, Y6, Y7 \
+	VBROADCASTSD 80(R8), Y1; VFMADD231PD Y1, Y6, Y4 \
+	VSUBPD Y4, Y7, Y8 \
+	VBROADCASTSD 88(R8), Y1; VBROADCASTSD 96(R8), Y2; VMOVAPS Y2, Y9; VFMADD231PD Y8, Y1, Y9 \
+	VBROADCASTSD 104(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 112(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 120(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 128(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 136(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 144(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 152(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VBROADCASTSD 160(R8), Y1; VFMADD132PD Y8, Y1, Y9 \
+	VMULPD Y8, Y8, Y8 \
+	VFNMADD231PD Y8, Y9, Y4 \
+	VSUBPD Y4, Y7, Y4 \
+	VBROADCASTSD 16(R8), Y1; VADDPD Y1, Y4, Y4 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y6, Y7 \
+	VROUNDPD $9, Y7, Y7 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y8 \
+	VPSLLQ $52, Y8, Y8 \
+	VMULPD Y8, Y4, Y8 \
+	VSUBPD Y7, Y6, Y7 \
+	VBROADCASTSD 176(R8), Y1; VADDPD Y1, Y7, Y7 \
+	VPSLLQ $52, Y7, Y7 \
+	VMULPD Y7, Y8, Y7 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y4 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
+	VBROADCASTSD 16(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y4, Y15; VBLENDVPD Y15, Y2, Y7, Y7 \
+	VBROADCASTSD 168(R8), Y1; VMULPD Y1, Y5, Y4 \
+	VROUNDPD $8, Y4, Y6 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y8 \
+	VXORPD Y8, Y7, Y8 \
+	VCMPPD $0, Y4, Y6, Y15; VBLENDVPD Y15, Y7, Y8, Y8 \
+	VBROADCASTSD 376(R8), Y1; VBROADCASTSD 384(R8), Y2; VCMPPD $0, Y1, Y0, Y15; VBLENDVPD Y15, Y7, Y2, Y4 \
+	VROUNDPD $8, Y5, Y6 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y0, Y15; VBLENDVPD Y15, Y4, Y7, Y7 \
+	VCMPPD $0, Y5, Y6, Y15; VBLENDVPD Y15, Y8, Y7, Y0 \
+	NEXT
+	DO_narrow_pow
+
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $32, R10 \
+	JMP narrow_pow
+	DO_narrow_powSwapped
+
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VBROADCASTSD (R8), Y1; VANDNPD Y0, Y1, Y3 \
+	VMOVUPS (R9), Y4; ADDQ R10, R9 \
+	VBROADCASTSD (R8), Y1; VANDNPD Y4, Y1, Y5 \
+	VMINPD Y3, Y5, Y6 \
+	VMAXPD Y5, Y3, Y7 \
+	VDIVPD Y7, Y6, Y7 \
+	VBROADCASTSD 8(R8), Y1; VBROADCASTSD 16(R8), Y2; VCMPPD $0, Y1, Y5, Y15; VBLENDVPD Y15, Y5, Y2, Y6 \
+	VCMPPD $0, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
+	VMULPD Y7, Y7, Y6 \
+	VBROADCASTSD 752(R8), Y1; VBROADCASTSD 760(R8), Y2; VMOVAPS Y2, Y8; VFMADD231PD Y6, Y1, Y8 \
+	VBROADCASTSD 768(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 776(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 784(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 792(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 800(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 808(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 816(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 824(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 832(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 840(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 848(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 856(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 864(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 872(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 880(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 888(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VBROADCASTSD 896(R8), Y1; VFMADD132PD Y6, Y1, Y8 \
+	VMULPD Y6, Y8, Y6 \
+	VFMADD231PD Y7, Y6, Y7 \
+	VBROADCASTSD 480(R8), Y1; VSUBPD Y7, Y1, Y6 \
+	VCMPPD $30, Y5, Y3, Y15; VBLENDVPD Y15, Y6, Y7, Y7 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y4, Y4 \
+	VBROADCASTSD 16(R8), Y1; VXORPD Y4, Y1, Y4 \
+	VBROADCASTSD 744(R8), Y1; VSUBPD Y7, Y1, Y3 \
+	VBROADCASTSD 8(R8), Y1; VCMPPD $17, Y1, Y4, Y15; VBLENDVPD Y15, Y3, Y7, Y7 \
+	VBROADCASTSD (R8), Y1; VANDPD Y1, Y0, Y0 \
+	VXORPD Y0, Y7, Y0 \
+	NEXT
+	DO_narrow_atan2
+
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
+	VMOVUPS Y0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Y0; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $32, R10 \
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
+
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADDQ $256, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip108 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done107 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done110 \
+loop109: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop109 \
+done110: \
+skip108: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done107: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPD (R9)(SI*1), Y0, Y0; VADDPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VADDPD 64(R9)(SI*1), Y2, Y2; VADDPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VADDPD 128(R9)(SI*1), Y4, Y4; VADDPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VADDPD 192(R9)(SI*1), Y6, Y6; VADDPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPD (R9)(SI*1), Y0, Y0; VSUBPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VSUBPD 64(R9)(SI*1), Y2, Y2; VSUBPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VSUBPD 128(R9)(SI*1), Y4, Y4; VSUBPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VSUBPD 192(R9)(SI*1), Y6, Y6; VSUBPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VSUBPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VSUBPD Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VSUBPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VSUBPD Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VSUBPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VSUBPD Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VSUBPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VSUBPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPD (R9)(SI*1), Y0, Y0; VMULPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VMULPD 64(R9)(SI*1), Y2, Y2; VMULPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VMULPD 128(R9)(SI*1), Y4, Y4; VMULPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VMULPD 192(R9)(SI*1), Y6, Y6; VMULPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPD (R9)(SI*1), Y0, Y0; VDIVPD 32(R9)(SI*1), Y1, Y1; PREFETCHT0 2112(R9)(SI*1); VDIVPD 64(R9)(SI*1), Y2, Y2; VDIVPD 96(R9)(SI*1), Y3, Y3; PREFETCHT0 2176(R9)(SI*1); VDIVPD 128(R9)(SI*1), Y4, Y4; VDIVPD 160(R9)(SI*1), Y5, Y5; PREFETCHT0 2240(R9)(SI*1); VDIVPD 192(R9)(SI*1), Y6, Y6; VDIVPD 224(R9)(SI*1), Y7, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y8; VDIVPD Y0, Y8, Y0; VMOVUPS 32(R9)(SI*1), Y8; VDIVPD Y1, Y8, Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y8; VDIVPD Y2, Y8, Y2; VMOVUPS 96(R9)(SI*1), Y8; VDIVPD Y3, Y8, Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y8; VDIVPD Y4, Y8, Y4; VMOVUPS 160(R9)(SI*1), Y8; VDIVPD Y5, Y8, Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y8; VDIVPD Y6, Y8, Y6; VMOVUPS 224(R9)(SI*1), Y8; VDIVPD Y7, Y8, Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1) \
 	LEAQ (R9)(SI*1), R9 \
@@ -3897,1175 +4085,217 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Y0; VMOVUPS 32(R9)(SI*1), Y1; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Y2; VMOVUPS 96(R9)(SI*1), Y3; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Y4; VMOVUPS 160(R9)(SI*1), Y5; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Y6; VMOVUPS 224(R9)(SI*1), Y7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Y0, (R9)(SI*1); VMOVUPS Y1, 32(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Y2, 64(R9)(SI*1); VMOVUPS Y3, 96(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Y4, 128(R9)(SI*1); VMOVUPS Y5, 160(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Y6, 192(R9)(SI*1); VMOVUPS Y7, 224(R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADDQ $32, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip112 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done111 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done114 \
+loop113: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop113 \
+done114: \
+skip112: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
 	LEAQ laneMasks<>(SB), R15 \
 	CMPQ R11, $4 \
-	JGE skip5 \
+	JGE skip115 \
 	NEGQ R11 \
 	LEAQ 32(R15)(R11*8), R15 \
 	NEGQ R11 \
-skip5: \
+skip115: \
 	VMOVUPS (R15), Y14 \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done111: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip117 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VADDPD Y8, Y0, Y0; VADDPD Y8, Y1, Y1; VADDPD Y8, Y2, Y2; VADDPD Y8, Y3, Y3; VADDPD Y8, Y4, Y4; VADDPD Y8, Y5, Y5; VADDPD Y8, Y6, Y6; VADDPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched116 \
+skip117: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VADDPD Y8, Y7, Y7 \
-fetched: \
+fetched116: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip119 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y8, Y0, Y0; VSUBPD Y8, Y1, Y1; VSUBPD Y8, Y2, Y2; VSUBPD Y8, Y3, Y3; VSUBPD Y8, Y4, Y4; VSUBPD Y8, Y5, Y5; VSUBPD Y8, Y6, Y6; VSUBPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched118 \
+skip119: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y8, Y7, Y7 \
-fetched: \
+fetched118: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip121 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VSUBPD Y0, Y8, Y0; VSUBPD Y1, Y8, Y1; VSUBPD Y2, Y8, Y2; VSUBPD Y3, Y8, Y3; VSUBPD Y4, Y8, Y4; VSUBPD Y5, Y8, Y5; VSUBPD Y6, Y8, Y6; VSUBPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched120 \
+skip121: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VSUBPD Y7, Y8, Y7 \
-fetched: \
+fetched120: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip123 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMULPD Y8, Y0, Y0; VMULPD Y8, Y1, Y1; VMULPD Y8, Y2, Y2; VMULPD Y8, Y3, Y3; VMULPD Y8, Y4, Y4; VMULPD Y8, Y5, Y5; VMULPD Y8, Y6, Y6; VMULPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched122 \
+skip123: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMULPD Y8, Y7, Y7 \
-fetched: \
+fetched122: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip125 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y8, Y0, Y0; VDIVPD Y8, Y1, Y1; VDIVPD Y8, Y2, Y2; VDIVPD Y8, Y3, Y3; VDIVPD Y8, Y4, Y4; VDIVPD Y8, Y5, Y5; VDIVPD Y8, Y6, Y6; VDIVPD Y8, Y7, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched124 \
+skip125: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y0, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y1, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y2, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y3, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y4, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y5, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y6, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y8, Y7, Y7 \
-fetched: \
+fetched124: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip127 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VDIVPD Y0, Y8, Y0; VDIVPD Y1, Y8, Y1; VDIVPD Y2, Y8, Y2; VDIVPD Y3, Y8, Y3; VDIVPD Y4, Y8, Y4; VDIVPD Y5, Y8, Y5; VDIVPD Y6, Y8, Y6; VDIVPD Y7, Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched126 \
+skip127: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y0, Y8, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y1, Y8, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y2, Y8, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y3, Y8, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y4, Y8, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y5, Y8, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y6, Y8, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VDIVPD Y7, Y8, Y7 \
-fetched: \
+fetched126: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip129 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched128 \
+skip129: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+32)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+96)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+160)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y8; VMOVUPS Y8, (const_operandSlot*const_slotBytes+224)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $32, R10 \
-fetched: \
+fetched128: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip131 \
 	VMASKMOVPD (R9), Y14, Y8 \
 	VMOVAPS Y8, Y0; VMOVAPS Y8, Y1; VMOVAPS Y8, Y2; VMOVAPS Y8, Y3; VMOVAPS Y8, Y4; VMOVAPS Y8, Y5; VMOVAPS Y8, Y6; VMOVAPS Y8, Y7 \
-	JMP fetched \
-skip1: \
+	JMP fetched130 \
+skip131: \
 	PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD (R9), Y14, Y7 \
-fetched: \
+fetched130: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	PREFETCHT0 2048(R9); VMASKMOVPD Y0, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y1, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y2, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y3, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y4, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y5, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y6, Y14, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMASKMOVPD Y7, Y14, (R9) \
 	NEXT
-	BODY
-#undef BODY
-
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
+	DO_tallStream_storeVector
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff
@@ -5077,248 +4307,248 @@ DATA laneMasks<>+48(SB)/8, $0x0
 DATA laneMasks<>+56(SB)/8, $0x0
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $64
 
-DATA constants<>+0(SB)/8, $0x7ff8000000000000
-DATA constants<>+8(SB)/8, $0x3ff0000000000000
-DATA constants<>+16(SB)/8, $0x0
-DATA constants<>+24(SB)/8, $0x8000000000000000
-DATA constants<>+32(SB)/8, $0x43f0000000000000
-DATA constants<>+40(SB)/8, $0x10000000000000
-DATA constants<>+48(SB)/8, $0x8000000000000
-DATA constants<>+56(SB)/8, $0xfffffffffffff
-DATA constants<>+64(SB)/8, $0x3fe8000000000000
-DATA constants<>+72(SB)/8, $0x4330000000000000
-DATA constants<>+80(SB)/8, $0x433000000000043f
-DATA constants<>+88(SB)/8, $0x43300000000003ff
-DATA constants<>+96(SB)/8, $0x7ff0000000000000
-DATA constants<>+104(SB)/8, $0xfff0000000000000
-DATA constants<>+112(SB)/8, $0xbff0000000000000
-DATA constants<>+120(SB)/8, $0x3fd5555555555555
-DATA constants<>+128(SB)/8, $0x3fb018cb023be40e
-DATA constants<>+136(SB)/8, $0x3fadaca5bf767cc8
-DATA constants<>+144(SB)/8, $0x3fb113a580cf56b7
-DATA constants<>+152(SB)/8, $0x3fb3b12959c960c0
-DATA constants<>+160(SB)/8, $0x3fb745d1bd80bbb5
-DATA constants<>+168(SB)/8, $0x3fbc71c71bc2e636
-DATA constants<>+176(SB)/8, $0x3fc2492492499161
-DATA constants<>+184(SB)/8, $0x3fc9999999999965
-DATA constants<>+192(SB)/8, $0x3c75555555555555
-DATA constants<>+200(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+208(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+216(SB)/8, $0x4000000000000000
-DATA constants<>+224(SB)/8, $0x4087500000000000
-DATA constants<>+232(SB)/8, $0xc087500000000000
-DATA constants<>+240(SB)/8, $0x408634cccccccccd
-DATA constants<>+248(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+256(SB)/8, $0x4338000000000000
-DATA constants<>+264(SB)/8, $0xc338000000000000
-DATA constants<>+272(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+280(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+288(SB)/8, $0x3e5adea561f758d3
-DATA constants<>+296(SB)/8, $0x3e928af83c558216
-DATA constants<>+304(SB)/8, $0x3ec71dee0111e738
-DATA constants<>+312(SB)/8, $0x3efa019976ce8b11
-DATA constants<>+320(SB)/8, $0x3f2a01a014a4ebf0
-DATA constants<>+328(SB)/8, $0x3f56c16c18557e22
-DATA constants<>+336(SB)/8, $0x3f811111111219cb
-DATA constants<>+344(SB)/8, $0x3fa5555555550182
-DATA constants<>+352(SB)/8, $0x3fc5555555555514
-DATA constants<>+360(SB)/8, $0x3fe000000000000b
-DATA constants<>+368(SB)/8, $0x3fe0000000000000
-DATA constants<>+376(SB)/8, $0x43380000000003ff
-DATA constants<>+384(SB)/8, $0xbef5088a0bb496a0
-DATA constants<>+392(SB)/8, $0x3f2cfab2cd8f031e
-DATA constants<>+400(SB)/8, $0xbf52ee7823dd193c
-DATA constants<>+408(SB)/8, $0x3f6f6596ddaa7091
-DATA constants<>+416(SB)/8, $0xbf82b897e045a5f7
-DATA constants<>+424(SB)/8, $0x3f915361b9151ebf
-DATA constants<>+432(SB)/8, $0xbf9a62f1cd460ea6
-DATA constants<>+440(SB)/8, $0x3fa16b70837a9826
-DATA constants<>+448(SB)/8, $0xbfa4f0d45451ff7a
-DATA constants<>+456(SB)/8, $0x3fa7eca97b447efd
-DATA constants<>+464(SB)/8, $0xbfaad29e0b339ec4
-DATA constants<>+472(SB)/8, $0x3fae175bde33f7f0
-DATA constants<>+480(SB)/8, $0xbfb11086148c068c
-DATA constants<>+488(SB)/8, $0x3fb3b12aa3f6f410
-DATA constants<>+496(SB)/8, $0xbfb745d014ebb92f
-DATA constants<>+504(SB)/8, $0x3fbc71c708eb96ef
-DATA constants<>+512(SB)/8, $0xbfc2492491f5071f
-DATA constants<>+520(SB)/8, $0x3fc99999999824b7
-DATA constants<>+528(SB)/8, $0xbfd555555555542f
-DATA constants<>+536(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+544(SB)/8, $0x400921fb54442d18
-DATA constants<>+552(SB)/8, $0xc044000000000000
-DATA constants<>+560(SB)/8, $0x3e5ae7bc773a5b53
-DATA constants<>+568(SB)/8, $0x3e928a2163d1178b
-DATA constants<>+576(SB)/8, $0x3ec71de7d32c1a4d
-DATA constants<>+584(SB)/8, $0x3efa019a722582bd
-DATA constants<>+592(SB)/8, $0x3f2a01a017a3e781
-DATA constants<>+600(SB)/8, $0x3f56c16c17f01ceb
-DATA constants<>+608(SB)/8, $0x3f81111111117f71
-DATA constants<>+616(SB)/8, $0x3fa55555555521c5
-DATA constants<>+624(SB)/8, $0x3fc555555555553e
-DATA constants<>+632(SB)/8, $0x3fe0000000000005
-DATA constants<>+640(SB)/8, $0xc000000000000000
-DATA constants<>+648(SB)/8, $0xbfd0000000000000
-DATA constants<>+656(SB)/8, $0x4010000000000000
-DATA constants<>+664(SB)/8, $0x3ca0000000000000
-DATA constants<>+672(SB)/8, $0x3fc3ac4ac23241e9
-DATA constants<>+680(SB)/8, $0x3fc38519f5f1da69
-DATA constants<>+688(SB)/8, $0x3fc7474f8e4ee6eb
-DATA constants<>+696(SB)/8, $0x3fcc71c009fe723f
-DATA constants<>+704(SB)/8, $0x3fd249249b3dc66f
-DATA constants<>+712(SB)/8, $0x3fd99999998ed1b0
-DATA constants<>+720(SB)/8, $0x3fe555555555578c
-DATA constants<>+728(SB)/8, $0x3d43fde623e2566b
-DATA constants<>+736(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+744(SB)/8, $0x3fd34413509f7000
-DATA constants<>+752(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+760(SB)/8, $0x3c91a62633145c07
-DATA constants<>+768(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+776(SB)/8, $0x3de5d6fa7750e6e4
-DATA constants<>+784(SB)/8, $0xbe5ae5decb4c74d0
-DATA constants<>+792(SB)/8, $0x3ec71de34dcd62c5
-DATA constants<>+800(SB)/8, $0xbf2a01a019b5ece8
-DATA constants<>+808(SB)/8, $0x3f8111111110f2d7
-DATA constants<>+816(SB)/8, $0xbfc5555555555545
-DATA constants<>+824(SB)/8, $0xbda8f5800d44521c
-DATA constants<>+832(SB)/8, $0x3e21ee9326f06b43
-DATA constants<>+840(SB)/8, $0xbe927e4f6d1076dd
-DATA constants<>+848(SB)/8, $0x3efa01a019aa475f
-DATA constants<>+856(SB)/8, $0xbf56c16c16c1351e
-DATA constants<>+864(SB)/8, $0x3fa5555555555534
-DATA constants<>+872(SB)/8, $0xbfe0000000000000
-DATA constants<>+880(SB)/8, $0x1
-DATA constants<>+888(SB)/8, $0x42c0000000000000
-DATA constants<>+896(SB)/8, $0x4338000000000001
-DATA constants<>+904(SB)/8, $0xc338000000000001
-DATA constants<>+912(SB)/8, $0x3fa04ed877232eb7
-DATA constants<>+920(SB)/8, $0xbf9086aaab9a2694
-DATA constants<>+928(SB)/8, $0x3f93f1900c2ea752
-DATA constants<>+936(SB)/8, $0x3f7acfdfdd295fce
-DATA constants<>+944(SB)/8, $0x3f88ea2b0e9ef26d
-DATA constants<>+952(SB)/8, $0x3f8c70226ee1676b
-DATA constants<>+960(SB)/8, $0x3f91c6bb179de0c9
-DATA constants<>+968(SB)/8, $0x3f96e89f6acb20cd
-DATA constants<>+976(SB)/8, $0x3f9f1c72c2a4762f
-DATA constants<>+984(SB)/8, $0x3fa6db6db4276cf7
-DATA constants<>+992(SB)/8, $0x3fb333333336ef97
-DATA constants<>+1000(SB)/8, $0x3fc5555555555385
-DATA constants<>+1008(SB)/8, $0x3fd0000000000000
-DATA constants<>+1016(SB)/8, $0x4034000000000000
-DATA constants<>+1024(SB)/8, $0xc3380000000003ff
-DATA constants<>+1032(SB)/8, $0x41b0000000000000
-DATA constants<>+1040(SB)/8, $0x4018000000000000
-DATA constants<>+1048(SB)/8, $0xbff8000000000000
-DATA constants<>+1056(SB)/8, $0x3db26b34be29db0f
-DATA constants<>+1064(SB)/8, $0xbdeda97d7744786c
-DATA constants<>+1072(SB)/8, $0x3e10983fd7242008
-DATA constants<>+1080(SB)/8, $0x3df747ceee4166d4
-DATA constants<>+1088(SB)/8, $0xbe5e1d0f4faa1b98
-DATA constants<>+1096(SB)/8, $0x3e89b53a0f934363
-DATA constants<>+1104(SB)/8, $0xbeab724ad9f3adca
-DATA constants<>+1112(SB)/8, $0x3ec3e3b21fe01659
-DATA constants<>+1120(SB)/8, $0xbec634c14c6d6571
-DATA constants<>+1128(SB)/8, $0xbef790bad258071f
-DATA constants<>+1136(SB)/8, $0x3f2c4e8732b05171
-DATA constants<>+1144(SB)/8, $0xbf549926250a643e
-DATA constants<>+1152(SB)/8, $0x3f789a87b42ee970
-DATA constants<>+1160(SB)/8, $0xbf9a71a4bddecc7c
-DATA constants<>+1168(SB)/8, $0xbfec908274629af4
-DATA constants<>+1176(SB)/8, $0xc00c1206279e92be
-DATA constants<>+1184(SB)/8, $0xc00b137096b18e98
-DATA constants<>+1192(SB)/8, $0xbe0acb9aa76e1233
-DATA constants<>+1200(SB)/8, $0x3e4d77671e71729c
-DATA constants<>+1208(SB)/8, $0xbe85c14a1a177f6f
-DATA constants<>+1216(SB)/8, $0x3ebb98212a50942e
-DATA constants<>+1224(SB)/8, $0xbeef4ca88d339bcc
-DATA constants<>+1232(SB)/8, $0x3f1f9a2be98bbf86
-DATA constants<>+1240(SB)/8, $0xbf4c02db068a6b4d
-DATA constants<>+1248(SB)/8, $0x3f7565bccfa4c94e
-DATA constants<>+1256(SB)/8, $0xbf9b82ce31203735
-DATA constants<>+1264(SB)/8, $0x3fbce2f21a040f4c
-DATA constants<>+1272(SB)/8, $0xbfd812746b0379c0
-DATA constants<>+1280(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1288(SB)/8, $0x403b4ccccccccccd
-DATA constants<>+1296(SB)/8, $0xbf8018823f9232c7
-DATA constants<>+1304(SB)/8, $0xbf99bea30ba3aa9d
-DATA constants<>+1312(SB)/8, $0x3f71e20ae07ae1b4
-DATA constants<>+1320(SB)/8, $0x3fadf1d6947383e7
-DATA constants<>+1328(SB)/8, $0xbf89f86dbd172057
-DATA constants<>+1336(SB)/8, $0xbfba68445f5b3416
-DATA constants<>+1344(SB)/8, $0x3fb23ffdc75cc62c
-DATA constants<>+1352(SB)/8, $0x3fc36b7fbaefed1e
-DATA constants<>+1360(SB)/8, $0xbfd09fe9ecea5dd7
-DATA constants<>+1368(SB)/8, $0xbfb1ed78ae528a14
-DATA constants<>+1376(SB)/8, $0x3fe4dce1bc73cfd5
-DATA constants<>+1384(SB)/8, $0xbfe77d64f99aecf1
-DATA constants<>+1392(SB)/8, $0xbfda2beea37134e0
-DATA constants<>+1400(SB)/8, $0x40063f2603b1c870
-DATA constants<>+1408(SB)/8, $0xc01625ed092f98a3
-DATA constants<>+1416(SB)/8, $0x401e1a956434bbcc
-DATA constants<>+1424(SB)/8, $0xc0200428c8ff4b27
-DATA constants<>+1432(SB)/8, $0x401c0398cb6f0f9f
-DATA constants<>+1440(SB)/8, $0xc0147938f4c72e47
-DATA constants<>+1448(SB)/8, $0x4008d4ecb405c613
-DATA constants<>+1456(SB)/8, $0xbff7d8f1c4524748
-DATA constants<>+1464(SB)/8, $0x3fddd2c8b74febf6
-DATA constants<>+1472(SB)/8, $0xbfbba0c6bfe5d8b0
-DATA constants<>+1480(SB)/8, $0x3fbc456954863b8e
-DATA constants<>+1488(SB)/8, $0x3fb31b2f75acb14f
-DATA constants<>+1496(SB)/8, $0xbfb33f27bbefabc6
-DATA constants<>+1504(SB)/8, $0xbfb1e72d79cfd50d
-DATA constants<>+1512(SB)/8, $0x3fb2356abe41e6cb
-DATA constants<>+1520(SB)/8, $0xbf7849f89ba715b3
-DATA constants<>+1528(SB)/8, $0x3f7c9d653fd9ed69
-DATA constants<>+1536(SB)/8, $0xbf9ca0df49281d5a
-DATA constants<>+1544(SB)/8, $0x3f9dddeb0979a8ec
-DATA constants<>+1552(SB)/8, $0xbf9b18ecc44cbec3
-DATA constants<>+1560(SB)/8, $0x3f9cb0091f338461
-DATA constants<>+1568(SB)/8, $0xbf9f0fc8348f96f8
-DATA constants<>+1576(SB)/8, $0x3fa0872a90f9f0c1
-DATA constants<>+1584(SB)/8, $0xbfa1a2006b1f8d0a
-DATA constants<>+1592(SB)/8, $0x3fa2efc3870abd66
-DATA constants<>+1600(SB)/8, $0xbfa4736e6ea22fa8
-DATA constants<>+1608(SB)/8, $0x3fa639fa3b5d8e4f
-DATA constants<>+1616(SB)/8, $0xbfa8579295be89ce
-DATA constants<>+1624(SB)/8, $0x3faae8a96897f856
-DATA constants<>+1632(SB)/8, $0xbfae182470521036
-DATA constants<>+1640(SB)/8, $0x3fb115549ee3a653
-DATA constants<>+1648(SB)/8, $0xbfb3cb1f9d3a423d
-DATA constants<>+1656(SB)/8, $0x3fb79cf9c4c457ad
-DATA constants<>+1664(SB)/8, $0xbfbd7a3e6a8f2586
-DATA constants<>+1672(SB)/8, $0x3fc3e54520481f67
-DATA constants<>+1680(SB)/8, $0xbfcf6465978d46e8
-DATA constants<>+1688(SB)/8, $0x3fe2788cfc6fb619
-DATA constants<>+1696(SB)/8, $0x3e93ae35e579f778
-DATA constants<>+1704(SB)/8, $0xbea37d2fd298833d
-DATA constants<>+1712(SB)/8, $0x3eae5acface3c753
-DATA constants<>+1720(SB)/8, $0xbec09074a22e2d30
-DATA constants<>+1728(SB)/8, $0x3ed26b455b5810bc
-DATA constants<>+1736(SB)/8, $0xbee3d4bda1db1b4b
-DATA constants<>+1744(SB)/8, $0x3ef5800231b31a26
-DATA constants<>+1752(SB)/8, $0xbf078d90655bcd69
-DATA constants<>+1760(SB)/8, $0x3f1a12815c7ac32b
-DATA constants<>+1768(SB)/8, $0xbf2d3fd6a2a3cf6a
-DATA constants<>+1776(SB)/8, $0x3f40b36aeac6f8db
-DATA constants<>+1784(SB)/8, $0xbf538ac5bfdafa88
-DATA constants<>+1792(SB)/8, $0x3f67add6eafb454d
-DATA constants<>+1800(SB)/8, $0xbf7e404fc21d7723
-DATA constants<>+1808(SB)/8, $0x3f951322ac7d7389
-DATA constants<>+1816(SB)/8, $0xbfb13e001a55755a
-DATA constants<>+1824(SB)/8, $0x3fd4a34cc4a60fa8
-DATA constants<>+1832(SB)/8, $0x3fdb0ee6072093ce
-DATA constants<>+1840(SB)/8, $0x4008000000000000
-DATA constants<>+1848(SB)/8, $0xc008000000000000
-DATA constants<>+1856(SB)/8, $0x4014000000000000
-DATA constants<>+1864(SB)/8, $0xc010000000000000
-DATA constants<>+1872(SB)/8, $0xc014000000000000
-DATA constants<>+1880(SB)/8, $0x401c000000000000
-DATA constants<>+1888(SB)/8, $0x401e000000000000
-DATA constants<>+1896(SB)/8, $0xbf5a349cc6d9296c
-DATA constants<>+1904(SB)/8, $0x3f4b5ccd5fd5728c
-DATA constants<>+1912(SB)/8, $0xbf4380a20843ffc9
-DATA constants<>+1920(SB)/8, $0x3f4a019f555cfed1
-DATA constants<>+1928(SB)/8, $0xbf66c16c16a596f2
-DATA constants<>+1936(SB)/8, $0x3fb5555555555531
-DATA constants<>+1944(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+0(SB)/8, $0x8000000000000000
+DATA constants<>+8(SB)/8, $0x0
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0xbff0000000000000
+DATA constants<>+32(SB)/8, $0xc087500000000000
+DATA constants<>+40(SB)/8, $0x408634cccccccccd
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x4338000000000000
+DATA constants<>+64(SB)/8, $0xc338000000000000
+DATA constants<>+72(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+80(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+88(SB)/8, $0x3e5adea561f758d3
+DATA constants<>+96(SB)/8, $0x3e928af83c558216
+DATA constants<>+104(SB)/8, $0x3ec71dee0111e738
+DATA constants<>+112(SB)/8, $0x3efa019976ce8b11
+DATA constants<>+120(SB)/8, $0x3f2a01a014a4ebf0
+DATA constants<>+128(SB)/8, $0x3f56c16c18557e22
+DATA constants<>+136(SB)/8, $0x3f811111111219cb
+DATA constants<>+144(SB)/8, $0x3fa5555555550182
+DATA constants<>+152(SB)/8, $0x3fc5555555555514
+DATA constants<>+160(SB)/8, $0x3fe000000000000b
+DATA constants<>+168(SB)/8, $0x3fe0000000000000
+DATA constants<>+176(SB)/8, $0x43380000000003ff
+DATA constants<>+184(SB)/8, $0xc044000000000000
+DATA constants<>+192(SB)/8, $0x3e5ae7bc773a5b53
+DATA constants<>+200(SB)/8, $0x3e928a2163d1178b
+DATA constants<>+208(SB)/8, $0x3ec71de7d32c1a4d
+DATA constants<>+216(SB)/8, $0x3efa019a722582bd
+DATA constants<>+224(SB)/8, $0x3f2a01a017a3e781
+DATA constants<>+232(SB)/8, $0x3f56c16c17f01ceb
+DATA constants<>+240(SB)/8, $0x3f81111111117f71
+DATA constants<>+248(SB)/8, $0x3fa55555555521c5
+DATA constants<>+256(SB)/8, $0x3fc555555555553e
+DATA constants<>+264(SB)/8, $0x3fe0000000000005
+DATA constants<>+272(SB)/8, $0xc000000000000000
+DATA constants<>+280(SB)/8, $0xbfd0000000000000
+DATA constants<>+288(SB)/8, $0x4010000000000000
+DATA constants<>+296(SB)/8, $0x3ca0000000000000
+DATA constants<>+304(SB)/8, $0x43f0000000000000
+DATA constants<>+312(SB)/8, $0x10000000000000
+DATA constants<>+320(SB)/8, $0x8000000000000
+DATA constants<>+328(SB)/8, $0xfffffffffffff
+DATA constants<>+336(SB)/8, $0x3fe8000000000000
+DATA constants<>+344(SB)/8, $0x4330000000000000
+DATA constants<>+352(SB)/8, $0x433000000000043f
+DATA constants<>+360(SB)/8, $0x43300000000003ff
+DATA constants<>+368(SB)/8, $0x7ff0000000000000
+DATA constants<>+376(SB)/8, $0xfff0000000000000
+DATA constants<>+384(SB)/8, $0x7ff8000000000000
+DATA constants<>+392(SB)/8, $0x3fc3ac4ac23241e9
+DATA constants<>+400(SB)/8, $0x3fc38519f5f1da69
+DATA constants<>+408(SB)/8, $0x3fc7474f8e4ee6eb
+DATA constants<>+416(SB)/8, $0x3fcc71c009fe723f
+DATA constants<>+424(SB)/8, $0x3fd249249b3dc66f
+DATA constants<>+432(SB)/8, $0x3fd99999998ed1b0
+DATA constants<>+440(SB)/8, $0x3fe555555555578c
+DATA constants<>+448(SB)/8, $0x3d43fde623e2566b
+DATA constants<>+456(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+464(SB)/8, $0x3fd34413509f7000
+DATA constants<>+472(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+480(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+488(SB)/8, $0x3c91a62633145c07
+DATA constants<>+496(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+504(SB)/8, $0x3de5d6fa7750e6e4
+DATA constants<>+512(SB)/8, $0xbe5ae5decb4c74d0
+DATA constants<>+520(SB)/8, $0x3ec71de34dcd62c5
+DATA constants<>+528(SB)/8, $0xbf2a01a019b5ece8
+DATA constants<>+536(SB)/8, $0x3f8111111110f2d7
+DATA constants<>+544(SB)/8, $0xbfc5555555555545
+DATA constants<>+552(SB)/8, $0xbda8f5800d44521c
+DATA constants<>+560(SB)/8, $0x3e21ee9326f06b43
+DATA constants<>+568(SB)/8, $0xbe927e4f6d1076dd
+DATA constants<>+576(SB)/8, $0x3efa01a019aa475f
+DATA constants<>+584(SB)/8, $0xbf56c16c16c1351e
+DATA constants<>+592(SB)/8, $0x3fa5555555555534
+DATA constants<>+600(SB)/8, $0xbfe0000000000000
+DATA constants<>+608(SB)/8, $0x1
+DATA constants<>+616(SB)/8, $0x42c0000000000000
+DATA constants<>+624(SB)/8, $0x4338000000000001
+DATA constants<>+632(SB)/8, $0xc338000000000001
+DATA constants<>+640(SB)/8, $0x3fa04ed877232eb7
+DATA constants<>+648(SB)/8, $0xbf9086aaab9a2694
+DATA constants<>+656(SB)/8, $0x3f93f1900c2ea752
+DATA constants<>+664(SB)/8, $0x3f7acfdfdd295fce
+DATA constants<>+672(SB)/8, $0x3f88ea2b0e9ef26d
+DATA constants<>+680(SB)/8, $0x3f8c70226ee1676b
+DATA constants<>+688(SB)/8, $0x3f91c6bb179de0c9
+DATA constants<>+696(SB)/8, $0x3f96e89f6acb20cd
+DATA constants<>+704(SB)/8, $0x3f9f1c72c2a4762f
+DATA constants<>+712(SB)/8, $0x3fa6db6db4276cf7
+DATA constants<>+720(SB)/8, $0x3fb333333336ef97
+DATA constants<>+728(SB)/8, $0x3fc5555555555385
+DATA constants<>+736(SB)/8, $0x4000000000000000
+DATA constants<>+744(SB)/8, $0x400921fb54442d18
+DATA constants<>+752(SB)/8, $0xbef5088a0bb496a0
+DATA constants<>+760(SB)/8, $0x3f2cfab2cd8f031e
+DATA constants<>+768(SB)/8, $0xbf52ee7823dd193c
+DATA constants<>+776(SB)/8, $0x3f6f6596ddaa7091
+DATA constants<>+784(SB)/8, $0xbf82b897e045a5f7
+DATA constants<>+792(SB)/8, $0x3f915361b9151ebf
+DATA constants<>+800(SB)/8, $0xbf9a62f1cd460ea6
+DATA constants<>+808(SB)/8, $0x3fa16b70837a9826
+DATA constants<>+816(SB)/8, $0xbfa4f0d45451ff7a
+DATA constants<>+824(SB)/8, $0x3fa7eca97b447efd
+DATA constants<>+832(SB)/8, $0xbfaad29e0b339ec4
+DATA constants<>+840(SB)/8, $0x3fae175bde33f7f0
+DATA constants<>+848(SB)/8, $0xbfb11086148c068c
+DATA constants<>+856(SB)/8, $0x3fb3b12aa3f6f410
+DATA constants<>+864(SB)/8, $0xbfb745d014ebb92f
+DATA constants<>+872(SB)/8, $0x3fbc71c708eb96ef
+DATA constants<>+880(SB)/8, $0xbfc2492491f5071f
+DATA constants<>+888(SB)/8, $0x3fc99999999824b7
+DATA constants<>+896(SB)/8, $0xbfd555555555542f
+DATA constants<>+904(SB)/8, $0x3fd0000000000000
+DATA constants<>+912(SB)/8, $0x4034000000000000
+DATA constants<>+920(SB)/8, $0xc3380000000003ff
+DATA constants<>+928(SB)/8, $0x41b0000000000000
+DATA constants<>+936(SB)/8, $0x4018000000000000
+DATA constants<>+944(SB)/8, $0xbff8000000000000
+DATA constants<>+952(SB)/8, $0x3db26b34be29db0f
+DATA constants<>+960(SB)/8, $0xbdeda97d7744786c
+DATA constants<>+968(SB)/8, $0x3e10983fd7242008
+DATA constants<>+976(SB)/8, $0x3df747ceee4166d4
+DATA constants<>+984(SB)/8, $0xbe5e1d0f4faa1b98
+DATA constants<>+992(SB)/8, $0x3e89b53a0f934363
+DATA constants<>+1000(SB)/8, $0xbeab724ad9f3adca
+DATA constants<>+1008(SB)/8, $0x3ec3e3b21fe01659
+DATA constants<>+1016(SB)/8, $0xbec634c14c6d6571
+DATA constants<>+1024(SB)/8, $0xbef790bad258071f
+DATA constants<>+1032(SB)/8, $0x3f2c4e8732b05171
+DATA constants<>+1040(SB)/8, $0xbf549926250a643e
+DATA constants<>+1048(SB)/8, $0x3f789a87b42ee970
+DATA constants<>+1056(SB)/8, $0xbf9a71a4bddecc7c
+DATA constants<>+1064(SB)/8, $0xbfec908274629af4
+DATA constants<>+1072(SB)/8, $0xc00c1206279e92be
+DATA constants<>+1080(SB)/8, $0xc00b137096b18e98
+DATA constants<>+1088(SB)/8, $0xbe0acb9aa76e1233
+DATA constants<>+1096(SB)/8, $0x3e4d77671e71729c
+DATA constants<>+1104(SB)/8, $0xbe85c14a1a177f6f
+DATA constants<>+1112(SB)/8, $0x3ebb98212a50942e
+DATA constants<>+1120(SB)/8, $0xbeef4ca88d339bcc
+DATA constants<>+1128(SB)/8, $0x3f1f9a2be98bbf86
+DATA constants<>+1136(SB)/8, $0xbf4c02db068a6b4d
+DATA constants<>+1144(SB)/8, $0x3f7565bccfa4c94e
+DATA constants<>+1152(SB)/8, $0xbf9b82ce31203735
+DATA constants<>+1160(SB)/8, $0x3fbce2f21a040f4c
+DATA constants<>+1168(SB)/8, $0xbfd812746b0379c0
+DATA constants<>+1176(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1184(SB)/8, $0x403b4ccccccccccd
+DATA constants<>+1192(SB)/8, $0xbf8018823f9232c7
+DATA constants<>+1200(SB)/8, $0xbf99bea30ba3aa9d
+DATA constants<>+1208(SB)/8, $0x3f71e20ae07ae1b4
+DATA constants<>+1216(SB)/8, $0x3fadf1d6947383e7
+DATA constants<>+1224(SB)/8, $0xbf89f86dbd172057
+DATA constants<>+1232(SB)/8, $0xbfba68445f5b3416
+DATA constants<>+1240(SB)/8, $0x3fb23ffdc75cc62c
+DATA constants<>+1248(SB)/8, $0x3fc36b7fbaefed1e
+DATA constants<>+1256(SB)/8, $0xbfd09fe9ecea5dd7
+DATA constants<>+1264(SB)/8, $0xbfb1ed78ae528a14
+DATA constants<>+1272(SB)/8, $0x3fe4dce1bc73cfd5
+DATA constants<>+1280(SB)/8, $0xbfe77d64f99aecf1
+DATA constants<>+1288(SB)/8, $0xbfda2beea37134e0
+DATA constants<>+1296(SB)/8, $0x40063f2603b1c870
+DATA constants<>+1304(SB)/8, $0xc01625ed092f98a3
+DATA constants<>+1312(SB)/8, $0x401e1a956434bbcc
+DATA constants<>+1320(SB)/8, $0xc0200428c8ff4b27
+DATA constants<>+1328(SB)/8, $0x401c0398cb6f0f9f
+DATA constants<>+1336(SB)/8, $0xc0147938f4c72e47
+DATA constants<>+1344(SB)/8, $0x4008d4ecb405c613
+DATA constants<>+1352(SB)/8, $0xbff7d8f1c4524748
+DATA constants<>+1360(SB)/8, $0x3fddd2c8b74febf6
+DATA constants<>+1368(SB)/8, $0xbfbba0c6bfe5d8b0
+DATA constants<>+1376(SB)/8, $0x3fbc456954863b8e
+DATA constants<>+1384(SB)/8, $0x3fb31b2f75acb14f
+DATA constants<>+1392(SB)/8, $0xbfb33f27bbefabc6
+DATA constants<>+1400(SB)/8, $0xbfb1e72d79cfd50d
+DATA constants<>+1408(SB)/8, $0x3fb2356abe41e6cb
+DATA constants<>+1416(SB)/8, $0xbf7849f89ba715b3
+DATA constants<>+1424(SB)/8, $0x3f7c9d653fd9ed69
+DATA constants<>+1432(SB)/8, $0xbf9ca0df49281d5a
+DATA constants<>+1440(SB)/8, $0x3f9dddeb0979a8ec
+DATA constants<>+1448(SB)/8, $0xbf9b18ecc44cbec3
+DATA constants<>+1456(SB)/8, $0x3f9cb0091f338461
+DATA constants<>+1464(SB)/8, $0xbf9f0fc8348f96f8
+DATA constants<>+1472(SB)/8, $0x3fa0872a90f9f0c1
+DATA constants<>+1480(SB)/8, $0xbfa1a2006b1f8d0a
+DATA constants<>+1488(SB)/8, $0x3fa2efc3870abd66
+DATA constants<>+1496(SB)/8, $0xbfa4736e6ea22fa8
+DATA constants<>+1504(SB)/8, $0x3fa639fa3b5d8e4f
+DATA constants<>+1512(SB)/8, $0xbfa8579295be89ce
+DATA constants<>+1520(SB)/8, $0x3faae8a96897f856
+DATA constants<>+1528(SB)/8, $0xbfae182470521036
+DATA constants<>+1536(SB)/8, $0x3fb115549ee3a653
+DATA constants<>+1544(SB)/8, $0xbfb3cb1f9d3a423d
+DATA constants<>+1552(SB)/8, $0x3fb79cf9c4c457ad
+DATA constants<>+1560(SB)/8, $0xbfbd7a3e6a8f2586
+DATA constants<>+1568(SB)/8, $0x3fc3e54520481f67
+DATA constants<>+1576(SB)/8, $0xbfcf6465978d46e8
+DATA constants<>+1584(SB)/8, $0x3fe2788cfc6fb619
+DATA constants<>+1592(SB)/8, $0x3e93ae35e579f778
+DATA constants<>+1600(SB)/8, $0xbea37d2fd298833d
+DATA constants<>+1608(SB)/8, $0x3eae5acface3c753
+DATA constants<>+1616(SB)/8, $0xbec09074a22e2d30
+DATA constants<>+1624(SB)/8, $0x3ed26b455b5810bc
+DATA constants<>+1632(SB)/8, $0xbee3d4bda1db1b4b
+DATA constants<>+1640(SB)/8, $0x3ef5800231b31a26
+DATA constants<>+1648(SB)/8, $0xbf078d90655bcd69
+DATA constants<>+1656(SB)/8, $0x3f1a12815c7ac32b
+DATA constants<>+1664(SB)/8, $0xbf2d3fd6a2a3cf6a
+DATA constants<>+1672(SB)/8, $0x3f40b36aeac6f8db
+DATA constants<>+1680(SB)/8, $0xbf538ac5bfdafa88
+DATA constants<>+1688(SB)/8, $0x3f67add6eafb454d
+DATA constants<>+1696(SB)/8, $0xbf7e404fc21d7723
+DATA constants<>+1704(SB)/8, $0x3f951322ac7d7389
+DATA constants<>+1712(SB)/8, $0xbfb13e001a55755a
+DATA constants<>+1720(SB)/8, $0x3fd4a34cc4a60fa8
+DATA constants<>+1728(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+1736(SB)/8, $0x4008000000000000
+DATA constants<>+1744(SB)/8, $0xc008000000000000
+DATA constants<>+1752(SB)/8, $0x4014000000000000
+DATA constants<>+1760(SB)/8, $0xc010000000000000
+DATA constants<>+1768(SB)/8, $0xc014000000000000
+DATA constants<>+1776(SB)/8, $0x401c000000000000
+DATA constants<>+1784(SB)/8, $0x401e000000000000
+DATA constants<>+1792(SB)/8, $0xbf5a349cc6d9296c
+DATA constants<>+1800(SB)/8, $0x3f4b5ccd5fd5728c
+DATA constants<>+1808(SB)/8, $0xbf4380a20843ffc9
+DATA constants<>+1816(SB)/8, $0x3f4a019f555cfed1
+DATA constants<>+1824(SB)/8, $0xbf66c16c16a596f2
+DATA constants<>+1832(SB)/8, $0x3fb5555555555531
+DATA constants<>+1840(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1848(SB)/8, $0x3fd5555555555555
+DATA constants<>+1856(SB)/8, $0x3fb018cb023be40e
+DATA constants<>+1864(SB)/8, $0x3fadaca5bf767cc8
+DATA constants<>+1872(SB)/8, $0x3fb113a580cf56b7
+DATA constants<>+1880(SB)/8, $0x3fb3b12959c960c0
+DATA constants<>+1888(SB)/8, $0x3fb745d1bd80bbb5
+DATA constants<>+1896(SB)/8, $0x3fbc71c71bc2e636
+DATA constants<>+1904(SB)/8, $0x3fc2492492499161
+DATA constants<>+1912(SB)/8, $0x3fc9999999999965
+DATA constants<>+1920(SB)/8, $0x3c75555555555555
+DATA constants<>+1928(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+1936(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+1944(SB)/8, $0x4087500000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $1952

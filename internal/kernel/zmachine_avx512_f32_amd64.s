@@ -8,13 +8,14 @@
 #define NEXT ADDQ $32, BX; MOVQ (link_handler+0)(BX), R15; JMP R15
 
 TEXT ·sweepAVX512F32(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVQ s+0(FP), AX \
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
 	IMULQ $1528, R11 \
-	LEAQ handlers<>(SB), CX \
+	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
 	MOVQ (sweep_links+0)(AX), BX \
@@ -71,11 +72,198 @@ done2: \
 skip4: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesAVX512F32(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	LEAQ handlers<>(SB), AX \
+	LEAQ tables<>(SB), BX \
+	MOVQ $955, DX \
+	CMPQ DX, $1 \
+	JLT done2 \
+loop1: \
+	MOVLQSX 1(AX), CX \
+	ADDQ $5, AX \
+	ADDQ AX, CX \
+	MOVQ CX, (BX) \
+	ADDQ $8, BX \
+	SUBQ $1, DX \
+	CMPQ DX, $1 \
+	JGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
@@ -104,172 +292,172 @@ skip2: \
 done1: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9)(SI*1), Z0, Z0; VADDPS 64(R9)(SI*1), Z1, Z1; VADDPS 128(R9)(SI*1), Z2, Z2; VADDPS 192(R9)(SI*1), Z3, Z3; VADDPS 256(R9)(SI*1), Z4, Z4; VADDPS 320(R9)(SI*1), Z5, Z5; VADDPS 384(R9)(SI*1), Z6, Z6; VADDPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPS (R9), Z0, Z0; VADDPS 64(R9), Z1, Z1; VADDPS 128(R9), Z2, Z2; VADDPS 192(R9), Z3, Z3; VADDPS 256(R9), Z4, Z4; VADDPS 320(R9), Z5, Z5; VADDPS 384(R9), Z6, Z6; VADDPS 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9)(SI*1), Z0, Z0; VSUBPS 64(R9)(SI*1), Z1, Z1; VSUBPS 128(R9)(SI*1), Z2, Z2; VSUBPS 192(R9)(SI*1), Z3, Z3; VSUBPS 256(R9)(SI*1), Z4, Z4; VSUBPS 320(R9)(SI*1), Z5, Z5; VSUBPS 384(R9)(SI*1), Z6, Z6; VSUBPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPS (R9), Z0, Z0; VSUBPS 64(R9), Z1, Z1; VSUBPS 128(R9), Z2, Z2; VSUBPS 192(R9), Z3, Z3; VSUBPS 256(R9), Z4, Z4; VSUBPS 320(R9), Z5, Z5; VSUBPS 384(R9), Z6, Z6; VSUBPS 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VSUBPS Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VSUBPS Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VSUBPS Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VSUBPS Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VSUBPS Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VSUBPS Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VSUBPS Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VSUBPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VSUBPS Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VSUBPS Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VSUBPS Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VSUBPS Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VSUBPS Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VSUBPS Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VSUBPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9)(SI*1), Z0, Z0; VMULPS 64(R9)(SI*1), Z1, Z1; VMULPS 128(R9)(SI*1), Z2, Z2; VMULPS 192(R9)(SI*1), Z3, Z3; VMULPS 256(R9)(SI*1), Z4, Z4; VMULPS 320(R9)(SI*1), Z5, Z5; VMULPS 384(R9)(SI*1), Z6, Z6; VMULPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPS (R9), Z0, Z0; VMULPS 64(R9), Z1, Z1; VMULPS 128(R9), Z2, Z2; VMULPS 192(R9), Z3, Z3; VMULPS 256(R9), Z4, Z4; VMULPS 320(R9), Z5, Z5; VMULPS 384(R9), Z6, Z6; VMULPS 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9)(SI*1), Z0, Z0; VDIVPS 64(R9)(SI*1), Z1, Z1; VDIVPS 128(R9)(SI*1), Z2, Z2; VDIVPS 192(R9)(SI*1), Z3, Z3; VDIVPS 256(R9)(SI*1), Z4, Z4; VDIVPS 320(R9)(SI*1), Z5, Z5; VDIVPS 384(R9)(SI*1), Z6, Z6; VDIVPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPS (R9), Z0, Z0; VDIVPS 64(R9), Z1, Z1; VDIVPS 128(R9), Z2, Z2; VDIVPS 192(R9), Z3, Z3; VDIVPS 256(R9), Z4, Z4; VDIVPS 320(R9), Z5, Z5; VDIVPS 384(R9), Z6, Z6; VDIVPS 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VDIVPS Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VDIVPS Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VDIVPS Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VDIVPS Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VDIVPS Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VDIVPS Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VDIVPS Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VDIVPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VDIVPS Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VDIVPS Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VDIVPS Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VDIVPS Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VDIVPS Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VDIVPS Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VDIVPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -278,144 +466,1164 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9)(SI*1), Z0; VMOVUPS 64(R9)(SI*1), Z1; VMOVUPS 128(R9)(SI*1), Z2; VMOVUPS 192(R9)(SI*1), Z3; VMOVUPS 256(R9)(SI*1), Z4; VMOVUPS 320(R9)(SI*1), Z5; VMOVUPS 384(R9)(SI*1), Z6; VMOVUPS 448(R9)(SI*1), Z7 \
+	NEXT
+	DO_wide_loadVector
+
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VBROADCASTSS (R9), Z8 \
+	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
+	NEXT
+	DO_wide_loadSplat
+
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9), Z0; VMOVUPS 64(R9), Z1; VMOVUPS 128(R9), Z2; VMOVUPS 192(R9), Z3; VMOVUPS 256(R9), Z4; VMOVUPS 320(R9), Z5; VMOVUPS 384(R9), Z6; VMOVUPS 448(R9), Z7 \
+	NEXT
+	DO_wide_loadTemp
+
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Z0, (R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
+	NEXT
+	DO_wide_storeVector
+
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
+	NEXT
+	DO_wide_storeSplat
+
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
+	NEXT
+	DO_wide_storeTemp
+
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
+	NEXT
+	DO_wide_identity
+
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VBROADCASTSS (R8), Z8; VXORPS Z8, Z0, Z0; VXORPS Z8, Z1, Z1; VXORPS Z8, Z2, Z2; VXORPS Z8, Z3, Z3; VXORPS Z8, Z4, Z4; VXORPS Z8, Z5, Z5; VXORPS Z8, Z6, Z6; VXORPS Z8, Z7, Z7 \
+	NEXT
+	DO_wide_neg
+
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
+	NEXT
+	DO_wide_abs
+
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z0, Z10; VADDPS Z8, Z1, Z11; VADDPS Z8, Z2, Z12; VADDPS Z8, Z3, Z13; VADDPS Z8, Z4, Z14; VADDPS Z8, Z5, Z15; VADDPS Z8, Z6, Z16; VADDPS Z8, Z7, Z17 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $30, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z10; VCMPPS $30, Z8, Z1, K1; VBLENDMPS Z9, Z11, K1, Z11; VCMPPS $30, Z8, Z2, K1; VBLENDMPS Z9, Z12, K1, Z12; VCMPPS $30, Z8, Z3, K1; VBLENDMPS Z9, Z13, K1, Z13; VCMPPS $30, Z8, Z4, K1; VBLENDMPS Z9, Z14, K1, Z14; VCMPPS $30, Z8, Z5, K1; VBLENDMPS Z9, Z15, K1, Z15; VCMPPS $30, Z8, Z6, K1; VBLENDMPS Z9, Z16, K1, Z16; VCMPPS $30, Z8, Z7, K1; VBLENDMPS Z9, Z17, K1, Z17 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 12(R8), Z9; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z9, Z11, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z9, Z12, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z9, Z13, K1, Z3; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z9, Z14, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z9, Z15, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z9, Z16, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z9, Z17, K1, Z7 \
+	NEXT
+	DO_wide_sign
+
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
+	VRNDSCALEPS $9, Z0, Z0; VRNDSCALEPS $9, Z1, Z1; VRNDSCALEPS $9, Z2, Z2; VRNDSCALEPS $9, Z3, Z3; VRNDSCALEPS $9, Z4, Z4; VRNDSCALEPS $9, Z5, Z5; VRNDSCALEPS $9, Z6, Z6; VRNDSCALEPS $9, Z7, Z7 \
+	NEXT
+	DO_wide_floor
+
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
+	VRNDSCALEPS $10, Z0, Z0; VRNDSCALEPS $10, Z1, Z1; VRNDSCALEPS $10, Z2, Z2; VRNDSCALEPS $10, Z3, Z3; VRNDSCALEPS $10, Z4, Z4; VRNDSCALEPS $10, Z5, Z5; VRNDSCALEPS $10, Z6, Z6; VRNDSCALEPS $10, Z7, Z7 \
+	NEXT
+	DO_wide_ceil
+
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
+	VMULPS Z0, Z0, Z0; VMULPS Z1, Z1, Z1; VMULPS Z2, Z2, Z2; VMULPS Z3, Z3, Z3; VMULPS Z4, Z4, Z4; VMULPS Z5, Z5, Z5; VMULPS Z6, Z6, Z6; VMULPS Z7, Z7, Z7 \
+	NEXT
+	DO_wide_square
+
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
+	VSQRTPS Z0, Z0; VSQRTPS Z1, Z1; VSQRTPS Z2, Z2; VSQRTPS Z3, Z3; VSQRTPS Z4, Z4; VSQRTPS Z5, Z5; VSQRTPS Z6, Z6; VSQRTPS Z7, Z7 \
+	NEXT
+	DO_wide_sqrt
+
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	VBROADCASTSS 16(R8), Z8; VMAXPS Z0, Z8, Z0; VMAXPS Z1, Z8, Z1; VMAXPS Z2, Z8, Z2; VMAXPS Z3, Z8, Z3; VMAXPS Z4, Z8, Z4; VMAXPS Z5, Z8, Z5; VMAXPS Z6, Z8, Z6; VMAXPS Z7, Z8, Z7 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PS Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PS Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PS Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PS Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z7, Z17 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z10, Z18; VADDPS Z8, Z11, Z19; VADDPS Z8, Z12, Z20; VADDPS Z8, Z13, Z21; VADDPS Z8, Z14, Z22; VADDPS Z8, Z15, Z23; VADDPS Z8, Z16, Z24; VADDPS Z8, Z17, Z25 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PS Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z7, Z8, Z25 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z0, Z8, Z18; VFMADD132PS Z1, Z8, Z19; VFMADD132PS Z2, Z8, Z20; VFMADD132PS Z3, Z8, Z21; VFMADD132PS Z4, Z8, Z22; VFMADD132PS Z5, Z8, Z23; VFMADD132PS Z6, Z8, Z24; VFMADD132PS Z7, Z8, Z25 \
+	VMULPS Z0, Z18, Z0; VMULPS Z1, Z19, Z1; VMULPS Z2, Z20, Z2; VMULPS Z3, Z21, Z3; VMULPS Z4, Z22, Z4; VMULPS Z5, Z23, Z5; VMULPS Z6, Z24, Z6; VMULPS Z7, Z25, Z7 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z10, Z18; VPERMPS Z8, Z11, Z19; VPERMPS Z8, Z12, Z20; VPERMPS Z8, Z13, Z21; VPERMPS Z8, Z14, Z22; VPERMPS Z8, Z15, Z23; VPERMPS Z8, Z16, Z24; VPERMPS Z8, Z17, Z25 \
+	VFMADD231PS Z0, Z18, Z18; VFMADD231PS Z1, Z19, Z19; VFMADD231PS Z2, Z20, Z20; VFMADD231PS Z3, Z21, Z21; VFMADD231PS Z4, Z22, Z22; VFMADD231PS Z5, Z23, Z23; VFMADD231PS Z6, Z24, Z24; VFMADD231PS Z7, Z25, Z25 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VSCALEFPS Z10, Z18, Z0; VSCALEFPS Z11, Z19, Z1; VSCALEFPS Z12, Z20, Z2; VSCALEFPS Z13, Z21, Z3; VSCALEFPS Z14, Z22, Z4; VSCALEFPS Z15, Z23, Z5; VSCALEFPS Z16, Z24, Z6; VSCALEFPS Z17, Z25, Z7 \
+	NEXT
+	DO_wide_exp
+
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	VBROADCASTSS 128(R8), Z8; VMAXPS Z0, Z8, Z10; VMAXPS Z1, Z8, Z11; VMAXPS Z2, Z8, Z12; VMAXPS Z3, Z8, Z13 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 132(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 136(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VBROADCASTSS 160(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 164(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 168(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 172(R8), Z8; VMULPS Z8, Z18, Z18; VMULPS Z8, Z19, Z19; VMULPS Z8, Z20, Z20; VMULPS Z8, Z21, Z21 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 176(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z0, Z18, K1, Z0; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z1, Z19, K1, Z1; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z2, Z20, K1, Z2; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z3, Z21, K1, Z3 \
+	VBROADCASTSS 128(R8), Z8; VMAXPS Z4, Z8, Z10; VMAXPS Z5, Z8, Z11; VMAXPS Z6, Z8, Z12; VMAXPS Z7, Z8, Z13 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 132(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 136(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VBROADCASTSS 160(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 164(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 168(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 172(R8), Z8; VMULPS Z8, Z18, Z18; VMULPS Z8, Z19, Z19; VMULPS Z8, Z20, Z20; VMULPS Z8, Z21, Z21 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 176(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z4, Z18, K1, Z4; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z5, Z19, K1, Z5; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z6, Z20, K1, Z6; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z7, Z21, K1, Z7 \
+	NEXT
+	DO_wide_expm1
+
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
+	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
+	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
+	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
+	VBROADCASTSS 36(R8), Z8; VFMADD231PS Z8, Z14, Z0; VFMADD231PS Z8, Z15, Z1; VFMADD231PS Z8, Z16, Z2; VFMADD231PS Z8, Z17, Z3 \
+	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
+	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
+	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
+	VBROADCASTSS 36(R8), Z8; VFMADD231PS Z8, Z14, Z4; VFMADD231PS Z8, Z15, Z5; VFMADD231PS Z8, Z16, Z6; VFMADD231PS Z8, Z17, Z7 \
+	NEXT
+	DO_wide_log
+
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done6 \
+loop5: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z0, Z6; VADDPS Z4, Z1, Z7; VADDPS Z4, Z2, Z8; VADDPS Z4, Z3, Z9 \
+	VBROADCASTSS 12(R8), Z4; VADDPS Z4, Z6, Z10; VADDPS Z4, Z7, Z11; VADDPS Z4, Z8, Z12; VADDPS Z4, Z9, Z13 \
+	VSUBPS Z10, Z0, Z10; VSUBPS Z11, Z1, Z11; VSUBPS Z12, Z2, Z12; VSUBPS Z13, Z3, Z13 \
+	VDIVPS Z6, Z10, Z10; VDIVPS Z7, Z11, Z11; VDIVPS Z8, Z12, Z12; VDIVPS Z9, Z13, Z13 \
+	VBROADCASTSS 4(R8), Z4; VCMPPS $3, Z10, Z10, K1; VBLENDMPS Z4, Z10, K1, Z10; VCMPPS $3, Z11, Z11, K1; VBLENDMPS Z4, Z11, K1, Z11; VCMPPS $3, Z12, Z12, K1; VBLENDMPS Z4, Z12, K1, Z12; VCMPPS $3, Z13, Z13, K1; VBLENDMPS Z4, Z13, K1, Z13 \
+	VGETMANTPS $15, Z6, Z14; VGETMANTPS $15, Z7, Z15; VGETMANTPS $15, Z8, Z16; VGETMANTPS $15, Z9, Z17 \
+	VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7; VGETEXPPS Z8, Z8; VGETEXPPS Z9, Z9 \
+	VGETEXPPS Z14, Z18; VGETEXPPS Z15, Z19; VGETEXPPS Z16, Z20; VGETEXPPS Z17, Z21 \
+	VSUBPS Z18, Z6, Z18; VSUBPS Z19, Z7, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z9, Z21 \
+	VBROADCASTSS 12(R8), Z4; VADDPS Z4, Z14, Z6; VADDPS Z4, Z15, Z7; VADDPS Z4, Z16, Z8; VADDPS Z4, Z17, Z9 \
+	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z14, Z14; VADDPS Z4, Z15, Z15; VADDPS Z4, Z16, Z16; VADDPS Z4, Z17, Z17 \
+	VDIVPS Z14, Z6, Z14; VDIVPS Z15, Z7, Z15; VDIVPS Z16, Z8, Z16; VDIVPS Z17, Z9, Z17 \
+	VMULPS Z14, Z14, Z22; VMULPS Z15, Z15, Z23; VMULPS Z16, Z16, Z24; VMULPS Z17, Z17, Z25 \
+	VBROADCASTSS 180(R8), Z4; VBROADCASTSS 184(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z25, Z4, Z29 \
+	VBROADCASTSS 188(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
+	VFNMADD132PS Z22, Z6, Z26; VFNMADD132PS Z23, Z7, Z27; VFNMADD132PS Z24, Z8, Z28; VFNMADD132PS Z25, Z9, Z29 \
+	VFNMADD231PS Z26, Z14, Z6; VFNMADD231PS Z27, Z15, Z7; VFNMADD231PS Z28, Z16, Z8; VFNMADD231PS Z29, Z17, Z9 \
+	VBROADCASTSS 36(R8), Z4; VFMADD231PS Z4, Z18, Z6; VFMADD231PS Z4, Z19, Z7; VFMADD231PS Z4, Z20, Z8; VFMADD231PS Z4, Z21, Z9 \
+	VADDPS Z10, Z6, Z10; VADDPS Z11, Z7, Z11; VADDPS Z12, Z8, Z12; VADDPS Z13, Z9, Z13 \
+	VBROADCASTSS 4(R8), Z4; VCMPPS $0, Z4, Z0, K1; VBLENDMPS Z0, Z10, K1, Z0; VCMPPS $0, Z4, Z1, K1; VBLENDMPS Z1, Z11, K1, Z1; VCMPPS $0, Z4, Z2, K1; VBLENDMPS Z2, Z12, K1, Z2; VCMPPS $0, Z4, Z3, K1; VBLENDMPS Z3, Z13, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop5 \
+done6: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	NEXT
+	DO_wide_log1p
+
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
+	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
+	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
+	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
+	VBROADCASTSS 24(R8), Z8; VFMADD132PS Z8, Z14, Z0; VFMADD132PS Z8, Z15, Z1; VFMADD132PS Z8, Z16, Z2; VFMADD132PS Z8, Z17, Z3 \
+	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
+	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
+	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
+	VBROADCASTSS 24(R8), Z8; VFMADD132PS Z8, Z14, Z4; VFMADD132PS Z8, Z15, Z5; VFMADD132PS Z8, Z16, Z6; VFMADD132PS Z8, Z17, Z7 \
+	NEXT
+	DO_wide_log2
+
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
+	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
+	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
+	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
+	VBROADCASTSS 192(R8), Z8; VMULPS Z8, Z14, Z10; VMULPS Z8, Z15, Z11; VMULPS Z8, Z16, Z12; VMULPS Z8, Z17, Z13 \
+	VBROADCASTSS 196(R8), Z8; VFMADD231PS Z8, Z0, Z10; VFMADD231PS Z8, Z1, Z11; VFMADD231PS Z8, Z2, Z12; VFMADD231PS Z8, Z3, Z13 \
+	VBROADCASTSS 200(R8), Z8; VMOVAPS Z10, Z0; VFMADD231PS Z8, Z14, Z0; VMOVAPS Z11, Z1; VFMADD231PS Z8, Z15, Z1; VMOVAPS Z12, Z2; VFMADD231PS Z8, Z16, Z2; VMOVAPS Z13, Z3; VFMADD231PS Z8, Z17, Z3 \
+	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
+	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
+	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
+	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
+	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 180(R8), Z8; VBROADCASTSS 184(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 188(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
+	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
+	VBROADCASTSS 192(R8), Z8; VMULPS Z8, Z14, Z10; VMULPS Z8, Z15, Z11; VMULPS Z8, Z16, Z12; VMULPS Z8, Z17, Z13 \
+	VBROADCASTSS 196(R8), Z8; VFMADD231PS Z8, Z4, Z10; VFMADD231PS Z8, Z5, Z11; VFMADD231PS Z8, Z6, Z12; VFMADD231PS Z8, Z7, Z13 \
+	VBROADCASTSS 200(R8), Z8; VMOVAPS Z10, Z4; VFMADD231PS Z8, Z14, Z4; VMOVAPS Z11, Z5; VFMADD231PS Z8, Z15, Z5; VMOVAPS Z12, Z6; VFMADD231PS Z8, Z16, Z6; VMOVAPS Z13, Z7; VFMADD231PS Z8, Z17, Z7 \
+	NEXT
+	DO_wide_log10
+
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done8 \
+loop7: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
+	VBROADCASTSS 136(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
+	VBROADCASTSS 208(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 212(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 216(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
+	VBROADCASTSS 220(R8), Z4; VBROADCASTSS 224(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 228(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
+	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
+	VBROADCASTSS 232(R8), Z4; VBROADCASTSS 236(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 240(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 244(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 8(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
+	VBROADCASTSS 248(R8), Z4; VORPS Z4, Z10, Z18; VORPS Z4, Z11, Z19; VORPS Z4, Z12, Z20; VORPS Z4, Z13, Z21 \
+	VCMPPS $0, Z10, Z18, K1; VBLENDMPS Z14, Z6, K1, Z6; VCMPPS $0, Z11, Z19, K1; VBLENDMPS Z15, Z7, K1, Z7; VCMPPS $0, Z12, Z20, K1; VBLENDMPS Z16, Z8, K1, Z8; VCMPPS $0, Z13, Z21, K1; VBLENDMPS Z17, Z9, K1, Z9 \
+	VPSLLD $30, Z10, Z10; VPSLLD $30, Z11, Z11; VPSLLD $30, Z12, Z12; VPSLLD $30, Z13, Z13 \
+	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
+	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z10; VPTERNLOGD $0x78, Z4, Z1, Z11; VPTERNLOGD $0x78, Z4, Z2, Z12; VPTERNLOGD $0x78, Z4, Z3, Z13 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
+	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop7 \
+done8: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape9 \
+	NEXT \
+escape9: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_sin
+
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done11 \
+loop10: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 260(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
+	VBROADCASTSS 264(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
+	VBROADCASTSS 208(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 212(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 216(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
+	VBROADCASTSS 220(R8), Z4; VBROADCASTSS 224(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 228(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
+	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
+	VBROADCASTSS 232(R8), Z4; VBROADCASTSS 236(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 240(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 244(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 8(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
+	VBROADCASTSS 248(R8), Z4; VORPS Z4, Z10, Z18; VORPS Z4, Z11, Z19; VORPS Z4, Z12, Z20; VORPS Z4, Z13, Z21 \
+	VCMPPS $0, Z10, Z18, K1; VBLENDMPS Z14, Z6, K1, Z6; VCMPPS $0, Z11, Z19, K1; VBLENDMPS Z15, Z7, K1, Z7; VCMPPS $0, Z12, Z20, K1; VBLENDMPS Z16, Z8, K1, Z8; VCMPPS $0, Z13, Z21, K1; VBLENDMPS Z17, Z9, K1, Z9 \
+	VPSLLD $30, Z10, Z10; VPSLLD $30, Z11, Z11; VPSLLD $30, Z12, Z12; VPSLLD $30, Z13, Z13 \
+	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
+	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop10 \
+done11: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape12 \
+	NEXT \
+escape12: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_cos
+
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done14 \
+loop13: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS 204(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
+	VBROADCASTSS 136(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
+	VBROADCASTSS 208(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 212(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VBROADCASTSS 216(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
+	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
+	VBROADCASTSS 220(R8), Z4; VBROADCASTSS 224(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 228(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
+	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
+	VBROADCASTSS 232(R8), Z4; VBROADCASTSS 236(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 240(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 244(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 8(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
+	VBROADCASTSS (R8), Z4; VXORPS Z4, Z14, Z18; VXORPS Z4, Z15, Z19; VXORPS Z4, Z16, Z20; VXORPS Z4, Z17, Z21 \
+	VBROADCASTSS 248(R8), Z4; VORPS Z4, Z10, Z22; VORPS Z4, Z11, Z23; VORPS Z4, Z12, Z24; VORPS Z4, Z13, Z25 \
+	VCMPPS $0, Z10, Z22, K1; VBLENDMPS Z18, Z6, K1, Z18; VCMPPS $0, Z11, Z23, K1; VBLENDMPS Z19, Z7, K1, Z19; VCMPPS $0, Z12, Z24, K1; VBLENDMPS Z20, Z8, K1, Z20; VCMPPS $0, Z13, Z25, K1; VBLENDMPS Z21, Z9, K1, Z21 \
+	VBROADCASTSS 248(R8), Z4; VORPS Z4, Z10, Z22; VORPS Z4, Z11, Z23; VORPS Z4, Z12, Z24; VORPS Z4, Z13, Z25 \
+	VCMPPS $0, Z10, Z22, K1; VBLENDMPS Z6, Z14, K1, Z14; VCMPPS $0, Z11, Z23, K1; VBLENDMPS Z7, Z15, K1, Z15; VCMPPS $0, Z12, Z24, K1; VBLENDMPS Z8, Z16, K1, Z16; VCMPPS $0, Z13, Z25, K1; VBLENDMPS Z9, Z17, K1, Z17 \
+	VDIVPS Z14, Z18, Z14; VDIVPS Z15, Z19, Z15; VDIVPS Z16, Z20, Z16; VDIVPS Z17, Z21, Z17 \
+	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z14; VPTERNLOGD $0x78, Z4, Z1, Z15; VPTERNLOGD $0x78, Z4, Z2, Z16; VPTERNLOGD $0x78, Z4, Z3, Z17 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
+	VBROADCASTSS 252(R8), Z4; VBROADCASTSS 256(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z14, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z15, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z16, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z17, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop13 \
+done14: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape15 \
+	NEXT \
+escape15: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_tan
+
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PS Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
+	VSQRTPS Z18, Z14; VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z10, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17 \
+	VBROADCASTSS 272(R8), Z8; VBROADCASTSS 276(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 280(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VBROADCASTSS 284(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VBROADCASTSS 288(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VMULPS Z18, Z22, Z18; VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21 \
+	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
+	VBROADCASTSS 292(R8), Z8; VBROADCASTSS 208(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PS Z8, Z17, Z21 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PS Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17 \
+	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
+	VSQRTPS Z18, Z14; VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z10, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17 \
+	VBROADCASTSS 272(R8), Z8; VBROADCASTSS 276(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
+	VBROADCASTSS 280(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VBROADCASTSS 284(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VBROADCASTSS 288(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
+	VMULPS Z18, Z22, Z18; VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21 \
+	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
+	VBROADCASTSS 292(R8), Z8; VBROADCASTSS 208(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PS Z8, Z17, Z21 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
+	NEXT
+	DO_wide_asin
+
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z11; VANDNPS Z1, Z8, Z12; VANDNPS Z2, Z8, Z13; VANDNPS Z3, Z8, Z14 \
+	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PS Z8, Z14, Z18 \
+	VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21; VMULPS Z14, Z14, Z22 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z22, K1, Z22 \
+	VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17; VSQRTPS Z22, Z18 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z14, K1, Z18 \
+	VBROADCASTSS 272(R8), Z8; VBROADCASTSS 276(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PS Z22, Z8, Z26 \
+	VBROADCASTSS 280(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VBROADCASTSS 284(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VBROADCASTSS 288(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21; VMULPS Z22, Z26, Z22 \
+	VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17; VFMADD231PS Z18, Z22, Z18 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z15; VPTERNLOGD $0x78, Z8, Z1, Z16; VPTERNLOGD $0x78, Z8, Z2, Z17; VPTERNLOGD $0x78, Z8, Z3, Z18 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 296(R8), Z9; VBROADCASTSS 4(R8), Z10; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z9, Z10, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z9, Z10, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z9, Z10, K1, Z3 \
+	VBROADCASTSS 292(R8), Z8; VFMADD231PS Z8, Z15, Z0; VFMADD231PS Z8, Z16, Z1; VFMADD231PS Z8, Z17, Z2; VFMADD231PS Z8, Z18, Z3 \
+	VBROADCASTSS 208(R8), Z8; VSUBPS Z15, Z8, Z15; VSUBPS Z16, Z8, Z16; VSUBPS Z17, Z8, Z17; VSUBPS Z18, Z8, Z18 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z0, Z15, K1, Z0; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z1, Z16, K1, Z1; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z2, Z17, K1, Z2; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z3, Z18, K1, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z11; VANDNPS Z5, Z8, Z12; VANDNPS Z6, Z8, Z13; VANDNPS Z7, Z8, Z14 \
+	VBROADCASTSS 268(R8), Z8; VBROADCASTSS 268(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PS Z8, Z14, Z18 \
+	VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21; VMULPS Z14, Z14, Z22 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z22, K1, Z22 \
+	VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17; VSQRTPS Z22, Z18 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z14, K1, Z18 \
+	VBROADCASTSS 272(R8), Z8; VBROADCASTSS 276(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PS Z22, Z8, Z26 \
+	VBROADCASTSS 280(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VBROADCASTSS 284(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VBROADCASTSS 288(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
+	VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21; VMULPS Z22, Z26, Z22 \
+	VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17; VFMADD231PS Z18, Z22, Z18 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z15; VPTERNLOGD $0x78, Z8, Z5, Z16; VPTERNLOGD $0x78, Z8, Z6, Z17; VPTERNLOGD $0x78, Z8, Z7, Z18 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 296(R8), Z9; VBROADCASTSS 4(R8), Z10; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z9, Z10, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z9, Z10, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z9, Z10, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z9, Z10, K1, Z7 \
+	VBROADCASTSS 292(R8), Z8; VFMADD231PS Z8, Z15, Z4; VFMADD231PS Z8, Z16, Z5; VFMADD231PS Z8, Z17, Z6; VFMADD231PS Z8, Z18, Z7 \
+	VBROADCASTSS 208(R8), Z8; VSUBPS Z15, Z8, Z15; VSUBPS Z16, Z8, Z16; VSUBPS Z17, Z8, Z17; VSUBPS Z18, Z8, Z18 \
+	VBROADCASTSS 268(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z4, Z15, K1, Z4; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z5, Z16, K1, Z5; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z6, Z17, K1, Z6; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z7, Z18, K1, Z7 \
+	NEXT
+	DO_wide_acos
+
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 8(R8), Z8; VMINPS Z10, Z8, Z14; VMINPS Z11, Z8, Z15; VMINPS Z12, Z8, Z16; VMINPS Z13, Z8, Z17 \
+	VBROADCASTSS 8(R8), Z8; VMAXPS Z10, Z8, Z18; VMAXPS Z11, Z8, Z19; VMAXPS Z12, Z8, Z20; VMAXPS Z13, Z8, Z21 \
+	VDIVPS Z18, Z14, Z18; VDIVPS Z19, Z15, Z19; VDIVPS Z20, Z16, Z20; VDIVPS Z21, Z17, Z21 \
+	VMULPS Z18, Z18, Z14; VMULPS Z19, Z19, Z15; VMULPS Z20, Z20, Z16; VMULPS Z21, Z21, Z17 \
+	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 312(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 316(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 320(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 324(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 328(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
+	VFMADD231PS Z18, Z14, Z18; VFMADD231PS Z19, Z15, Z19; VFMADD231PS Z20, Z16, Z20; VFMADD231PS Z21, Z17, Z21 \
+	VBROADCASTSS 208(R8), Z8; VSUBPS Z18, Z8, Z14; VSUBPS Z19, Z8, Z15; VSUBPS Z20, Z8, Z16; VSUBPS Z21, Z8, Z17 \
+	VBROADCASTSS 8(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z0; VPTERNLOGD $0x6c, Z8, Z19, Z1; VPTERNLOGD $0x6c, Z8, Z20, Z2; VPTERNLOGD $0x6c, Z8, Z21, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 8(R8), Z8; VMINPS Z10, Z8, Z14; VMINPS Z11, Z8, Z15; VMINPS Z12, Z8, Z16; VMINPS Z13, Z8, Z17 \
+	VBROADCASTSS 8(R8), Z8; VMAXPS Z10, Z8, Z18; VMAXPS Z11, Z8, Z19; VMAXPS Z12, Z8, Z20; VMAXPS Z13, Z8, Z21 \
+	VDIVPS Z18, Z14, Z18; VDIVPS Z19, Z15, Z19; VDIVPS Z20, Z16, Z20; VDIVPS Z21, Z17, Z21 \
+	VMULPS Z18, Z18, Z14; VMULPS Z19, Z19, Z15; VMULPS Z20, Z20, Z16; VMULPS Z21, Z21, Z17 \
+	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 312(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 316(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 320(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 324(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 328(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
+	VFMADD231PS Z18, Z14, Z18; VFMADD231PS Z19, Z15, Z19; VFMADD231PS Z20, Z16, Z20; VFMADD231PS Z21, Z17, Z21 \
+	VBROADCASTSS 208(R8), Z8; VSUBPS Z18, Z8, Z14; VSUBPS Z19, Z8, Z15; VSUBPS Z20, Z8, Z16; VSUBPS Z21, Z8, Z17 \
+	VBROADCASTSS 8(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z4; VPTERNLOGD $0x6c, Z8, Z19, Z5; VPTERNLOGD $0x6c, Z8, Z20, Z6; VPTERNLOGD $0x6c, Z8, Z21, Z7 \
+	NEXT
+	DO_wide_atan
+
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 132(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 136(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VBROADCASTSS 160(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 164(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 168(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 332(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
+	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
+	VADDPS Z18, Z18, Z18; VADDPS Z19, Z19, Z19; VADDPS Z20, Z20, Z20; VADDPS Z21, Z21, Z21 \
+	VBROADCASTSS 268(R8), Z8; VFMADD231PS Z8, Z10, Z18; VFMADD231PS Z8, Z11, Z19; VFMADD231PS Z8, Z12, Z20; VFMADD231PS Z8, Z13, Z21 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z18; VPTERNLOGD $0x78, Z8, Z1, Z19; VPTERNLOGD $0x78, Z8, Z2, Z20; VPTERNLOGD $0x78, Z8, Z3, Z21 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 176(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z0, Z18, K1, Z0; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z1, Z19, K1, Z1; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z2, Z20, K1, Z2; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z3, Z21, K1, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 132(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 136(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VBROADCASTSS 160(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VBROADCASTSS 164(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 168(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 332(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
+	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
+	VADDPS Z18, Z18, Z18; VADDPS Z19, Z19, Z19; VADDPS Z20, Z20, Z20; VADDPS Z21, Z21, Z21 \
+	VBROADCASTSS 268(R8), Z8; VFMADD231PS Z8, Z10, Z18; VFMADD231PS Z8, Z11, Z19; VFMADD231PS Z8, Z12, Z20; VFMADD231PS Z8, Z13, Z21 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z18; VPTERNLOGD $0x78, Z8, Z5, Z19; VPTERNLOGD $0x78, Z8, Z6, Z20; VPTERNLOGD $0x78, Z8, Z7, Z21 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 176(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z4, Z18, K1, Z4; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z5, Z19, K1, Z5; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z6, Z20, K1, Z6; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z7, Z21, K1, Z7 \
+	NEXT
+	DO_wide_sinh
+
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
+	VBROADCASTSS 20(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PS Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PS Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PS Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PS Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z7, Z17 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z10, Z18; VADDPS Z8, Z11, Z19; VADDPS Z8, Z12, Z20; VADDPS Z8, Z13, Z21; VADDPS Z8, Z14, Z22; VADDPS Z8, Z15, Z23; VADDPS Z8, Z16, Z24; VADDPS Z8, Z17, Z25 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PS Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z7, Z8, Z25 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z0, Z8, Z18; VFMADD132PS Z1, Z8, Z19; VFMADD132PS Z2, Z8, Z20; VFMADD132PS Z3, Z8, Z21; VFMADD132PS Z4, Z8, Z22; VFMADD132PS Z5, Z8, Z23; VFMADD132PS Z6, Z8, Z24; VFMADD132PS Z7, Z8, Z25 \
+	VMULPS Z0, Z18, Z0; VMULPS Z1, Z19, Z1; VMULPS Z2, Z20, Z2; VMULPS Z3, Z21, Z3; VMULPS Z4, Z22, Z4; VMULPS Z5, Z23, Z5; VMULPS Z6, Z24, Z6; VMULPS Z7, Z25, Z7 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z10, Z18; VPERMPS Z8, Z11, Z19; VPERMPS Z8, Z12, Z20; VPERMPS Z8, Z13, Z21; VPERMPS Z8, Z14, Z22; VPERMPS Z8, Z15, Z23; VPERMPS Z8, Z16, Z24; VPERMPS Z8, Z17, Z25 \
+	VFMADD231PS Z0, Z18, Z18; VFMADD231PS Z1, Z19, Z19; VFMADD231PS Z2, Z20, Z20; VFMADD231PS Z3, Z21, Z21; VFMADD231PS Z4, Z22, Z22; VFMADD231PS Z5, Z23, Z23; VFMADD231PS Z6, Z24, Z24; VFMADD231PS Z7, Z25, Z25 \
+	VBROADCASTSS 336(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VSCALEFPS Z10, Z18, Z10; VSCALEFPS Z11, Z19, Z11; VSCALEFPS Z12, Z20, Z12; VSCALEFPS Z13, Z21, Z13; VSCALEFPS Z14, Z22, Z14; VSCALEFPS Z15, Z23, Z15; VSCALEFPS Z16, Z24, Z16; VSCALEFPS Z17, Z25, Z17 \
+	VBROADCASTSS 332(R8), Z8; VDIVPS Z10, Z8, Z0; VDIVPS Z11, Z8, Z1; VDIVPS Z12, Z8, Z2; VDIVPS Z13, Z8, Z3; VDIVPS Z14, Z8, Z4; VDIVPS Z15, Z8, Z5; VDIVPS Z16, Z8, Z6; VDIVPS Z17, Z8, Z7 \
+	VADDPS Z0, Z10, Z0; VADDPS Z1, Z11, Z1; VADDPS Z2, Z12, Z2; VADDPS Z3, Z13, Z3; VADDPS Z4, Z14, Z4; VADDPS Z5, Z15, Z5; VADDPS Z6, Z16, Z6; VADDPS Z7, Z17, Z7 \
+	NEXT
+	DO_wide_cosh
+
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 340(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VADDPS Z10, Z10, Z10; VADDPS Z11, Z11, Z11; VADDPS Z12, Z12, Z12; VADDPS Z13, Z13, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 344(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 292(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
+	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z0; VPTERNLOGD $0x6c, Z8, Z11, Z1; VPTERNLOGD $0x6c, Z8, Z12, Z2; VPTERNLOGD $0x6c, Z8, Z13, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 340(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VADDPS Z10, Z10, Z10; VADDPS Z11, Z11, Z11; VADDPS Z12, Z12, Z12; VADDPS Z13, Z13, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 344(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 140(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 148(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 152(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VBROADCASTSS 156(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
+	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
+	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
+	VBROADCASTSS 12(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
+	VBROADCASTSS 292(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
+	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z4; VPTERNLOGD $0x6c, Z8, Z11, Z5; VPTERNLOGD $0x6c, Z8, Z12, Z6; VPTERNLOGD $0x6c, Z8, Z13, Z7 \
+	NEXT
+	DO_wide_tanh
+
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done17 \
+loop16: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
+	VBROADCASTSS (R8), Z2; VANDNPS Z0, Z2, Z4; VANDNPS Z1, Z2, Z5 \
+	VMULPS Z4, Z4, Z6; VMULPS Z5, Z5, Z7 \
+	VBROADCASTSS 8(R8), Z2; VADDPS Z2, Z6, Z8; VADDPS Z2, Z7, Z9 \
+	VSQRTPS Z8, Z8; VSQRTPS Z9, Z9 \
+	VBROADCASTSS 8(R8), Z2; VADDPS Z2, Z8, Z8; VADDPS Z2, Z9, Z9 \
+	VDIVPS Z8, Z6, Z8; VDIVPS Z9, Z7, Z9 \
+	VADDPS Z8, Z4, Z8; VADDPS Z9, Z5, Z9 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z4, Z6; VADDPS Z2, Z5, Z7 \
+	VBROADCASTSS 348(R8), Z2; VCMPPS $30, Z2, Z4, K1; VBLENDMPS Z6, Z8, K1, Z8; VCMPPS $30, Z2, Z5, K1; VBLENDMPS Z7, Z9, K1, Z9 \
+	VBROADCASTSS 8(R8), Z2; VADDPS Z2, Z8, Z6; VADDPS Z2, Z9, Z7 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z6, Z10; VADDPS Z2, Z7, Z11 \
+	VSUBPS Z10, Z8, Z10; VSUBPS Z11, Z9, Z11 \
+	VDIVPS Z6, Z10, Z10; VDIVPS Z7, Z11, Z11 \
+	VBROADCASTSS 4(R8), Z2; VCMPPS $3, Z10, Z10, K1; VBLENDMPS Z2, Z10, K1, Z10; VCMPPS $3, Z11, Z11, K1; VBLENDMPS Z2, Z11, K1, Z11 \
+	VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
+	VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
+	VGETEXPPS Z12, Z14; VGETEXPPS Z13, Z15 \
+	VSUBPS Z14, Z6, Z14; VSUBPS Z15, Z7, Z15 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z12, Z6; VADDPS Z2, Z13, Z7 \
+	VBROADCASTSS 8(R8), Z2; VADDPS Z2, Z12, Z12; VADDPS Z2, Z13, Z13 \
+	VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
+	VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
+	VBROADCASTSS 180(R8), Z2; VBROADCASTSS 184(R8), Z3; VMOVAPS Z3, Z18; VFMADD231PS Z16, Z2, Z18; VMOVAPS Z3, Z19; VFMADD231PS Z17, Z2, Z19 \
+	VBROADCASTSS 188(R8), Z2; VFMADD132PS Z16, Z2, Z18; VFMADD132PS Z17, Z2, Z19 \
+	VFNMADD132PS Z16, Z6, Z18; VFNMADD132PS Z17, Z7, Z19 \
+	VFNMADD231PS Z18, Z12, Z6; VFNMADD231PS Z19, Z13, Z7 \
+	VBROADCASTSS 36(R8), Z2; VFMADD231PS Z2, Z14, Z6; VFMADD231PS Z2, Z15, Z7 \
+	VADDPS Z10, Z6, Z10; VADDPS Z11, Z7, Z11 \
+	VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z2, Z8, K1; VBLENDMPS Z8, Z10, K1, Z10; VCMPPS $0, Z2, Z9, K1; VBLENDMPS Z9, Z11, K1, Z11 \
+	VBROADCASTSS 36(R8), Z2; VADDPS Z2, Z10, Z6; VADDPS Z2, Z11, Z7 \
+	VBROADCASTSS 348(R8), Z2; VCMPPS $30, Z2, Z4, K1; VBLENDMPS Z6, Z10, K1, Z10; VCMPPS $30, Z2, Z5, K1; VBLENDMPS Z7, Z11, K1, Z11 \
+	VBROADCASTSS (R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
+	ADDQ $128, R11 \
+	CMPQ R11, $512 \
+	JLT loop16 \
+done17: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	NEXT
+	DO_wide_asinh
+
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
+	VBROADCASTSS (R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
+	VBROADCASTSS 172(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 352(R8), Z8; VADDPS Z8, Z10, Z14; VADDPS Z8, Z11, Z15; VADDPS Z8, Z12, Z16; VADDPS Z8, Z13, Z17 \
+	VBROADCASTSS 356(R8), Z8; VBROADCASTSS 360(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z14, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z15, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z16, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z17, Z8, Z21 \
+	VBROADCASTSS 364(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 368(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 372(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 376(R8), Z8; VFMADD132PS Z18, Z8, Z14; VFMADD132PS Z19, Z8, Z15; VFMADD132PS Z20, Z8, Z16; VFMADD132PS Z21, Z8, Z17 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z8, Z17, Z21 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z18, Z22; VADDPS Z8, Z19, Z23; VADDPS Z8, Z20, Z24; VADDPS Z8, Z21, Z25 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z18, Z22; VPERMPS Z8, Z19, Z23; VPERMPS Z8, Z20, Z24; VPERMPS Z8, Z21, Z25 \
+	VFMADD231PS Z14, Z22, Z22; VFMADD231PS Z15, Z23, Z23; VFMADD231PS Z16, Z24, Z24; VFMADD231PS Z17, Z25, Z25 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z18, Z18; VADDPS Z8, Z19, Z19; VADDPS Z8, Z20, Z20; VADDPS Z8, Z21, Z21 \
+	VSCALEFPS Z18, Z22, Z18; VSCALEFPS Z19, Z23, Z19; VSCALEFPS Z20, Z24, Z20; VSCALEFPS Z21, Z25, Z21 \
+	VBROADCASTSS 8(R8), Z8; VSUBPS Z18, Z8, Z18; VSUBPS Z19, Z8, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z8, Z21 \
+	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15; VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
+	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 400(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 404(R8), Z8; VFMADD132PS Z22, Z8, Z14; VFMADD132PS Z23, Z8, Z15; VFMADD132PS Z24, Z8, Z16; VFMADD132PS Z25, Z8, Z17 \
+	VFMADD132PS Z10, Z10, Z14; VFMADD132PS Z11, Z11, Z15; VFMADD132PS Z12, Z12, Z16; VFMADD132PS Z13, Z13, Z17 \
+	VBROADCASTSS 8(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
+	VBROADCASTSS (R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
+	VBROADCASTSS 172(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
+	VBROADCASTSS 352(R8), Z8; VADDPS Z8, Z10, Z14; VADDPS Z8, Z11, Z15; VADDPS Z8, Z12, Z16; VADDPS Z8, Z13, Z17 \
+	VBROADCASTSS 356(R8), Z8; VBROADCASTSS 360(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z14, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z15, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z16, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z17, Z8, Z21 \
+	VBROADCASTSS 364(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 368(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 372(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
+	VBROADCASTSS 376(R8), Z8; VFMADD132PS Z18, Z8, Z14; VFMADD132PS Z19, Z8, Z15; VFMADD132PS Z20, Z8, Z16; VFMADD132PS Z21, Z8, Z17 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z8, Z17, Z21 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z18, Z22; VADDPS Z8, Z19, Z23; VADDPS Z8, Z20, Z24; VADDPS Z8, Z21, Z25 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z18, Z22; VPERMPS Z8, Z19, Z23; VPERMPS Z8, Z20, Z24; VPERMPS Z8, Z21, Z25 \
+	VFMADD231PS Z14, Z22, Z22; VFMADD231PS Z15, Z23, Z23; VFMADD231PS Z16, Z24, Z24; VFMADD231PS Z17, Z25, Z25 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z18, Z18; VADDPS Z8, Z19, Z19; VADDPS Z8, Z20, Z20; VADDPS Z8, Z21, Z21 \
+	VSCALEFPS Z18, Z22, Z18; VSCALEFPS Z19, Z23, Z19; VSCALEFPS Z20, Z24, Z20; VSCALEFPS Z21, Z25, Z21 \
+	VBROADCASTSS 8(R8), Z8; VSUBPS Z18, Z8, Z18; VSUBPS Z19, Z8, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z8, Z21 \
+	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15; VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
+	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
+	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 400(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
+	VBROADCASTSS 404(R8), Z8; VFMADD132PS Z22, Z8, Z14; VFMADD132PS Z23, Z8, Z15; VFMADD132PS Z24, Z8, Z16; VFMADD132PS Z25, Z8, Z17 \
+	VFMADD132PS Z10, Z10, Z14; VFMADD132PS Z11, Z11, Z15; VFMADD132PS Z12, Z12, Z16; VFMADD132PS Z13, Z13, Z17 \
+	VBROADCASTSS 8(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
+	VBROADCASTSS (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
+	NEXT
+	DO_wide_erf
+
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done19 \
+loop18: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS 408(R8), Z4; VMINPS Z6, Z4, Z6; VMINPS Z7, Z4, Z7; VMINPS Z8, Z4, Z8; VMINPS Z9, Z4, Z9 \
+	VBROADCASTSS 292(R8), Z4; VADDPS Z4, Z6, Z10; VADDPS Z4, Z7, Z11; VADDPS Z4, Z8, Z12; VADDPS Z4, Z9, Z13 \
+	VDIVPS Z10, Z6, Z10; VDIVPS Z11, Z7, Z11; VDIVPS Z12, Z8, Z12; VDIVPS Z13, Z9, Z13 \
+	VBROADCASTSS 244(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
+	VBROADCASTSS 412(R8), Z4; VBROADCASTSS 416(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 420(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 424(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 428(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 432(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 436(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 440(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 444(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
+	VMULPS Z10, Z14, Z10; VMULPS Z11, Z15, Z11; VMULPS Z12, Z16, Z12; VMULPS Z13, Z17, Z13 \
+	VBROADCASTSS (R8), Z4; VXORPS Z4, Z6, Z14; VXORPS Z4, Z7, Z15; VXORPS Z4, Z8, Z16; VXORPS Z4, Z9, Z17 \
+	VMULPS Z14, Z6, Z18; VMULPS Z15, Z7, Z19; VMULPS Z16, Z8, Z20; VMULPS Z17, Z9, Z21 \
+	VFNMADD132PS Z6, Z18, Z14; VFNMADD132PS Z7, Z19, Z15; VFNMADD132PS Z8, Z20, Z16; VFNMADD132PS Z9, Z21, Z17 \
+	VBROADCASTSS 24(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PS Z4, Z18, Z22; VMOVAPS Z5, Z23; VFMADD231PS Z4, Z19, Z23; VMOVAPS Z5, Z24; VFMADD231PS Z4, Z20, Z24; VMOVAPS Z5, Z25; VFMADD231PS Z4, Z21, Z25 \
+	VBROADCASTSS 136(R8), Z4; VADDPS Z4, Z22, Z22; VADDPS Z4, Z23, Z23; VADDPS Z4, Z24, Z24; VADDPS Z4, Z25, Z25 \
+	VBROADCASTSS 36(R8), Z4; VFNMADD231PS Z4, Z22, Z18; VFNMADD231PS Z4, Z23, Z19; VFNMADD231PS Z4, Z24, Z20; VFNMADD231PS Z4, Z25, Z21 \
+	VBROADCASTSS 40(R8), Z4; VFMADD231PS Z4, Z22, Z14; VFMADD231PS Z4, Z23, Z15; VFMADD231PS Z4, Z24, Z16; VFMADD231PS Z4, Z25, Z17 \
+	VSUBPS Z14, Z18, Z14; VSUBPS Z15, Z19, Z15; VSUBPS Z16, Z20, Z16; VSUBPS Z17, Z21, Z17 \
+	VBROADCASTSS 140(R8), Z4; VBROADCASTSS 144(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
+	VBROADCASTSS 148(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 152(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VBROADCASTSS 156(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
+	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
+	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
+	VFMADD231PS Z10, Z14, Z10; VFMADD231PS Z11, Z15, Z11; VFMADD231PS Z12, Z16, Z12; VFMADD231PS Z13, Z17, Z13 \
+	VADDPS Z14, Z10, Z14; VADDPS Z15, Z11, Z15; VADDPS Z16, Z12, Z16; VADDPS Z17, Z13, Z17 \
+	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z14, Z14; VADDPS Z4, Z15, Z15; VADDPS Z4, Z16, Z16; VADDPS Z4, Z17, Z17 \
+	VBROADCASTSS 292(R8), Z4; VBROADCASTSS 8(R8), Z5; VFMADD132PS Z4, Z5, Z6; VFMADD132PS Z4, Z5, Z7; VFMADD132PS Z4, Z5, Z8; VFMADD132PS Z4, Z5, Z9 \
+	VDIVPS Z6, Z14, Z6; VDIVPS Z7, Z15, Z7; VDIVPS Z8, Z16, Z8; VDIVPS Z9, Z17, Z9 \
+	VSCALEFPS Z22, Z6, Z22; VSCALEFPS Z23, Z7, Z23; VSCALEFPS Z24, Z8, Z24; VSCALEFPS Z25, Z9, Z25 \
+	VBROADCASTSS 292(R8), Z4; VSUBPS Z22, Z4, Z6; VSUBPS Z23, Z4, Z7; VSUBPS Z24, Z4, Z8; VSUBPS Z25, Z4, Z9 \
+	VBROADCASTSS 4(R8), Z4; VCMPPS $17, Z4, Z0, K1; VBLENDMPS Z6, Z22, K1, Z0; VCMPPS $17, Z4, Z1, K1; VBLENDMPS Z7, Z23, K1, Z1; VCMPPS $17, Z4, Z2, K1; VBLENDMPS Z8, Z24, K1, Z2; VCMPPS $17, Z4, Z3, K1; VBLENDMPS Z9, Z25, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop18 \
+done19: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	NEXT
+	DO_wide_erfc
+
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done21 \
+loop20: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
+	VRNDSCALEPS $8, Z0, Z4; VRNDSCALEPS $8, Z1, Z5 \
+	VSUBPS Z4, Z0, Z6; VSUBPS Z5, Z1, Z7 \
+	VBROADCASTSS 448(R8), Z2; VBROADCASTSS 452(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PS Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PS Z7, Z2, Z9 \
+	VBROADCASTSS 456(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 460(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 464(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 468(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 472(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 476(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 480(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 484(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 488(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 492(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 496(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS (R8), Z2; VXORPS Z2, Z6, Z10; VXORPS Z2, Z7, Z11 \
+	VFMADD231PS Z6, Z6, Z10; VFMADD231PS Z7, Z7, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 500(R8), Z2; VBROADCASTSS 504(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PS Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PS Z7, Z2, Z9 \
+	VBROADCASTSS 508(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 512(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 516(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 520(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 524(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 528(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VBROADCASTSS 532(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
+	VMULPS Z6, Z8, Z6; VMULPS Z7, Z9, Z7 \
+	VBROADCASTSS 292(R8), Z2; VCMPPS $17, Z2, Z4, K1; VBLENDMPS Z10, Z6, K1, Z6; VCMPPS $17, Z2, Z5, K1; VBLENDMPS Z11, Z7, K1, Z7 \
+	VBROADCASTSS 4(R8), Z2; VBROADCASTSS 8(R8), Z3; VCMPPS $0, Z2, Z4, K1; VBLENDMPS Z0, Z3, K1, Z8; VCMPPS $0, Z2, Z5, K1; VBLENDMPS Z1, Z3, K1, Z9 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 536(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
+	VBROADCASTSS 160(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 172(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
+	VBROADCASTSS 540(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 544(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
+	VBROADCASTSS 548(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 552(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
+	VBROADCASTSS 556(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
+	VBROADCASTSS 560(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
+	VBROADCASTSS 564(R8), Z2; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z8, Z0, K1, Z8; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z9, Z1, K1, Z9 \
+	VGETMANTPS $15, Z8, Z10; VGETMANTPS $15, Z9, Z11 \
+	VGETEXPPS Z8, Z8; VGETEXPPS Z9, Z9 \
+	VGETEXPPS Z10, Z12; VGETEXPPS Z11, Z13 \
+	VSUBPS Z12, Z8, Z12; VSUBPS Z13, Z9, Z13 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z10, Z8; VADDPS Z2, Z11, Z9 \
+	VBROADCASTSS 8(R8), Z2; VADDPS Z2, Z10, Z10; VADDPS Z2, Z11, Z11 \
+	VDIVPS Z10, Z8, Z10; VDIVPS Z11, Z9, Z11 \
+	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15 \
+	VBROADCASTSS 180(R8), Z2; VBROADCASTSS 184(R8), Z3; VMOVAPS Z3, Z16; VFMADD231PS Z14, Z2, Z16; VMOVAPS Z3, Z17; VFMADD231PS Z15, Z2, Z17 \
+	VBROADCASTSS 188(R8), Z2; VFMADD132PS Z14, Z2, Z16; VFMADD132PS Z15, Z2, Z17 \
+	VFNMADD132PS Z14, Z8, Z16; VFNMADD132PS Z15, Z9, Z17 \
+	VFNMADD231PS Z16, Z10, Z8; VFNMADD231PS Z17, Z11, Z9 \
+	VBROADCASTSS 36(R8), Z2; VFMADD231PS Z2, Z12, Z8; VFMADD231PS Z2, Z13, Z9 \
+	VSUBPS Z8, Z6, Z10; VSUBPS Z9, Z7, Z11 \
+	VADDPS Z8, Z6, Z6; VADDPS Z9, Z7, Z7 \
+	VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z2, Z4, K1; VBLENDMPS Z10, Z6, K1, Z6; VCMPPS $0, Z2, Z5, K1; VBLENDMPS Z11, Z7, K1, Z7 \
+	VBROADCASTSS 8(R8), Z2; VDIVPS Z0, Z2, Z4; VDIVPS Z1, Z2, Z5 \
+	VMULPS Z4, Z4, Z10; VMULPS Z5, Z5, Z11 \
+	VBROADCASTSS 568(R8), Z2; VBROADCASTSS 572(R8), Z3; VFMADD132PS Z2, Z3, Z10; VFMADD132PS Z2, Z3, Z11 \
+	VBROADCASTSS 576(R8), Z2; VFMADD132PS Z10, Z2, Z4; VFMADD132PS Z11, Z2, Z5 \
+	VBROADCASTSS 244(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
+	VBROADCASTSS 12(R8), Z2; VADDPS Z2, Z8, Z8; VADDPS Z2, Z9, Z9 \
+	VFMADD231PS Z8, Z10, Z4; VFMADD231PS Z9, Z11, Z5 \
+	VBROADCASTSS 564(R8), Z2; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z6, Z4, K1, Z4; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z7, Z5, K1, Z5 \
+	VBROADCASTSS 4(R8), Z2; VBROADCASTSS 256(R8), Z3; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z3, Z4, K1, Z0; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z3, Z5, K1, Z1 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
+	ADDQ $128, R11 \
+	CMPQ R11, $512 \
+	JLT loop20 \
+done21: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape22 \
+	NEXT \
+escape22: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_wide_lgamma
+
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VBROADCASTSS (R8), Z8; VORPS Z8, Z0, Z10; VORPS Z8, Z1, Z11; VORPS Z8, Z2, Z12; VORPS Z8, Z3, Z13 \
+	VBROADCASTSS 16(R8), Z8; VMAXPS Z10, Z8, Z10; VMAXPS Z11, Z8, Z11; VMAXPS Z12, Z8, Z12; VMAXPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z10; VMULPS Z11, Z19, Z11; VMULPS Z12, Z20, Z12; VMULPS Z13, Z21, Z13 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z14, Z18; VPERMPS Z8, Z15, Z19; VPERMPS Z8, Z16, Z20; VPERMPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z18, Z18; VFMADD231PS Z11, Z19, Z19; VFMADD231PS Z12, Z20, Z20; VFMADD231PS Z13, Z21, Z21 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VSCALEFPS Z14, Z18, Z14; VSCALEFPS Z15, Z19, Z15; VSCALEFPS Z16, Z20, Z16; VSCALEFPS Z17, Z21, Z17 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z14, Z9, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z15, Z9, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z16, Z9, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z17, Z9, K1, Z3 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VDIVPS Z14, Z0, Z0; VDIVPS Z15, Z1, Z1; VDIVPS Z16, Z2, Z2; VDIVPS Z17, Z3, Z3 \
+	VBROADCASTSS (R8), Z8; VORPS Z8, Z4, Z10; VORPS Z8, Z5, Z11; VORPS Z8, Z6, Z12; VORPS Z8, Z7, Z13 \
+	VBROADCASTSS 16(R8), Z8; VMAXPS Z10, Z8, Z10; VMAXPS Z11, Z8, Z11; VMAXPS Z12, Z8, Z12; VMAXPS Z13, Z8, Z13 \
+	VBROADCASTSS 24(R8), Z8; VBROADCASTSS 28(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
+	VBROADCASTSS 36(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 40(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
+	VBROADCASTSS 44(R8), Z8; VBROADCASTSS 48(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
+	VBROADCASTSS 8(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
+	VMULPS Z10, Z18, Z10; VMULPS Z11, Z19, Z11; VMULPS Z12, Z20, Z12; VMULPS Z13, Z21, Z13 \
+	VMOVUPS 64(R8), Z8; VPERMPS Z8, Z14, Z18; VPERMPS Z8, Z15, Z19; VPERMPS Z8, Z16, Z20; VPERMPS Z8, Z17, Z21 \
+	VFMADD231PS Z10, Z18, Z18; VFMADD231PS Z11, Z19, Z19; VFMADD231PS Z12, Z20, Z20; VFMADD231PS Z13, Z21, Z21 \
+	VBROADCASTSS 32(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VSCALEFPS Z14, Z18, Z14; VSCALEFPS Z15, Z19, Z15; VSCALEFPS Z16, Z20, Z16; VSCALEFPS Z17, Z21, Z17 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
+	VDIVPS Z14, Z4, Z4; VDIVPS Z15, Z5, Z5; VDIVPS Z16, Z6, Z6; VDIVPS Z17, Z7, Z7 \
+	NEXT
+	DO_wide_sigmoid
+
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
 	VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9 \
 	VRANGEPS $5, Z9, Z0, Z17; VRANGEPS $5, Z10, Z1, Z18; VRANGEPS $5, Z11, Z2, Z19; VRANGEPS $5, Z12, Z3, Z20; VRANGEPS $5, Z13, Z4, Z21; VRANGEPS $5, Z14, Z5, Z22; VRANGEPS $5, Z15, Z6, Z23; VRANGEPS $5, Z16, Z7, Z24 \
-	VBROADCASTSS (R8), Z8; VCMPPS $3, Z9, Z0, K1; VBLENDMPS Z8, Z17, K1, Z0; VCMPPS $3, Z10, Z1, K1; VBLENDMPS Z8, Z18, K1, Z1; VCMPPS $3, Z11, Z2, K1; VBLENDMPS Z8, Z19, K1, Z2; VCMPPS $3, Z12, Z3, K1; VBLENDMPS Z8, Z20, K1, Z3; VCMPPS $3, Z13, Z4, K1; VBLENDMPS Z8, Z21, K1, Z4; VCMPPS $3, Z14, Z5, K1; VBLENDMPS Z8, Z22, K1, Z5; VCMPPS $3, Z15, Z6, K1; VBLENDMPS Z8, Z23, K1, Z6; VCMPPS $3, Z16, Z7, K1; VBLENDMPS Z8, Z24, K1, Z7 \
+	VBROADCASTSS 580(R8), Z8; VCMPPS $3, Z9, Z0, K1; VBLENDMPS Z8, Z17, K1, Z0; VCMPPS $3, Z10, Z1, K1; VBLENDMPS Z8, Z18, K1, Z1; VCMPPS $3, Z11, Z2, K1; VBLENDMPS Z8, Z19, K1, Z2; VCMPPS $3, Z12, Z3, K1; VBLENDMPS Z8, Z20, K1, Z3; VCMPPS $3, Z13, Z4, K1; VBLENDMPS Z8, Z21, K1, Z4; VCMPPS $3, Z14, Z5, K1; VBLENDMPS Z8, Z22, K1, Z5; VCMPPS $3, Z15, Z6, K1; VBLENDMPS Z8, Z23, K1, Z6; VCMPPS $3, Z16, Z7, K1; VBLENDMPS Z8, Z24, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_max
 
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VMINPS Z8, Z0, Z16; VMINPS Z9, Z1, Z17; VMINPS Z10, Z2, Z18; VMINPS Z11, Z3, Z19; VMINPS Z12, Z4, Z20; VMINPS Z13, Z5, Z21; VMINPS Z14, Z6, Z22; VMINPS Z15, Z7, Z23 \
 	VMINPS Z0, Z8, Z0; VMINPS Z1, Z9, Z1; VMINPS Z2, Z10, Z2; VMINPS Z3, Z11, Z3; VMINPS Z4, Z12, Z4; VMINPS Z5, Z13, Z5; VMINPS Z6, Z14, Z6; VMINPS Z7, Z15, Z7 \
 	VORPS Z0, Z16, Z0; VORPS Z1, Z17, Z1; VORPS Z2, Z18, Z2; VORPS Z3, Z19, Z3; VORPS Z4, Z20, Z4; VORPS Z5, Z21, Z5; VORPS Z6, Z22, Z6; VORPS Z7, Z23, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_min
 
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $17, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_less
 
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $17, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $17, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $17, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $17, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $17, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $17, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $17, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $17, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessSwapped
 
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $18, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $18, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqual
 
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $18, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $18, Z0, Z10, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $18, Z1, Z11, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $18, Z2, Z12, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $18, Z3, Z13, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $18, Z4, Z14, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $18, Z5, Z15, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $18, Z6, Z16, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $18, Z7, Z17, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_lessEqualSwapped
 
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $0, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $0, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $0, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $0, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $0, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $0, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $0, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $0, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $0, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $0, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $0, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $0, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $0, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $0, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $0, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_equal
 
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $4, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $4, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $4, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $4, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $4, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $4, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $4, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $4, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
+	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z10, Z0, K1; VBLENDMPS Z8, Z9, K1, Z0; VCMPPS $4, Z11, Z1, K1; VBLENDMPS Z8, Z9, K1, Z1; VCMPPS $4, Z12, Z2, K1; VBLENDMPS Z8, Z9, K1, Z2; VCMPPS $4, Z13, Z3, K1; VBLENDMPS Z8, Z9, K1, Z3; VCMPPS $4, Z14, Z4, K1; VBLENDMPS Z8, Z9, K1, Z4; VCMPPS $4, Z15, Z5, K1; VBLENDMPS Z8, Z9, K1, Z5; VCMPPS $4, Z16, Z6, K1; VBLENDMPS Z8, Z9, K1, Z6; VCMPPS $4, Z17, Z7, K1; VBLENDMPS Z8, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_notEqual
 
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $4, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $4, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $4, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $4, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $4, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $4, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $4, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $4, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $4, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $4, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $4, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $4, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $4, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $4, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $4, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keep
 
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $4, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $4, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $4, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $4, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $4, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $4, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $4, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $4, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $4, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $4, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $4, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $4, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $4, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $4, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $4, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $4, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_keepSwapped
 
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z10, Z9, K1, Z0; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z11, Z9, K1, Z1; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z12, Z9, K1, Z2; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z13, Z9, K1, Z3; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_drop
 
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 8(R8), Z9; VCMPPS $0, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $0, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $0, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $0, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $0, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $0, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $0, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $0, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
+	VBROADCASTSS 4(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $0, Z8, Z10, K1; VBLENDMPS Z0, Z9, K1, Z0; VCMPPS $0, Z8, Z11, K1; VBLENDMPS Z1, Z9, K1, Z1; VCMPPS $0, Z8, Z12, K1; VBLENDMPS Z2, Z9, K1, Z2; VCMPPS $0, Z8, Z13, K1; VBLENDMPS Z3, Z9, K1, Z3; VCMPPS $0, Z8, Z14, K1; VBLENDMPS Z4, Z9, K1, Z4; VCMPPS $0, Z8, Z15, K1; VBLENDMPS Z5, Z9, K1, Z5; VCMPPS $0, Z8, Z16, K1; VBLENDMPS Z6, Z9, K1, Z6; VCMPPS $0, Z8, Z17, K1; VBLENDMPS Z7, Z9, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_dropSwapped
 
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
 	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
 	VORPS Z8, Z0, Z0; VORPS Z9, Z1, Z1; VORPS Z10, Z2, Z2; VORPS Z11, Z3, Z3; VORPS Z12, Z4, Z4; VORPS Z13, Z5, Z5; VORPS Z14, Z6, Z6; VORPS Z15, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_or
 
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done24 \
+loop23: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VGETMANTPS $15, Z6, Z10; VGETMANTPS $15, Z7, Z11; VGETMANTPS $15, Z8, Z12; VGETMANTPS $15, Z9, Z13 \
 	VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7; VGETEXPPS Z8, Z8; VGETEXPPS Z9, Z9 \
 	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
 	VSUBPS Z14, Z6, Z14; VSUBPS Z15, Z7, Z15; VSUBPS Z16, Z8, Z16; VSUBPS Z17, Z9, Z17 \
-	VBROADCASTSS 16(R8), Z4; VADDPS Z4, Z10, Z6; VADDPS Z4, Z11, Z7; VADDPS Z4, Z12, Z8; VADDPS Z4, Z13, Z9 \
-	VBROADCASTSS 4(R8), Z4; VADDPS Z4, Z10, Z18; VADDPS Z4, Z11, Z19; VADDPS Z4, Z12, Z20; VADDPS Z4, Z13, Z21 \
-	VBROADCASTSS 16(R8), Z4; VADDPS Z4, Z18, Z22; VADDPS Z4, Z19, Z23; VADDPS Z4, Z20, Z24; VADDPS Z4, Z21, Z25 \
+	VBROADCASTSS 12(R8), Z4; VADDPS Z4, Z10, Z6; VADDPS Z4, Z11, Z7; VADDPS Z4, Z12, Z8; VADDPS Z4, Z13, Z9 \
+	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z10, Z18; VADDPS Z4, Z11, Z19; VADDPS Z4, Z12, Z20; VADDPS Z4, Z13, Z21 \
+	VBROADCASTSS 12(R8), Z4; VADDPS Z4, Z18, Z22; VADDPS Z4, Z19, Z23; VADDPS Z4, Z20, Z24; VADDPS Z4, Z21, Z25 \
 	VSUBPS Z22, Z10, Z22; VSUBPS Z23, Z11, Z23; VSUBPS Z24, Z12, Z24; VSUBPS Z25, Z13, Z25 \
-	VBROADCASTSS 4(R8), Z4; VDIVPS Z18, Z4, Z10; VDIVPS Z19, Z4, Z11; VDIVPS Z20, Z4, Z12; VDIVPS Z21, Z4, Z13 \
+	VBROADCASTSS 8(R8), Z4; VDIVPS Z18, Z4, Z10; VDIVPS Z19, Z4, Z11; VDIVPS Z20, Z4, Z12; VDIVPS Z21, Z4, Z13 \
 	VMULPS Z10, Z6, Z26; VMULPS Z11, Z7, Z27; VMULPS Z12, Z8, Z28; VMULPS Z13, Z9, Z29 \
 	VFNMADD231PS Z18, Z26, Z6; VFNMADD231PS Z19, Z27, Z7; VFNMADD231PS Z20, Z28, Z8; VFNMADD231PS Z21, Z29, Z9 \
 	VFNMADD231PS Z22, Z26, Z6; VFNMADD231PS Z23, Z27, Z7; VFNMADD231PS Z24, Z28, Z8; VFNMADD231PS Z25, Z29, Z9 \
@@ -425,28 +1633,28 @@ loop1: \
 	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
 	VMOVAPS Z6, Z18; VFNMADD231PS Z26, Z26, Z18; VMOVAPS Z7, Z19; VFNMADD231PS Z27, Z27, Z19; VMOVAPS Z8, Z20; VFNMADD231PS Z28, Z28, Z20; VMOVAPS Z9, Z21; VFNMADD231PS Z29, Z29, Z21 \
 	VMULPS Z26, Z18, Z18; VMULPS Z27, Z19, Z19; VMULPS Z28, Z20, Z20; VMULPS Z29, Z21, Z21 \
-	VBROADCASTSS 20(R8), Z4; VFNMADD231PS Z4, Z18, Z10; VFNMADD231PS Z4, Z19, Z11; VFNMADD231PS Z4, Z20, Z12; VFNMADD231PS Z4, Z21, Z13 \
+	VBROADCASTSS 584(R8), Z4; VFNMADD231PS Z4, Z18, Z10; VFNMADD231PS Z4, Z19, Z11; VFNMADD231PS Z4, Z20, Z12; VFNMADD231PS Z4, Z21, Z13 \
 	VMULPS Z26, Z6, Z18; VMULPS Z27, Z7, Z19; VMULPS Z28, Z8, Z20; VMULPS Z29, Z9, Z21 \
 	VMOVAPS Z18, Z22; VFNMADD231PS Z26, Z6, Z22; VMOVAPS Z19, Z23; VFNMADD231PS Z27, Z7, Z23; VMOVAPS Z20, Z24; VFNMADD231PS Z28, Z8, Z24; VMOVAPS Z21, Z25; VFNMADD231PS Z29, Z9, Z25 \
-	VBROADCASTSS 20(R8), Z4; VFNMADD231PS Z4, Z22, Z10; VFNMADD231PS Z4, Z23, Z11; VFNMADD231PS Z4, Z24, Z12; VFNMADD231PS Z4, Z25, Z13 \
-	VBROADCASTSS 24(R8), Z4; VBROADCASTSS 28(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PS Z6, Z4, Z22; VMOVAPS Z5, Z23; VFMADD231PS Z7, Z4, Z23; VMOVAPS Z5, Z24; VFMADD231PS Z8, Z4, Z24; VMOVAPS Z5, Z25; VFMADD231PS Z9, Z4, Z25 \
-	VBROADCASTSS 32(R8), Z4; VFMADD132PS Z6, Z4, Z22; VFMADD132PS Z7, Z4, Z23; VFMADD132PS Z8, Z4, Z24; VFMADD132PS Z9, Z4, Z25 \
-	VBROADCASTSS 36(R8), Z4; VFMADD132PS Z22, Z4, Z6; VFMADD132PS Z23, Z4, Z7; VFMADD132PS Z24, Z4, Z8; VFMADD132PS Z25, Z4, Z9 \
+	VBROADCASTSS 584(R8), Z4; VFNMADD231PS Z4, Z22, Z10; VFNMADD231PS Z4, Z23, Z11; VFNMADD231PS Z4, Z24, Z12; VFNMADD231PS Z4, Z25, Z13 \
+	VBROADCASTSS 588(R8), Z4; VBROADCASTSS 592(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PS Z6, Z4, Z22; VMOVAPS Z5, Z23; VFMADD231PS Z7, Z4, Z23; VMOVAPS Z5, Z24; VFMADD231PS Z8, Z4, Z24; VMOVAPS Z5, Z25; VFMADD231PS Z9, Z4, Z25 \
+	VBROADCASTSS 596(R8), Z4; VFMADD132PS Z6, Z4, Z22; VFMADD132PS Z7, Z4, Z23; VFMADD132PS Z8, Z4, Z24; VFMADD132PS Z9, Z4, Z25 \
+	VBROADCASTSS 600(R8), Z4; VFMADD132PS Z22, Z4, Z6; VFMADD132PS Z23, Z4, Z7; VFMADD132PS Z24, Z4, Z8; VFMADD132PS Z25, Z4, Z9 \
 	VFMADD231PS Z6, Z18, Z10; VFMADD231PS Z7, Z19, Z11; VFMADD231PS Z8, Z20, Z12; VFMADD231PS Z9, Z21, Z13 \
-	VBROADCASTSS 20(R8), Z4; VMULPS Z4, Z18, Z6; VMULPS Z4, Z19, Z7; VMULPS Z4, Z20, Z8; VMULPS Z4, Z21, Z9 \
-	VBROADCASTSS 20(R8), Z4; VFNMADD132PS Z4, Z6, Z18; VFNMADD132PS Z4, Z7, Z19; VFNMADD132PS Z4, Z8, Z20; VFNMADD132PS Z4, Z9, Z21 \
+	VBROADCASTSS 584(R8), Z4; VMULPS Z4, Z18, Z6; VMULPS Z4, Z19, Z7; VMULPS Z4, Z20, Z8; VMULPS Z4, Z21, Z9 \
+	VBROADCASTSS 584(R8), Z4; VFNMADD132PS Z4, Z6, Z18; VFNMADD132PS Z4, Z7, Z19; VFNMADD132PS Z4, Z8, Z20; VFNMADD132PS Z4, Z9, Z21 \
 	VSUBPS Z18, Z10, Z18; VSUBPS Z19, Z11, Z19; VSUBPS Z20, Z12, Z20; VSUBPS Z21, Z13, Z21 \
 	VADDPS Z6, Z26, Z10; VADDPS Z7, Z27, Z11; VADDPS Z8, Z28, Z12; VADDPS Z9, Z29, Z13 \
 	VSUBPS Z10, Z26, Z26; VSUBPS Z11, Z27, Z27; VSUBPS Z12, Z28, Z28; VSUBPS Z13, Z29, Z29 \
 	VADDPS Z6, Z26, Z6; VADDPS Z7, Z27, Z7; VADDPS Z8, Z28, Z8; VADDPS Z9, Z29, Z9 \
 	VADDPS Z6, Z18, Z6; VADDPS Z7, Z19, Z7; VADDPS Z8, Z20, Z8; VADDPS Z9, Z21, Z9 \
-	VBROADCASTSS 40(R8), Z4; VMULPS Z4, Z14, Z18; VMULPS Z4, Z15, Z19; VMULPS Z4, Z16, Z20; VMULPS Z4, Z17, Z21 \
+	VBROADCASTSS 604(R8), Z4; VMULPS Z4, Z14, Z18; VMULPS Z4, Z15, Z19; VMULPS Z4, Z16, Z20; VMULPS Z4, Z17, Z21 \
 	VADDPS Z10, Z10, Z10; VADDPS Z11, Z11, Z11; VADDPS Z12, Z12, Z12; VADDPS Z13, Z13, Z13 \
 	VADDPS Z10, Z18, Z22; VADDPS Z11, Z19, Z23; VADDPS Z12, Z20, Z24; VADDPS Z13, Z21, Z25 \
 	VSUBPS Z22, Z18, Z18; VSUBPS Z23, Z19, Z19; VSUBPS Z24, Z20, Z20; VSUBPS Z25, Z21, Z21 \
 	VADDPS Z10, Z18, Z10; VADDPS Z11, Z19, Z11; VADDPS Z12, Z20, Z12; VADDPS Z13, Z21, Z13 \
-	VBROADCASTSS 44(R8), Z4; VFMADD231PS Z4, Z14, Z10; VFMADD231PS Z4, Z15, Z11; VFMADD231PS Z4, Z16, Z12; VFMADD231PS Z4, Z17, Z13 \
-	VBROADCASTSS 48(R8), Z4; VFMADD231PS Z4, Z6, Z10; VFMADD231PS Z4, Z7, Z11; VFMADD231PS Z4, Z8, Z12; VFMADD231PS Z4, Z9, Z13 \
+	VBROADCASTSS 608(R8), Z4; VFMADD231PS Z4, Z14, Z10; VFMADD231PS Z4, Z15, Z11; VFMADD231PS Z4, Z16, Z12; VFMADD231PS Z4, Z17, Z13 \
+	VBROADCASTSS 292(R8), Z4; VFMADD231PS Z4, Z6, Z10; VFMADD231PS Z4, Z7, Z11; VFMADD231PS Z4, Z8, Z12; VFMADD231PS Z4, Z9, Z13 \
 	VADDPS Z10, Z22, Z6; VADDPS Z11, Z23, Z7; VADDPS Z12, Z24, Z8; VADDPS Z13, Z25, Z9 \
 	VSUBPS Z6, Z22, Z14; VSUBPS Z7, Z23, Z15; VSUBPS Z8, Z24, Z16; VSUBPS Z9, Z25, Z17 \
 	VADDPS Z10, Z14, Z10; VADDPS Z11, Z15, Z11; VADDPS Z12, Z16, Z12; VADDPS Z13, Z17, Z13 \
@@ -454,1150 +1662,130 @@ loop1: \
 	VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
 	VMULPS Z6, Z14, Z18; VMULPS Z7, Z15, Z19; VMULPS Z8, Z16, Z20; VMULPS Z9, Z17, Z21 \
 	VFNMADD132PS Z14, Z18, Z6; VFNMADD132PS Z15, Z19, Z7; VFNMADD132PS Z16, Z20, Z8; VFNMADD132PS Z17, Z21, Z9 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z18, Z4, Z22; VANDNPS Z19, Z4, Z23; VANDNPS Z20, Z4, Z24; VANDNPS Z21, Z4, Z25 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z18, Z4, Z22; VANDNPS Z19, Z4, Z23; VANDNPS Z20, Z4, Z24; VANDNPS Z21, Z4, Z25 \
 	VFNMADD231PS Z10, Z14, Z6; VFNMADD231PS Z11, Z15, Z7; VFNMADD231PS Z12, Z16, Z8; VFNMADD231PS Z13, Z17, Z9 \
-	VBROADCASTSS 52(R8), Z4; VBROADCASTSS 8(R8), Z5; VCMPPS $17, Z4, Z22, K1; VBLENDMPS Z6, Z5, K1, Z6; VCMPPS $17, Z4, Z23, K1; VBLENDMPS Z7, Z5, K1, Z7; VCMPPS $17, Z4, Z24, K1; VBLENDMPS Z8, Z5, K1, Z8; VCMPPS $17, Z4, Z25, K1; VBLENDMPS Z9, Z5, K1, Z9 \
-	VBROADCASTSS 56(R8), Z4; VMAXPS Z18, Z4, Z18; VMAXPS Z19, Z4, Z19; VMAXPS Z20, Z4, Z20; VMAXPS Z21, Z4, Z21 \
-	VBROADCASTSS 60(R8), Z4; VMINPS Z18, Z4, Z18; VMINPS Z19, Z4, Z19; VMINPS Z20, Z4, Z20; VMINPS Z21, Z4, Z21 \
-	VBROADCASTSS 64(R8), Z4; VBROADCASTSS 68(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z18, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z19, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z20, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z21, Z13 \
-	VBROADCASTSS 72(R8), Z4; VADDPS Z4, Z10, Z10; VADDPS Z4, Z11, Z11; VADDPS Z4, Z12, Z12; VADDPS Z4, Z13, Z13 \
-	VBROADCASTSS 76(R8), Z4; VFNMADD231PS Z4, Z10, Z18; VFNMADD231PS Z4, Z11, Z19; VFNMADD231PS Z4, Z12, Z20; VFNMADD231PS Z4, Z13, Z21 \
-	VBROADCASTSS 80(R8), Z4; VFMADD231PS Z4, Z10, Z6; VFMADD231PS Z4, Z11, Z7; VFMADD231PS Z4, Z12, Z8; VFMADD231PS Z4, Z13, Z9 \
+	VBROADCASTSS 612(R8), Z4; VBROADCASTSS 4(R8), Z5; VCMPPS $17, Z4, Z22, K1; VBLENDMPS Z6, Z5, K1, Z6; VCMPPS $17, Z4, Z23, K1; VBLENDMPS Z7, Z5, K1, Z7; VCMPPS $17, Z4, Z24, K1; VBLENDMPS Z8, Z5, K1, Z8; VCMPPS $17, Z4, Z25, K1; VBLENDMPS Z9, Z5, K1, Z9 \
+	VBROADCASTSS 16(R8), Z4; VMAXPS Z18, Z4, Z18; VMAXPS Z19, Z4, Z19; VMAXPS Z20, Z4, Z20; VMAXPS Z21, Z4, Z21 \
+	VBROADCASTSS 20(R8), Z4; VMINPS Z18, Z4, Z18; VMINPS Z19, Z4, Z19; VMINPS Z20, Z4, Z20; VMINPS Z21, Z4, Z21 \
+	VBROADCASTSS 24(R8), Z4; VBROADCASTSS 132(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z18, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z19, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z20, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z21, Z13 \
+	VBROADCASTSS 136(R8), Z4; VADDPS Z4, Z10, Z10; VADDPS Z4, Z11, Z11; VADDPS Z4, Z12, Z12; VADDPS Z4, Z13, Z13 \
+	VBROADCASTSS 36(R8), Z4; VFNMADD231PS Z4, Z10, Z18; VFNMADD231PS Z4, Z11, Z19; VFNMADD231PS Z4, Z12, Z20; VFNMADD231PS Z4, Z13, Z21 \
+	VBROADCASTSS 40(R8), Z4; VFMADD231PS Z4, Z10, Z6; VFMADD231PS Z4, Z11, Z7; VFMADD231PS Z4, Z12, Z8; VFMADD231PS Z4, Z13, Z9 \
 	VSUBPS Z6, Z18, Z22; VSUBPS Z7, Z19, Z23; VSUBPS Z8, Z20, Z24; VSUBPS Z9, Z21, Z25 \
-	VBROADCASTSS 84(R8), Z4; VBROADCASTSS 88(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z25, Z4, Z29 \
-	VBROADCASTSS 92(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
-	VBROADCASTSS 96(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
-	VBROADCASTSS 100(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
+	VBROADCASTSS 616(R8), Z4; VBROADCASTSS 620(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z25, Z4, Z29 \
+	VBROADCASTSS 624(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
+	VBROADCASTSS 628(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
+	VBROADCASTSS 632(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
 	VMULPS Z22, Z22, Z22; VMULPS Z23, Z23, Z23; VMULPS Z24, Z24, Z24; VMULPS Z25, Z25, Z25 \
 	VFNMADD231PS Z22, Z26, Z6; VFNMADD231PS Z23, Z27, Z7; VFNMADD231PS Z24, Z28, Z8; VFNMADD231PS Z25, Z29, Z9 \
 	VSUBPS Z6, Z18, Z6; VSUBPS Z7, Z19, Z7; VSUBPS Z8, Z20, Z8; VSUBPS Z9, Z21, Z9 \
-	VBROADCASTSS 4(R8), Z4; VADDPS Z4, Z6, Z6; VADDPS Z4, Z7, Z7; VADDPS Z4, Z8, Z8; VADDPS Z4, Z9, Z9 \
+	VBROADCASTSS 8(R8), Z4; VADDPS Z4, Z6, Z6; VADDPS Z4, Z7, Z7; VADDPS Z4, Z8, Z8; VADDPS Z4, Z9, Z9 \
 	VSCALEFPS Z10, Z6, Z10; VSCALEFPS Z11, Z7, Z11; VSCALEFPS Z12, Z8, Z12; VSCALEFPS Z13, Z9, Z13 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
-	VBROADCASTSS 8(R8), Z4; VBROADCASTSS 4(R8), Z5; VCMPPS $0, Z4, Z14, K1; VBLENDMPS Z5, Z10, K1, Z10; VCMPPS $0, Z4, Z15, K1; VBLENDMPS Z5, Z11, K1, Z11; VCMPPS $0, Z4, Z16, K1; VBLENDMPS Z5, Z12, K1, Z12; VCMPPS $0, Z4, Z17, K1; VBLENDMPS Z5, Z13, K1, Z13 \
-	VBROADCASTSS 4(R8), Z4; VBROADCASTSS 4(R8), Z5; VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z10, K1, Z10; VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z5, Z11, K1, Z11; VCMPPS $0, Z4, Z8, K1; VBLENDMPS Z5, Z12, K1, Z12; VCMPPS $0, Z4, Z9, K1; VBLENDMPS Z5, Z13, K1, Z13 \
-	VBROADCASTSS 104(R8), Z4; VMULPS Z4, Z14, Z6; VMULPS Z4, Z15, Z7; VMULPS Z4, Z16, Z8; VMULPS Z4, Z17, Z9 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS 4(R8), Z4; VBROADCASTSS 8(R8), Z5; VCMPPS $0, Z4, Z14, K1; VBLENDMPS Z5, Z10, K1, Z10; VCMPPS $0, Z4, Z15, K1; VBLENDMPS Z5, Z11, K1, Z11; VCMPPS $0, Z4, Z16, K1; VBLENDMPS Z5, Z12, K1, Z12; VCMPPS $0, Z4, Z17, K1; VBLENDMPS Z5, Z13, K1, Z13 \
+	VBROADCASTSS 8(R8), Z4; VBROADCASTSS 8(R8), Z5; VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z10, K1, Z10; VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z5, Z11, K1, Z11; VCMPPS $0, Z4, Z8, K1; VBLENDMPS Z5, Z12, K1, Z12; VCMPPS $0, Z4, Z9, K1; VBLENDMPS Z5, Z13, K1, Z13 \
+	VBROADCASTSS 268(R8), Z4; VMULPS Z4, Z14, Z6; VMULPS Z4, Z15, Z7; VMULPS Z4, Z16, Z8; VMULPS Z4, Z17, Z9 \
 	VRNDSCALEPS $8, Z6, Z18; VRNDSCALEPS $8, Z7, Z19; VRNDSCALEPS $8, Z8, Z20; VRNDSCALEPS $8, Z9, Z21 \
-	VBROADCASTSS 12(R8), Z4; VMOVAPS Z10, Z22; VPTERNLOGD $0x78, Z4, Z0, Z22; VMOVAPS Z11, Z23; VPTERNLOGD $0x78, Z4, Z1, Z23; VMOVAPS Z12, Z24; VPTERNLOGD $0x78, Z4, Z2, Z24; VMOVAPS Z13, Z25; VPTERNLOGD $0x78, Z4, Z3, Z25 \
+	VBROADCASTSS (R8), Z4; VMOVAPS Z10, Z22; VPTERNLOGD $0x78, Z4, Z0, Z22; VMOVAPS Z11, Z23; VPTERNLOGD $0x78, Z4, Z1, Z23; VMOVAPS Z12, Z24; VPTERNLOGD $0x78, Z4, Z2, Z24; VMOVAPS Z13, Z25; VPTERNLOGD $0x78, Z4, Z3, Z25 \
 	VCMPPS $0, Z6, Z18, K1; VBLENDMPS Z10, Z22, K1, Z22; VCMPPS $0, Z7, Z19, K1; VBLENDMPS Z11, Z23, K1, Z23; VCMPPS $0, Z8, Z20, K1; VBLENDMPS Z12, Z24, K1, Z24; VCMPPS $0, Z9, Z21, K1; VBLENDMPS Z13, Z25, K1, Z25 \
-	VBROADCASTSS 108(R8), Z4; VBROADCASTSS (R8), Z5; VCMPPS $0, Z4, Z0, K1; VBLENDMPS Z10, Z5, K1, Z6; VCMPPS $0, Z4, Z1, K1; VBLENDMPS Z11, Z5, K1, Z7; VCMPPS $0, Z4, Z2, K1; VBLENDMPS Z12, Z5, K1, Z8; VCMPPS $0, Z4, Z3, K1; VBLENDMPS Z13, Z5, K1, Z9 \
+	VBROADCASTSS 256(R8), Z4; VBROADCASTSS 580(R8), Z5; VCMPPS $0, Z4, Z0, K1; VBLENDMPS Z10, Z5, K1, Z6; VCMPPS $0, Z4, Z1, K1; VBLENDMPS Z11, Z5, K1, Z7; VCMPPS $0, Z4, Z2, K1; VBLENDMPS Z12, Z5, K1, Z8; VCMPPS $0, Z4, Z3, K1; VBLENDMPS Z13, Z5, K1, Z9 \
 	VRNDSCALEPS $8, Z14, Z18; VRNDSCALEPS $8, Z15, Z19; VRNDSCALEPS $8, Z16, Z20; VRNDSCALEPS $8, Z17, Z21 \
-	VBROADCASTSS 8(R8), Z4; VCMPPS $17, Z4, Z0, K1; VBLENDMPS Z6, Z10, K1, Z10; VCMPPS $17, Z4, Z1, K1; VBLENDMPS Z7, Z11, K1, Z11; VCMPPS $17, Z4, Z2, K1; VBLENDMPS Z8, Z12, K1, Z12; VCMPPS $17, Z4, Z3, K1; VBLENDMPS Z9, Z13, K1, Z13 \
+	VBROADCASTSS 4(R8), Z4; VCMPPS $17, Z4, Z0, K1; VBLENDMPS Z6, Z10, K1, Z10; VCMPPS $17, Z4, Z1, K1; VBLENDMPS Z7, Z11, K1, Z11; VCMPPS $17, Z4, Z2, K1; VBLENDMPS Z8, Z12, K1, Z12; VCMPPS $17, Z4, Z3, K1; VBLENDMPS Z9, Z13, K1, Z13 \
 	VCMPPS $0, Z14, Z18, K1; VBLENDMPS Z22, Z10, K1, Z0; VCMPPS $0, Z15, Z19, K1; VBLENDMPS Z23, Z11, K1, Z1; VCMPPS $0, Z16, Z20, K1; VBLENDMPS Z24, Z12, K1, Z2; VCMPPS $0, Z17, Z21, K1; VBLENDMPS Z25, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop23 \
+done24: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_pow
 
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $64, R10 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
+	JMP wide_pow
+	DO_wide_powSwapped
 
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done26 \
+loop25: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
 	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z10, Z4, Z14; VANDNPS Z11, Z4, Z15; VANDNPS Z12, Z4, Z16; VANDNPS Z13, Z4, Z17 \
+	VBROADCASTSS (R8), Z4; VANDNPS Z10, Z4, Z14; VANDNPS Z11, Z4, Z15; VANDNPS Z12, Z4, Z16; VANDNPS Z13, Z4, Z17 \
 	VMINPS Z6, Z14, Z18; VMINPS Z7, Z15, Z19; VMINPS Z8, Z16, Z20; VMINPS Z9, Z17, Z21 \
 	VMAXPS Z14, Z6, Z22; VMAXPS Z15, Z7, Z23; VMAXPS Z16, Z8, Z24; VMAXPS Z17, Z9, Z25 \
 	VDIVPS Z22, Z18, Z22; VDIVPS Z23, Z19, Z23; VDIVPS Z24, Z20, Z24; VDIVPS Z25, Z21, Z25 \
-	VBROADCASTSS 8(R8), Z4; VBROADCASTSS 4(R8), Z5; VCMPPS $0, Z4, Z14, K1; VBLENDMPS Z14, Z5, K1, Z18; VCMPPS $0, Z4, Z15, K1; VBLENDMPS Z15, Z5, K1, Z19; VCMPPS $0, Z4, Z16, K1; VBLENDMPS Z16, Z5, K1, Z20; VCMPPS $0, Z4, Z17, K1; VBLENDMPS Z17, Z5, K1, Z21 \
+	VBROADCASTSS 4(R8), Z4; VBROADCASTSS 8(R8), Z5; VCMPPS $0, Z4, Z14, K1; VBLENDMPS Z14, Z5, K1, Z18; VCMPPS $0, Z4, Z15, K1; VBLENDMPS Z15, Z5, K1, Z19; VCMPPS $0, Z4, Z16, K1; VBLENDMPS Z16, Z5, K1, Z20; VCMPPS $0, Z4, Z17, K1; VBLENDMPS Z17, Z5, K1, Z21 \
 	VCMPPS $0, Z14, Z6, K1; VBLENDMPS Z18, Z22, K1, Z22; VCMPPS $0, Z15, Z7, K1; VBLENDMPS Z19, Z23, K1, Z23; VCMPPS $0, Z16, Z8, K1; VBLENDMPS Z20, Z24, K1, Z24; VCMPPS $0, Z17, Z9, K1; VBLENDMPS Z21, Z25, K1, Z25 \
 	VMULPS Z22, Z22, Z18; VMULPS Z23, Z23, Z19; VMULPS Z24, Z24, Z20; VMULPS Z25, Z25, Z21 \
-	VBROADCASTSS 112(R8), Z4; VBROADCASTSS 116(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z18, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z19, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z20, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z21, Z4, Z29 \
-	VBROADCASTSS 120(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
-	VBROADCASTSS 124(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
-	VBROADCASTSS 128(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
-	VBROADCASTSS 132(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
-	VBROADCASTSS 136(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
-	VBROADCASTSS 140(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 300(R8), Z4; VBROADCASTSS 304(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z18, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z19, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z20, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z21, Z4, Z29 \
+	VBROADCASTSS 308(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 312(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 316(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 320(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 324(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
+	VBROADCASTSS 328(R8), Z4; VFMADD132PS Z18, Z4, Z26; VFMADD132PS Z19, Z4, Z27; VFMADD132PS Z20, Z4, Z28; VFMADD132PS Z21, Z4, Z29 \
 	VMULPS Z18, Z26, Z18; VMULPS Z19, Z27, Z19; VMULPS Z20, Z28, Z20; VMULPS Z21, Z29, Z21 \
 	VFMADD231PS Z22, Z18, Z22; VFMADD231PS Z23, Z19, Z23; VFMADD231PS Z24, Z20, Z24; VFMADD231PS Z25, Z21, Z25 \
-	VBROADCASTSS 144(R8), Z4; VSUBPS Z22, Z4, Z18; VSUBPS Z23, Z4, Z19; VSUBPS Z24, Z4, Z20; VSUBPS Z25, Z4, Z21 \
+	VBROADCASTSS 208(R8), Z4; VSUBPS Z22, Z4, Z18; VSUBPS Z23, Z4, Z19; VSUBPS Z24, Z4, Z20; VSUBPS Z25, Z4, Z21 \
 	VCMPPS $30, Z14, Z6, K1; VBLENDMPS Z18, Z22, K1, Z22; VCMPPS $30, Z15, Z7, K1; VBLENDMPS Z19, Z23, K1, Z23; VCMPPS $30, Z16, Z8, K1; VBLENDMPS Z20, Z24, K1, Z24; VCMPPS $30, Z17, Z9, K1; VBLENDMPS Z21, Z25, K1, Z25 \
-	VBROADCASTSS 4(R8), Z4; VBROADCASTSS 12(R8), Z5; VPTERNLOGD $0x6c, Z5, Z4, Z10; VPTERNLOGD $0x6c, Z5, Z4, Z11; VPTERNLOGD $0x6c, Z5, Z4, Z12; VPTERNLOGD $0x6c, Z5, Z4, Z13 \
-	VBROADCASTSS 148(R8), Z4; VSUBPS Z22, Z4, Z6; VSUBPS Z23, Z4, Z7; VSUBPS Z24, Z4, Z8; VSUBPS Z25, Z4, Z9 \
-	VBROADCASTSS 8(R8), Z4; VCMPPS $17, Z4, Z10, K1; VBLENDMPS Z6, Z22, K1, Z22; VCMPPS $17, Z4, Z11, K1; VBLENDMPS Z7, Z23, K1, Z23; VCMPPS $17, Z4, Z12, K1; VBLENDMPS Z8, Z24, K1, Z24; VCMPPS $17, Z4, Z13, K1; VBLENDMPS Z9, Z25, K1, Z25 \
-	VBROADCASTSS 12(R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
+	VBROADCASTSS 8(R8), Z4; VBROADCASTSS (R8), Z5; VPTERNLOGD $0x6c, Z5, Z4, Z10; VPTERNLOGD $0x6c, Z5, Z4, Z11; VPTERNLOGD $0x6c, Z5, Z4, Z12; VPTERNLOGD $0x6c, Z5, Z4, Z13 \
+	VBROADCASTSS 296(R8), Z4; VSUBPS Z22, Z4, Z6; VSUBPS Z23, Z4, Z7; VSUBPS Z24, Z4, Z8; VSUBPS Z25, Z4, Z9 \
+	VBROADCASTSS 4(R8), Z4; VCMPPS $17, Z4, Z10, K1; VBLENDMPS Z6, Z22, K1, Z22; VCMPPS $17, Z4, Z11, K1; VBLENDMPS Z7, Z23, K1, Z23; VCMPPS $17, Z4, Z12, K1; VBLENDMPS Z8, Z24, K1, Z24; VCMPPS $17, Z4, Z13, K1; VBLENDMPS Z9, Z25, K1, Z25 \
+	VBROADCASTSS (R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop25 \
+done26: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan2
 
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $64, R10 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP wide_atan2
+	DO_wide_atan2Swapped
 
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9)(SI*1), Z0; VMOVUPS 64(R9)(SI*1), Z1; VMOVUPS 128(R9)(SI*1), Z2; VMOVUPS 192(R9)(SI*1), Z3; VMOVUPS 256(R9)(SI*1), Z4; VMOVUPS 320(R9)(SI*1), Z5; VMOVUPS 384(R9)(SI*1), Z6; VMOVUPS 448(R9)(SI*1), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VBROADCASTSS (R9), Z8 \
-	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9), Z0; VMOVUPS 64(R9), Z1; VMOVUPS 128(R9), Z2; VMOVUPS 192(R9), Z3; VMOVUPS 256(R9), Z4; VMOVUPS 320(R9), Z5; VMOVUPS 384(R9), Z6; VMOVUPS 448(R9), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Z0, (R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VXORPS Z8, Z0, Z0; VXORPS Z8, Z1, Z1; VXORPS Z8, Z2, Z2; VXORPS Z8, Z3, Z3; VXORPS Z8, Z4, Z4; VXORPS Z8, Z5, Z5; VXORPS Z8, Z6, Z6; VXORPS Z8, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 8(R8), Z8; VADDPS Z8, Z0, Z10; VADDPS Z8, Z1, Z11; VADDPS Z8, Z2, Z12; VADDPS Z8, Z3, Z13; VADDPS Z8, Z4, Z14; VADDPS Z8, Z5, Z15; VADDPS Z8, Z6, Z16; VADDPS Z8, Z7, Z17 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $30, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z10; VCMPPS $30, Z8, Z1, K1; VBLENDMPS Z9, Z11, K1, Z11; VCMPPS $30, Z8, Z2, K1; VBLENDMPS Z9, Z12, K1, Z12; VCMPPS $30, Z8, Z3, K1; VBLENDMPS Z9, Z13, K1, Z13; VCMPPS $30, Z8, Z4, K1; VBLENDMPS Z9, Z14, K1, Z14; VCMPPS $30, Z8, Z5, K1; VBLENDMPS Z9, Z15, K1, Z15; VCMPPS $30, Z8, Z6, K1; VBLENDMPS Z9, Z16, K1, Z16; VCMPPS $30, Z8, Z7, K1; VBLENDMPS Z9, Z17, K1, Z17 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 16(R8), Z9; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z9, Z11, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z9, Z12, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z9, Z13, K1, Z3; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z9, Z14, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z9, Z15, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z9, Z16, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z9, Z17, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VRNDSCALEPS $9, Z0, Z0; VRNDSCALEPS $9, Z1, Z1; VRNDSCALEPS $9, Z2, Z2; VRNDSCALEPS $9, Z3, Z3; VRNDSCALEPS $9, Z4, Z4; VRNDSCALEPS $9, Z5, Z5; VRNDSCALEPS $9, Z6, Z6; VRNDSCALEPS $9, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VRNDSCALEPS $10, Z0, Z0; VRNDSCALEPS $10, Z1, Z1; VRNDSCALEPS $10, Z2, Z2; VRNDSCALEPS $10, Z3, Z3; VRNDSCALEPS $10, Z4, Z4; VRNDSCALEPS $10, Z5, Z5; VRNDSCALEPS $10, Z6, Z6; VRNDSCALEPS $10, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMULPS Z0, Z0, Z0; VMULPS Z1, Z1, Z1; VMULPS Z2, Z2, Z2; VMULPS Z3, Z3, Z3; VMULPS Z4, Z4, Z4; VMULPS Z5, Z5, Z5; VMULPS Z6, Z6, Z6; VMULPS Z7, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VSQRTPS Z0, Z0; VSQRTPS Z1, Z1; VSQRTPS Z2, Z2; VSQRTPS Z3, Z3; VSQRTPS Z4, Z4; VSQRTPS Z5, Z5; VSQRTPS Z6, Z6; VSQRTPS Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 56(R8), Z8; VMAXPS Z0, Z8, Z0; VMAXPS Z1, Z8, Z1; VMAXPS Z2, Z8, Z2; VMAXPS Z3, Z8, Z3; VMAXPS Z4, Z8, Z4; VMAXPS Z5, Z8, Z5; VMAXPS Z6, Z8, Z6; VMAXPS Z7, Z8, Z7 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PS Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PS Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PS Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PS Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z7, Z17 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z10, Z18; VADDPS Z8, Z11, Z19; VADDPS Z8, Z12, Z20; VADDPS Z8, Z13, Z21; VADDPS Z8, Z14, Z22; VADDPS Z8, Z15, Z23; VADDPS Z8, Z16, Z24; VADDPS Z8, Z17, Z25 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PS Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z7, Z8, Z25 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z0, Z8, Z18; VFMADD132PS Z1, Z8, Z19; VFMADD132PS Z2, Z8, Z20; VFMADD132PS Z3, Z8, Z21; VFMADD132PS Z4, Z8, Z22; VFMADD132PS Z5, Z8, Z23; VFMADD132PS Z6, Z8, Z24; VFMADD132PS Z7, Z8, Z25 \
-	VMULPS Z0, Z18, Z0; VMULPS Z1, Z19, Z1; VMULPS Z2, Z20, Z2; VMULPS Z3, Z21, Z3; VMULPS Z4, Z22, Z4; VMULPS Z5, Z23, Z5; VMULPS Z6, Z24, Z6; VMULPS Z7, Z25, Z7 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z10, Z18; VPERMPS Z8, Z11, Z19; VPERMPS Z8, Z12, Z20; VPERMPS Z8, Z13, Z21; VPERMPS Z8, Z14, Z22; VPERMPS Z8, Z15, Z23; VPERMPS Z8, Z16, Z24; VPERMPS Z8, Z17, Z25 \
-	VFMADD231PS Z0, Z18, Z18; VFMADD231PS Z1, Z19, Z19; VFMADD231PS Z2, Z20, Z20; VFMADD231PS Z3, Z21, Z21; VFMADD231PS Z4, Z22, Z22; VFMADD231PS Z5, Z23, Z23; VFMADD231PS Z6, Z24, Z24; VFMADD231PS Z7, Z25, Z25 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VSCALEFPS Z10, Z18, Z0; VSCALEFPS Z11, Z19, Z1; VSCALEFPS Z12, Z20, Z2; VSCALEFPS Z13, Z21, Z3; VSCALEFPS Z14, Z22, Z4; VSCALEFPS Z15, Z23, Z5; VSCALEFPS Z16, Z24, Z6; VSCALEFPS Z17, Z25, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 256(R8), Z8; VMAXPS Z0, Z8, Z10; VMAXPS Z1, Z8, Z11; VMAXPS Z2, Z8, Z12; VMAXPS Z3, Z8, Z13 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 68(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 72(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VBROADCASTSS 280(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 284(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 288(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 292(R8), Z8; VMULPS Z8, Z18, Z18; VMULPS Z8, Z19, Z19; VMULPS Z8, Z20, Z20; VMULPS Z8, Z21, Z21 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 296(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z0, Z18, K1, Z0; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z1, Z19, K1, Z1; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z2, Z20, K1, Z2; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z3, Z21, K1, Z3 \
-	VBROADCASTSS 256(R8), Z8; VMAXPS Z4, Z8, Z10; VMAXPS Z5, Z8, Z11; VMAXPS Z6, Z8, Z12; VMAXPS Z7, Z8, Z13 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 68(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 72(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VBROADCASTSS 280(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 284(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 288(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 292(R8), Z8; VMULPS Z8, Z18, Z18; VMULPS Z8, Z19, Z19; VMULPS Z8, Z20, Z20; VMULPS Z8, Z21, Z21 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 296(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z4, Z18, K1, Z4; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z5, Z19, K1, Z5; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z6, Z20, K1, Z6; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z7, Z21, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
-	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
-	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
-	VBROADCASTSS 76(R8), Z8; VFMADD231PS Z8, Z14, Z0; VFMADD231PS Z8, Z15, Z1; VFMADD231PS Z8, Z16, Z2; VFMADD231PS Z8, Z17, Z3 \
-	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
-	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
-	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
-	VBROADCASTSS 76(R8), Z8; VFMADD231PS Z8, Z14, Z4; VFMADD231PS Z8, Z15, Z5; VFMADD231PS Z8, Z16, Z6; VFMADD231PS Z8, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 4(R8), Z4; VADDPS Z4, Z0, Z6; VADDPS Z4, Z1, Z7; VADDPS Z4, Z2, Z8; VADDPS Z4, Z3, Z9 \
-	VBROADCASTSS 16(R8), Z4; VADDPS Z4, Z6, Z10; VADDPS Z4, Z7, Z11; VADDPS Z4, Z8, Z12; VADDPS Z4, Z9, Z13 \
-	VSUBPS Z10, Z0, Z10; VSUBPS Z11, Z1, Z11; VSUBPS Z12, Z2, Z12; VSUBPS Z13, Z3, Z13 \
-	VDIVPS Z6, Z10, Z10; VDIVPS Z7, Z11, Z11; VDIVPS Z8, Z12, Z12; VDIVPS Z9, Z13, Z13 \
-	VBROADCASTSS 8(R8), Z4; VCMPPS $3, Z10, Z10, K1; VBLENDMPS Z4, Z10, K1, Z10; VCMPPS $3, Z11, Z11, K1; VBLENDMPS Z4, Z11, K1, Z11; VCMPPS $3, Z12, Z12, K1; VBLENDMPS Z4, Z12, K1, Z12; VCMPPS $3, Z13, Z13, K1; VBLENDMPS Z4, Z13, K1, Z13 \
-	VGETMANTPS $15, Z6, Z14; VGETMANTPS $15, Z7, Z15; VGETMANTPS $15, Z8, Z16; VGETMANTPS $15, Z9, Z17 \
-	VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7; VGETEXPPS Z8, Z8; VGETEXPPS Z9, Z9 \
-	VGETEXPPS Z14, Z18; VGETEXPPS Z15, Z19; VGETEXPPS Z16, Z20; VGETEXPPS Z17, Z21 \
-	VSUBPS Z18, Z6, Z18; VSUBPS Z19, Z7, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z9, Z21 \
-	VBROADCASTSS 16(R8), Z4; VADDPS Z4, Z14, Z6; VADDPS Z4, Z15, Z7; VADDPS Z4, Z16, Z8; VADDPS Z4, Z17, Z9 \
-	VBROADCASTSS 4(R8), Z4; VADDPS Z4, Z14, Z14; VADDPS Z4, Z15, Z15; VADDPS Z4, Z16, Z16; VADDPS Z4, Z17, Z17 \
-	VDIVPS Z14, Z6, Z14; VDIVPS Z15, Z7, Z15; VDIVPS Z16, Z8, Z16; VDIVPS Z17, Z9, Z17 \
-	VMULPS Z14, Z14, Z22; VMULPS Z15, Z15, Z23; VMULPS Z16, Z16, Z24; VMULPS Z17, Z17, Z25 \
-	VBROADCASTSS 300(R8), Z4; VBROADCASTSS 304(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PS Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PS Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PS Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PS Z25, Z4, Z29 \
-	VBROADCASTSS 308(R8), Z4; VFMADD132PS Z22, Z4, Z26; VFMADD132PS Z23, Z4, Z27; VFMADD132PS Z24, Z4, Z28; VFMADD132PS Z25, Z4, Z29 \
-	VFNMADD132PS Z22, Z6, Z26; VFNMADD132PS Z23, Z7, Z27; VFNMADD132PS Z24, Z8, Z28; VFNMADD132PS Z25, Z9, Z29 \
-	VFNMADD231PS Z26, Z14, Z6; VFNMADD231PS Z27, Z15, Z7; VFNMADD231PS Z28, Z16, Z8; VFNMADD231PS Z29, Z17, Z9 \
-	VBROADCASTSS 76(R8), Z4; VFMADD231PS Z4, Z18, Z6; VFMADD231PS Z4, Z19, Z7; VFMADD231PS Z4, Z20, Z8; VFMADD231PS Z4, Z21, Z9 \
-	VADDPS Z10, Z6, Z10; VADDPS Z11, Z7, Z11; VADDPS Z12, Z8, Z12; VADDPS Z13, Z9, Z13 \
-	VBROADCASTSS 8(R8), Z4; VCMPPS $0, Z4, Z0, K1; VBLENDMPS Z0, Z10, K1, Z0; VCMPPS $0, Z4, Z1, K1; VBLENDMPS Z1, Z11, K1, Z1; VCMPPS $0, Z4, Z2, K1; VBLENDMPS Z2, Z12, K1, Z2; VCMPPS $0, Z4, Z3, K1; VBLENDMPS Z3, Z13, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
-	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
-	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
-	VBROADCASTSS 64(R8), Z8; VFMADD132PS Z8, Z14, Z0; VFMADD132PS Z8, Z15, Z1; VFMADD132PS Z8, Z16, Z2; VFMADD132PS Z8, Z17, Z3 \
-	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
-	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
-	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
-	VBROADCASTSS 64(R8), Z8; VFMADD132PS Z8, Z14, Z4; VFMADD132PS Z8, Z15, Z5; VFMADD132PS Z8, Z16, Z6; VFMADD132PS Z8, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z10; VGETMANTPS $15, Z1, Z11; VGETMANTPS $15, Z2, Z12; VGETMANTPS $15, Z3, Z13 \
-	VGETEXPPS Z0, Z0; VGETEXPPS Z1, Z1; VGETEXPPS Z2, Z2; VGETEXPPS Z3, Z3 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z0, Z14; VSUBPS Z15, Z1, Z15; VSUBPS Z16, Z2, Z16; VSUBPS Z17, Z3, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z0; VADDPS Z8, Z11, Z1; VADDPS Z8, Z12, Z2; VADDPS Z8, Z13, Z3 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z0, Z10; VDIVPS Z11, Z1, Z11; VDIVPS Z12, Z2, Z12; VDIVPS Z13, Z3, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z0, Z22; VFNMADD132PS Z19, Z1, Z23; VFNMADD132PS Z20, Z2, Z24; VFNMADD132PS Z21, Z3, Z25 \
-	VFNMADD231PS Z22, Z10, Z0; VFNMADD231PS Z23, Z11, Z1; VFNMADD231PS Z24, Z12, Z2; VFNMADD231PS Z25, Z13, Z3 \
-	VBROADCASTSS 312(R8), Z8; VMULPS Z8, Z14, Z10; VMULPS Z8, Z15, Z11; VMULPS Z8, Z16, Z12; VMULPS Z8, Z17, Z13 \
-	VBROADCASTSS 316(R8), Z8; VFMADD231PS Z8, Z0, Z10; VFMADD231PS Z8, Z1, Z11; VFMADD231PS Z8, Z2, Z12; VFMADD231PS Z8, Z3, Z13 \
-	VBROADCASTSS 320(R8), Z8; VMOVAPS Z10, Z0; VFMADD231PS Z8, Z14, Z0; VMOVAPS Z11, Z1; VFMADD231PS Z8, Z15, Z1; VMOVAPS Z12, Z2; VFMADD231PS Z8, Z16, Z2; VMOVAPS Z13, Z3; VFMADD231PS Z8, Z17, Z3 \
-	VGETMANTPS $15, Z4, Z10; VGETMANTPS $15, Z5, Z11; VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
-	VGETEXPPS Z4, Z4; VGETEXPPS Z5, Z5; VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
-	VGETEXPPS Z10, Z14; VGETEXPPS Z11, Z15; VGETEXPPS Z12, Z16; VGETEXPPS Z13, Z17 \
-	VSUBPS Z14, Z4, Z14; VSUBPS Z15, Z5, Z15; VSUBPS Z16, Z6, Z16; VSUBPS Z17, Z7, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z10, Z4; VADDPS Z8, Z11, Z5; VADDPS Z8, Z12, Z6; VADDPS Z8, Z13, Z7 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13 \
-	VDIVPS Z10, Z4, Z10; VDIVPS Z11, Z5, Z11; VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 300(R8), Z8; VBROADCASTSS 304(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 308(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VFNMADD132PS Z18, Z4, Z22; VFNMADD132PS Z19, Z5, Z23; VFNMADD132PS Z20, Z6, Z24; VFNMADD132PS Z21, Z7, Z25 \
-	VFNMADD231PS Z22, Z10, Z4; VFNMADD231PS Z23, Z11, Z5; VFNMADD231PS Z24, Z12, Z6; VFNMADD231PS Z25, Z13, Z7 \
-	VBROADCASTSS 312(R8), Z8; VMULPS Z8, Z14, Z10; VMULPS Z8, Z15, Z11; VMULPS Z8, Z16, Z12; VMULPS Z8, Z17, Z13 \
-	VBROADCASTSS 316(R8), Z8; VFMADD231PS Z8, Z4, Z10; VFMADD231PS Z8, Z5, Z11; VFMADD231PS Z8, Z6, Z12; VFMADD231PS Z8, Z7, Z13 \
-	VBROADCASTSS 320(R8), Z8; VMOVAPS Z10, Z4; VFMADD231PS Z8, Z14, Z4; VMOVAPS Z11, Z5; VFMADD231PS Z8, Z15, Z5; VMOVAPS Z12, Z6; VFMADD231PS Z8, Z16, Z6; VMOVAPS Z13, Z7; VFMADD231PS Z8, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
-	VBROADCASTSS 324(R8), Z4; VBROADCASTSS 68(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
-	VBROADCASTSS 72(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
-	VBROADCASTSS 144(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 328(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 332(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
-	VBROADCASTSS 336(R8), Z4; VBROADCASTSS 340(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 344(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
-	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
-	VBROADCASTSS 348(R8), Z4; VBROADCASTSS 352(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 356(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 360(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 4(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
-	VBROADCASTSS 364(R8), Z4; VORPS Z4, Z10, Z18; VORPS Z4, Z11, Z19; VORPS Z4, Z12, Z20; VORPS Z4, Z13, Z21 \
-	VCMPPS $0, Z10, Z18, K1; VBLENDMPS Z14, Z6, K1, Z6; VCMPPS $0, Z11, Z19, K1; VBLENDMPS Z15, Z7, K1, Z7; VCMPPS $0, Z12, Z20, K1; VBLENDMPS Z16, Z8, K1, Z8; VCMPPS $0, Z13, Z21, K1; VBLENDMPS Z17, Z9, K1, Z9 \
-	VPSLLD $30, Z10, Z10; VPSLLD $30, Z11, Z11; VPSLLD $30, Z12, Z12; VPSLLD $30, Z13, Z13 \
-	VBROADCASTSS 12(R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
-	VBROADCASTSS 12(R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z10; VPTERNLOGD $0x78, Z4, Z1, Z11; VPTERNLOGD $0x78, Z4, Z2, Z12; VPTERNLOGD $0x78, Z4, Z3, Z13 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
-	VBROADCASTSS 368(R8), Z4; VBROADCASTSS 108(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
-	VBROADCASTSS 324(R8), Z4; VBROADCASTSS 372(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
-	VBROADCASTSS 376(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
-	VBROADCASTSS 144(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 328(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 332(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
-	VBROADCASTSS 336(R8), Z4; VBROADCASTSS 340(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 344(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
-	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
-	VBROADCASTSS 348(R8), Z4; VBROADCASTSS 352(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 356(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 360(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 4(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
-	VBROADCASTSS 364(R8), Z4; VORPS Z4, Z10, Z18; VORPS Z4, Z11, Z19; VORPS Z4, Z12, Z20; VORPS Z4, Z13, Z21 \
-	VCMPPS $0, Z10, Z18, K1; VBLENDMPS Z14, Z6, K1, Z6; VCMPPS $0, Z11, Z19, K1; VBLENDMPS Z15, Z7, K1, Z7; VCMPPS $0, Z12, Z20, K1; VBLENDMPS Z16, Z8, K1, Z8; VCMPPS $0, Z13, Z21, K1; VBLENDMPS Z17, Z9, K1, Z9 \
-	VPSLLD $30, Z10, Z10; VPSLLD $30, Z11, Z11; VPSLLD $30, Z12, Z12; VPSLLD $30, Z13, Z13 \
-	VBROADCASTSS 12(R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
-	VBROADCASTSS 368(R8), Z4; VBROADCASTSS 108(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z10, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z11, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z12, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z13, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
-	VBROADCASTSS 324(R8), Z4; VBROADCASTSS 68(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PS Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PS Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PS Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PS Z4, Z9, Z13 \
-	VBROADCASTSS 72(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
-	VBROADCASTSS 144(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 328(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VBROADCASTSS 332(R8), Z4; VFNMADD231PS Z4, Z14, Z6; VFNMADD231PS Z4, Z15, Z7; VFNMADD231PS Z4, Z16, Z8; VFNMADD231PS Z4, Z17, Z9 \
-	VMULPS Z6, Z6, Z14; VMULPS Z7, Z7, Z15; VMULPS Z8, Z8, Z16; VMULPS Z9, Z9, Z17 \
-	VBROADCASTSS 336(R8), Z4; VBROADCASTSS 340(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 344(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
-	VFMADD231PS Z6, Z18, Z6; VFMADD231PS Z7, Z19, Z7; VFMADD231PS Z8, Z20, Z8; VFMADD231PS Z9, Z21, Z9 \
-	VBROADCASTSS 348(R8), Z4; VBROADCASTSS 352(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 356(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 360(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 4(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
-	VBROADCASTSS 12(R8), Z4; VXORPS Z4, Z14, Z18; VXORPS Z4, Z15, Z19; VXORPS Z4, Z16, Z20; VXORPS Z4, Z17, Z21 \
-	VBROADCASTSS 364(R8), Z4; VORPS Z4, Z10, Z22; VORPS Z4, Z11, Z23; VORPS Z4, Z12, Z24; VORPS Z4, Z13, Z25 \
-	VCMPPS $0, Z10, Z22, K1; VBLENDMPS Z18, Z6, K1, Z18; VCMPPS $0, Z11, Z23, K1; VBLENDMPS Z19, Z7, K1, Z19; VCMPPS $0, Z12, Z24, K1; VBLENDMPS Z20, Z8, K1, Z20; VCMPPS $0, Z13, Z25, K1; VBLENDMPS Z21, Z9, K1, Z21 \
-	VBROADCASTSS 364(R8), Z4; VORPS Z4, Z10, Z22; VORPS Z4, Z11, Z23; VORPS Z4, Z12, Z24; VORPS Z4, Z13, Z25 \
-	VCMPPS $0, Z10, Z22, K1; VBLENDMPS Z6, Z14, K1, Z14; VCMPPS $0, Z11, Z23, K1; VBLENDMPS Z7, Z15, K1, Z15; VCMPPS $0, Z12, Z24, K1; VBLENDMPS Z8, Z16, K1, Z16; VCMPPS $0, Z13, Z25, K1; VBLENDMPS Z9, Z17, K1, Z17 \
-	VDIVPS Z14, Z18, Z14; VDIVPS Z15, Z19, Z15; VDIVPS Z16, Z20, Z16; VDIVPS Z17, Z21, Z17 \
-	VBROADCASTSS 12(R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z14; VPTERNLOGD $0x78, Z4, Z1, Z15; VPTERNLOGD $0x78, Z4, Z2, Z16; VPTERNLOGD $0x78, Z4, Z3, Z17 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z0; VANDNPS Z1, Z4, Z1; VANDNPS Z2, Z4, Z2; VANDNPS Z3, Z4, Z3 \
-	VBROADCASTSS 368(R8), Z4; VBROADCASTSS 108(R8), Z5; VCMPPS $30, Z4, Z0, K1; VBLENDMPS Z5, Z14, K1, Z0; VCMPPS $30, Z4, Z1, K1; VBLENDMPS Z5, Z15, K1, Z1; VCMPPS $30, Z4, Z2, K1; VBLENDMPS Z5, Z16, K1, Z2; VCMPPS $30, Z4, Z3, K1; VBLENDMPS Z5, Z17, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 104(R8), Z8; VBROADCASTSS 104(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PS Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
-	VSQRTPS Z18, Z14; VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z10, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17 \
-	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VMULPS Z18, Z22, Z18; VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21 \
-	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
-	VBROADCASTSS 48(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PS Z8, Z17, Z21 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 104(R8), Z8; VBROADCASTSS 104(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PS Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17 \
-	VMULPS Z10, Z10, Z18; VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
-	VSQRTPS Z18, Z14; VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z10, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17 \
-	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25 \
-	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z18, Z8, Z22; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25 \
-	VMULPS Z18, Z22, Z18; VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21 \
-	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
-	VBROADCASTSS 48(R8), Z8; VBROADCASTSS 144(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PS Z8, Z17, Z21 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z11; VANDNPS Z1, Z8, Z12; VANDNPS Z2, Z8, Z13; VANDNPS Z3, Z8, Z14 \
-	VBROADCASTSS 104(R8), Z8; VBROADCASTSS 104(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PS Z8, Z14, Z18 \
-	VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21; VMULPS Z14, Z14, Z22 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z22, K1, Z22 \
-	VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17; VSQRTPS Z22, Z18 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z14, K1, Z18 \
-	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PS Z22, Z8, Z26 \
-	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21; VMULPS Z22, Z26, Z22 \
-	VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17; VFMADD231PS Z18, Z22, Z18 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z15; VPTERNLOGD $0x78, Z8, Z1, Z16; VPTERNLOGD $0x78, Z8, Z2, Z17; VPTERNLOGD $0x78, Z8, Z3, Z18 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 148(R8), Z9; VBROADCASTSS 8(R8), Z10; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z9, Z10, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z9, Z10, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z9, Z10, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z9, Z10, K1, Z3 \
-	VBROADCASTSS 48(R8), Z8; VFMADD231PS Z8, Z15, Z0; VFMADD231PS Z8, Z16, Z1; VFMADD231PS Z8, Z17, Z2; VFMADD231PS Z8, Z18, Z3 \
-	VBROADCASTSS 144(R8), Z8; VSUBPS Z15, Z8, Z15; VSUBPS Z16, Z8, Z16; VSUBPS Z17, Z8, Z17; VSUBPS Z18, Z8, Z18 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z0, Z15, K1, Z0; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z1, Z16, K1, Z1; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z2, Z17, K1, Z2; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z3, Z18, K1, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z11; VANDNPS Z5, Z8, Z12; VANDNPS Z6, Z8, Z13; VANDNPS Z7, Z8, Z14 \
-	VBROADCASTSS 104(R8), Z8; VBROADCASTSS 104(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PS Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PS Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PS Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PS Z8, Z14, Z18 \
-	VMULPS Z11, Z11, Z19; VMULPS Z12, Z12, Z20; VMULPS Z13, Z13, Z21; VMULPS Z14, Z14, Z22 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z22, K1, Z22 \
-	VSQRTPS Z19, Z15; VSQRTPS Z20, Z16; VSQRTPS Z21, Z17; VSQRTPS Z22, Z18 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z11, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z12, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z13, K1, Z17; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z18, Z14, K1, Z18 \
-	VBROADCASTSS 380(R8), Z8; VBROADCASTSS 384(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PS Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PS Z22, Z8, Z26 \
-	VBROADCASTSS 388(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VBROADCASTSS 392(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VBROADCASTSS 396(R8), Z8; VFMADD132PS Z19, Z8, Z23; VFMADD132PS Z20, Z8, Z24; VFMADD132PS Z21, Z8, Z25; VFMADD132PS Z22, Z8, Z26 \
-	VMULPS Z19, Z23, Z19; VMULPS Z20, Z24, Z20; VMULPS Z21, Z25, Z21; VMULPS Z22, Z26, Z22 \
-	VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17; VFMADD231PS Z18, Z22, Z18 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z15; VPTERNLOGD $0x78, Z8, Z5, Z16; VPTERNLOGD $0x78, Z8, Z6, Z17; VPTERNLOGD $0x78, Z8, Z7, Z18 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 148(R8), Z9; VBROADCASTSS 8(R8), Z10; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z9, Z10, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z9, Z10, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z9, Z10, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z9, Z10, K1, Z7 \
-	VBROADCASTSS 48(R8), Z8; VFMADD231PS Z8, Z15, Z4; VFMADD231PS Z8, Z16, Z5; VFMADD231PS Z8, Z17, Z6; VFMADD231PS Z8, Z18, Z7 \
-	VBROADCASTSS 144(R8), Z8; VSUBPS Z15, Z8, Z15; VSUBPS Z16, Z8, Z16; VSUBPS Z17, Z8, Z17; VSUBPS Z18, Z8, Z18 \
-	VBROADCASTSS 104(R8), Z8; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z4, Z15, K1, Z4; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z5, Z16, K1, Z5; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z6, Z17, K1, Z6; VCMPPS $30, Z8, Z14, K1; VBLENDMPS Z7, Z18, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 4(R8), Z8; VMINPS Z10, Z8, Z14; VMINPS Z11, Z8, Z15; VMINPS Z12, Z8, Z16; VMINPS Z13, Z8, Z17 \
-	VBROADCASTSS 4(R8), Z8; VMAXPS Z10, Z8, Z18; VMAXPS Z11, Z8, Z19; VMAXPS Z12, Z8, Z20; VMAXPS Z13, Z8, Z21 \
-	VDIVPS Z18, Z14, Z18; VDIVPS Z19, Z15, Z19; VDIVPS Z20, Z16, Z20; VDIVPS Z21, Z17, Z21 \
-	VMULPS Z18, Z18, Z14; VMULPS Z19, Z19, Z15; VMULPS Z20, Z20, Z16; VMULPS Z21, Z21, Z17 \
-	VBROADCASTSS 112(R8), Z8; VBROADCASTSS 116(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 120(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 124(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 128(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 132(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 136(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 140(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
-	VFMADD231PS Z18, Z14, Z18; VFMADD231PS Z19, Z15, Z19; VFMADD231PS Z20, Z16, Z20; VFMADD231PS Z21, Z17, Z21 \
-	VBROADCASTSS 144(R8), Z8; VSUBPS Z18, Z8, Z14; VSUBPS Z19, Z8, Z15; VSUBPS Z20, Z8, Z16; VSUBPS Z21, Z8, Z17 \
-	VBROADCASTSS 4(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z0; VPTERNLOGD $0x6c, Z8, Z19, Z1; VPTERNLOGD $0x6c, Z8, Z20, Z2; VPTERNLOGD $0x6c, Z8, Z21, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 4(R8), Z8; VMINPS Z10, Z8, Z14; VMINPS Z11, Z8, Z15; VMINPS Z12, Z8, Z16; VMINPS Z13, Z8, Z17 \
-	VBROADCASTSS 4(R8), Z8; VMAXPS Z10, Z8, Z18; VMAXPS Z11, Z8, Z19; VMAXPS Z12, Z8, Z20; VMAXPS Z13, Z8, Z21 \
-	VDIVPS Z18, Z14, Z18; VDIVPS Z19, Z15, Z19; VDIVPS Z20, Z16, Z20; VDIVPS Z21, Z17, Z21 \
-	VMULPS Z18, Z18, Z14; VMULPS Z19, Z19, Z15; VMULPS Z20, Z20, Z16; VMULPS Z21, Z21, Z17 \
-	VBROADCASTSS 112(R8), Z8; VBROADCASTSS 116(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 120(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 124(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 128(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 132(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 136(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 140(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
-	VFMADD231PS Z18, Z14, Z18; VFMADD231PS Z19, Z15, Z19; VFMADD231PS Z20, Z16, Z20; VFMADD231PS Z21, Z17, Z21 \
-	VBROADCASTSS 144(R8), Z8; VSUBPS Z18, Z8, Z14; VSUBPS Z19, Z8, Z15; VSUBPS Z20, Z8, Z16; VSUBPS Z21, Z8, Z17 \
-	VBROADCASTSS 4(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z14, Z18, K1, Z18; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z15, Z19, K1, Z19; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z16, Z20, K1, Z20; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z17, Z21, K1, Z21 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z4; VPTERNLOGD $0x6c, Z8, Z19, Z5; VPTERNLOGD $0x6c, Z8, Z20, Z6; VPTERNLOGD $0x6c, Z8, Z21, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 68(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 72(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VBROADCASTSS 280(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 284(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 288(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 400(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
-	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
-	VADDPS Z18, Z18, Z18; VADDPS Z19, Z19, Z19; VADDPS Z20, Z20, Z20; VADDPS Z21, Z21, Z21 \
-	VBROADCASTSS 104(R8), Z8; VFMADD231PS Z8, Z10, Z18; VFMADD231PS Z8, Z11, Z19; VFMADD231PS Z8, Z12, Z20; VFMADD231PS Z8, Z13, Z21 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z18; VPTERNLOGD $0x78, Z8, Z1, Z19; VPTERNLOGD $0x78, Z8, Z2, Z20; VPTERNLOGD $0x78, Z8, Z3, Z21 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 296(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z0, Z18, K1, Z0; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z1, Z19, K1, Z1; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z2, Z20, K1, Z2; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z3, Z21, K1, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 68(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 72(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z14, Z10; VFNMADD231PS Z8, Z15, Z11; VFNMADD231PS Z8, Z16, Z12; VFNMADD231PS Z8, Z17, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VBROADCASTSS 280(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VBROADCASTSS 284(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 288(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 400(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
-	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
-	VADDPS Z18, Z18, Z18; VADDPS Z19, Z19, Z19; VADDPS Z20, Z20, Z20; VADDPS Z21, Z21, Z21 \
-	VBROADCASTSS 104(R8), Z8; VFMADD231PS Z8, Z10, Z18; VFMADD231PS Z8, Z11, Z19; VFMADD231PS Z8, Z12, Z20; VFMADD231PS Z8, Z13, Z21 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z18; VPTERNLOGD $0x78, Z8, Z5, Z19; VPTERNLOGD $0x78, Z8, Z6, Z20; VPTERNLOGD $0x78, Z8, Z7, Z21 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 296(R8), Z8; VCMPPS $17, Z8, Z10, K1; VBLENDMPS Z4, Z18, K1, Z4; VCMPPS $17, Z8, Z11, K1; VBLENDMPS Z5, Z19, K1, Z5; VCMPPS $17, Z8, Z12, K1; VBLENDMPS Z6, Z20, K1, Z6; VCMPPS $17, Z8, Z13, K1; VBLENDMPS Z7, Z21, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z0; VANDNPS Z1, Z8, Z1; VANDNPS Z2, Z8, Z2; VANDNPS Z3, Z8, Z3; VANDNPS Z4, Z8, Z4; VANDNPS Z5, Z8, Z5; VANDNPS Z6, Z8, Z6; VANDNPS Z7, Z8, Z7 \
-	VBROADCASTSS 60(R8), Z8; VMINPS Z0, Z8, Z0; VMINPS Z1, Z8, Z1; VMINPS Z2, Z8, Z2; VMINPS Z3, Z8, Z3; VMINPS Z4, Z8, Z4; VMINPS Z5, Z8, Z5; VMINPS Z6, Z8, Z6; VMINPS Z7, Z8, Z7 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PS Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PS Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PS Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PS Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z7, Z17 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z10, Z18; VADDPS Z8, Z11, Z19; VADDPS Z8, Z12, Z20; VADDPS Z8, Z13, Z21; VADDPS Z8, Z14, Z22; VADDPS Z8, Z15, Z23; VADDPS Z8, Z16, Z24; VADDPS Z8, Z17, Z25 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z18, Z0; VFNMADD231PS Z8, Z19, Z1; VFNMADD231PS Z8, Z20, Z2; VFNMADD231PS Z8, Z21, Z3; VFNMADD231PS Z8, Z22, Z4; VFNMADD231PS Z8, Z23, Z5; VFNMADD231PS Z8, Z24, Z6; VFNMADD231PS Z8, Z25, Z7 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PS Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z7, Z8, Z25 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z0, Z8, Z18; VFMADD132PS Z1, Z8, Z19; VFMADD132PS Z2, Z8, Z20; VFMADD132PS Z3, Z8, Z21; VFMADD132PS Z4, Z8, Z22; VFMADD132PS Z5, Z8, Z23; VFMADD132PS Z6, Z8, Z24; VFMADD132PS Z7, Z8, Z25 \
-	VMULPS Z0, Z18, Z0; VMULPS Z1, Z19, Z1; VMULPS Z2, Z20, Z2; VMULPS Z3, Z21, Z3; VMULPS Z4, Z22, Z4; VMULPS Z5, Z23, Z5; VMULPS Z6, Z24, Z6; VMULPS Z7, Z25, Z7 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z10, Z18; VPERMPS Z8, Z11, Z19; VPERMPS Z8, Z12, Z20; VPERMPS Z8, Z13, Z21; VPERMPS Z8, Z14, Z22; VPERMPS Z8, Z15, Z23; VPERMPS Z8, Z16, Z24; VPERMPS Z8, Z17, Z25 \
-	VFMADD231PS Z0, Z18, Z18; VFMADD231PS Z1, Z19, Z19; VFMADD231PS Z2, Z20, Z20; VFMADD231PS Z3, Z21, Z21; VFMADD231PS Z4, Z22, Z22; VFMADD231PS Z5, Z23, Z23; VFMADD231PS Z6, Z24, Z24; VFMADD231PS Z7, Z25, Z25 \
-	VBROADCASTSS 404(R8), Z8; VADDPS Z8, Z10, Z10; VADDPS Z8, Z11, Z11; VADDPS Z8, Z12, Z12; VADDPS Z8, Z13, Z13; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VSCALEFPS Z10, Z18, Z10; VSCALEFPS Z11, Z19, Z11; VSCALEFPS Z12, Z20, Z12; VSCALEFPS Z13, Z21, Z13; VSCALEFPS Z14, Z22, Z14; VSCALEFPS Z15, Z23, Z15; VSCALEFPS Z16, Z24, Z16; VSCALEFPS Z17, Z25, Z17 \
-	VBROADCASTSS 400(R8), Z8; VDIVPS Z10, Z8, Z0; VDIVPS Z11, Z8, Z1; VDIVPS Z12, Z8, Z2; VDIVPS Z13, Z8, Z3; VDIVPS Z14, Z8, Z4; VDIVPS Z15, Z8, Z5; VDIVPS Z16, Z8, Z6; VDIVPS Z17, Z8, Z7 \
-	VADDPS Z0, Z10, Z0; VADDPS Z1, Z11, Z1; VADDPS Z2, Z12, Z2; VADDPS Z3, Z13, Z3; VADDPS Z4, Z14, Z4; VADDPS Z5, Z15, Z5; VADDPS Z6, Z16, Z6; VADDPS Z7, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 408(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VADDPS Z10, Z10, Z10; VADDPS Z11, Z11, Z11; VADDPS Z12, Z12, Z12; VADDPS Z13, Z13, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 284(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 412(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 48(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
-	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z0; VPTERNLOGD $0x6c, Z8, Z11, Z1; VPTERNLOGD $0x6c, Z8, Z12, Z2; VPTERNLOGD $0x6c, Z8, Z13, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 408(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VADDPS Z10, Z10, Z10; VADDPS Z11, Z11, Z11; VADDPS Z12, Z12, Z12; VADDPS Z13, Z13, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 284(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 412(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 260(R8), Z8; VBROADCASTSS 264(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 268(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 272(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VBROADCASTSS 276(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z18; VMULPS Z11, Z19, Z19; VMULPS Z12, Z20, Z20; VMULPS Z13, Z21, Z21 \
-	VFMADD231PS Z10, Z18, Z10; VFMADD231PS Z11, Z19, Z11; VFMADD231PS Z12, Z20, Z12; VFMADD231PS Z13, Z21, Z13 \
-	VPSLLD $23, Z14, Z14; VPSLLD $23, Z15, Z15; VPSLLD $23, Z16, Z16; VPSLLD $23, Z17, Z17 \
-	VBROADCASTSS 16(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z14, Z18; VFMADD231PS Z11, Z15, Z19; VFMADD231PS Z12, Z16, Z20; VFMADD231PS Z13, Z17, Z21 \
-	VBROADCASTSS 48(R8), Z8; VADDPS Z8, Z18, Z10; VADDPS Z8, Z19, Z11; VADDPS Z8, Z20, Z12; VADDPS Z8, Z21, Z13 \
-	VDIVPS Z10, Z18, Z10; VDIVPS Z11, Z19, Z11; VDIVPS Z12, Z20, Z12; VDIVPS Z13, Z21, Z13 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z4; VPTERNLOGD $0x6c, Z8, Z11, Z5; VPTERNLOGD $0x6c, Z8, Z12, Z6; VPTERNLOGD $0x6c, Z8, Z13, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
-	VBROADCASTSS 12(R8), Z2; VANDNPS Z0, Z2, Z4; VANDNPS Z1, Z2, Z5 \
-	VMULPS Z4, Z4, Z6; VMULPS Z5, Z5, Z7 \
-	VBROADCASTSS 4(R8), Z2; VADDPS Z2, Z6, Z8; VADDPS Z2, Z7, Z9 \
-	VSQRTPS Z8, Z8; VSQRTPS Z9, Z9 \
-	VBROADCASTSS 4(R8), Z2; VADDPS Z2, Z8, Z8; VADDPS Z2, Z9, Z9 \
-	VDIVPS Z8, Z6, Z8; VDIVPS Z9, Z7, Z9 \
-	VADDPS Z8, Z4, Z8; VADDPS Z9, Z5, Z9 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z4, Z6; VADDPS Z2, Z5, Z7 \
-	VBROADCASTSS 416(R8), Z2; VCMPPS $30, Z2, Z4, K1; VBLENDMPS Z6, Z8, K1, Z8; VCMPPS $30, Z2, Z5, K1; VBLENDMPS Z7, Z9, K1, Z9 \
-	VBROADCASTSS 4(R8), Z2; VADDPS Z2, Z8, Z6; VADDPS Z2, Z9, Z7 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z6, Z10; VADDPS Z2, Z7, Z11 \
-	VSUBPS Z10, Z8, Z10; VSUBPS Z11, Z9, Z11 \
-	VDIVPS Z6, Z10, Z10; VDIVPS Z7, Z11, Z11 \
-	VBROADCASTSS 8(R8), Z2; VCMPPS $3, Z10, Z10, K1; VBLENDMPS Z2, Z10, K1, Z10; VCMPPS $3, Z11, Z11, K1; VBLENDMPS Z2, Z11, K1, Z11 \
-	VGETMANTPS $15, Z6, Z12; VGETMANTPS $15, Z7, Z13 \
-	VGETEXPPS Z6, Z6; VGETEXPPS Z7, Z7 \
-	VGETEXPPS Z12, Z14; VGETEXPPS Z13, Z15 \
-	VSUBPS Z14, Z6, Z14; VSUBPS Z15, Z7, Z15 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z12, Z6; VADDPS Z2, Z13, Z7 \
-	VBROADCASTSS 4(R8), Z2; VADDPS Z2, Z12, Z12; VADDPS Z2, Z13, Z13 \
-	VDIVPS Z12, Z6, Z12; VDIVPS Z13, Z7, Z13 \
-	VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
-	VBROADCASTSS 300(R8), Z2; VBROADCASTSS 304(R8), Z3; VMOVAPS Z3, Z18; VFMADD231PS Z16, Z2, Z18; VMOVAPS Z3, Z19; VFMADD231PS Z17, Z2, Z19 \
-	VBROADCASTSS 308(R8), Z2; VFMADD132PS Z16, Z2, Z18; VFMADD132PS Z17, Z2, Z19 \
-	VFNMADD132PS Z16, Z6, Z18; VFNMADD132PS Z17, Z7, Z19 \
-	VFNMADD231PS Z18, Z12, Z6; VFNMADD231PS Z19, Z13, Z7 \
-	VBROADCASTSS 76(R8), Z2; VFMADD231PS Z2, Z14, Z6; VFMADD231PS Z2, Z15, Z7 \
-	VADDPS Z10, Z6, Z10; VADDPS Z11, Z7, Z11 \
-	VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z2, Z8, K1; VBLENDMPS Z8, Z10, K1, Z10; VCMPPS $0, Z2, Z9, K1; VBLENDMPS Z9, Z11, K1, Z11 \
-	VBROADCASTSS 76(R8), Z2; VADDPS Z2, Z10, Z6; VADDPS Z2, Z11, Z7 \
-	VBROADCASTSS 416(R8), Z2; VCMPPS $30, Z2, Z4, K1; VBLENDMPS Z6, Z10, K1, Z10; VCMPPS $30, Z2, Z5, K1; VBLENDMPS Z7, Z11, K1, Z11 \
-	VBROADCASTSS 12(R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
-	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z0, Z8, Z10; VANDNPS Z1, Z8, Z11; VANDNPS Z2, Z8, Z12; VANDNPS Z3, Z8, Z13 \
-	VBROADCASTSS 292(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 420(R8), Z8; VADDPS Z8, Z10, Z14; VADDPS Z8, Z11, Z15; VADDPS Z8, Z12, Z16; VADDPS Z8, Z13, Z17 \
-	VBROADCASTSS 424(R8), Z8; VBROADCASTSS 428(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z14, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z15, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z16, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z17, Z8, Z21 \
-	VBROADCASTSS 432(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 436(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 440(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 444(R8), Z8; VFMADD132PS Z18, Z8, Z14; VFMADD132PS Z19, Z8, Z15; VFMADD132PS Z20, Z8, Z16; VFMADD132PS Z21, Z8, Z17 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z8, Z17, Z21 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z18, Z22; VADDPS Z8, Z19, Z23; VADDPS Z8, Z20, Z24; VADDPS Z8, Z21, Z25 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z18, Z22; VPERMPS Z8, Z19, Z23; VPERMPS Z8, Z20, Z24; VPERMPS Z8, Z21, Z25 \
-	VFMADD231PS Z14, Z22, Z22; VFMADD231PS Z15, Z23, Z23; VFMADD231PS Z16, Z24, Z24; VFMADD231PS Z17, Z25, Z25 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z18, Z18; VADDPS Z8, Z19, Z19; VADDPS Z8, Z20, Z20; VADDPS Z8, Z21, Z21 \
-	VSCALEFPS Z18, Z22, Z18; VSCALEFPS Z19, Z23, Z19; VSCALEFPS Z20, Z24, Z20; VSCALEFPS Z21, Z25, Z21 \
-	VBROADCASTSS 4(R8), Z8; VSUBPS Z18, Z8, Z18; VSUBPS Z19, Z8, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z8, Z21 \
-	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15; VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
-	VBROADCASTSS 448(R8), Z8; VBROADCASTSS 452(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 456(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 460(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 464(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 468(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 472(R8), Z8; VFMADD132PS Z22, Z8, Z14; VFMADD132PS Z23, Z8, Z15; VFMADD132PS Z24, Z8, Z16; VFMADD132PS Z25, Z8, Z17 \
-	VFMADD132PS Z10, Z10, Z14; VFMADD132PS Z11, Z11, Z15; VFMADD132PS Z12, Z12, Z16; VFMADD132PS Z13, Z13, Z17 \
-	VBROADCASTSS 4(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
-	VBROADCASTSS 12(R8), Z8; VANDNPS Z4, Z8, Z10; VANDNPS Z5, Z8, Z11; VANDNPS Z6, Z8, Z12; VANDNPS Z7, Z8, Z13 \
-	VBROADCASTSS 292(R8), Z8; VMINPS Z10, Z8, Z10; VMINPS Z11, Z8, Z11; VMINPS Z12, Z8, Z12; VMINPS Z13, Z8, Z13 \
-	VBROADCASTSS 420(R8), Z8; VADDPS Z8, Z10, Z14; VADDPS Z8, Z11, Z15; VADDPS Z8, Z12, Z16; VADDPS Z8, Z13, Z17 \
-	VBROADCASTSS 424(R8), Z8; VBROADCASTSS 428(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z14, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z15, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z16, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z17, Z8, Z21 \
-	VBROADCASTSS 432(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 436(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 440(R8), Z8; VFMADD132PS Z14, Z8, Z18; VFMADD132PS Z15, Z8, Z19; VFMADD132PS Z16, Z8, Z20; VFMADD132PS Z17, Z8, Z21 \
-	VBROADCASTSS 444(R8), Z8; VFMADD132PS Z18, Z8, Z14; VFMADD132PS Z19, Z8, Z15; VFMADD132PS Z20, Z8, Z16; VFMADD132PS Z21, Z8, Z17 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z8, Z14, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z8, Z15, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z8, Z16, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z8, Z17, Z21 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z18, Z22; VADDPS Z8, Z19, Z23; VADDPS Z8, Z20, Z24; VADDPS Z8, Z21, Z25 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z22, Z14; VFNMADD231PS Z8, Z23, Z15; VFNMADD231PS Z8, Z24, Z16; VFNMADD231PS Z8, Z25, Z17 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VMULPS Z14, Z22, Z14; VMULPS Z15, Z23, Z15; VMULPS Z16, Z24, Z16; VMULPS Z17, Z25, Z17 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z18, Z22; VPERMPS Z8, Z19, Z23; VPERMPS Z8, Z20, Z24; VPERMPS Z8, Z21, Z25 \
-	VFMADD231PS Z14, Z22, Z22; VFMADD231PS Z15, Z23, Z23; VFMADD231PS Z16, Z24, Z24; VFMADD231PS Z17, Z25, Z25 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z18, Z18; VADDPS Z8, Z19, Z19; VADDPS Z8, Z20, Z20; VADDPS Z8, Z21, Z21 \
-	VSCALEFPS Z18, Z22, Z18; VSCALEFPS Z19, Z23, Z19; VSCALEFPS Z20, Z24, Z20; VSCALEFPS Z21, Z25, Z21 \
-	VBROADCASTSS 4(R8), Z8; VSUBPS Z18, Z8, Z18; VSUBPS Z19, Z8, Z19; VSUBPS Z20, Z8, Z20; VSUBPS Z21, Z8, Z21 \
-	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15; VMULPS Z12, Z12, Z16; VMULPS Z13, Z13, Z17 \
-	VBROADCASTSS 448(R8), Z8; VBROADCASTSS 452(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PS Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PS Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PS Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PS Z17, Z8, Z25 \
-	VBROADCASTSS 456(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 460(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 464(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 468(R8), Z8; VFMADD132PS Z14, Z8, Z22; VFMADD132PS Z15, Z8, Z23; VFMADD132PS Z16, Z8, Z24; VFMADD132PS Z17, Z8, Z25 \
-	VBROADCASTSS 472(R8), Z8; VFMADD132PS Z22, Z8, Z14; VFMADD132PS Z23, Z8, Z15; VFMADD132PS Z24, Z8, Z16; VFMADD132PS Z25, Z8, Z17 \
-	VFMADD132PS Z10, Z10, Z14; VFMADD132PS Z11, Z11, Z15; VFMADD132PS Z12, Z12, Z16; VFMADD132PS Z13, Z13, Z17 \
-	VBROADCASTSS 4(R8), Z8; VCMPPS $30, Z8, Z10, K1; VBLENDMPS Z18, Z14, K1, Z14; VCMPPS $30, Z8, Z11, K1; VBLENDMPS Z19, Z15, K1, Z15; VCMPPS $30, Z8, Z12, K1; VBLENDMPS Z20, Z16, K1, Z16; VCMPPS $30, Z8, Z13, K1; VBLENDMPS Z21, Z17, K1, Z17 \
-	VBROADCASTSS 12(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSS 12(R8), Z4; VANDNPS Z0, Z4, Z6; VANDNPS Z1, Z4, Z7; VANDNPS Z2, Z4, Z8; VANDNPS Z3, Z4, Z9 \
-	VBROADCASTSS 476(R8), Z4; VMINPS Z6, Z4, Z6; VMINPS Z7, Z4, Z7; VMINPS Z8, Z4, Z8; VMINPS Z9, Z4, Z9 \
-	VBROADCASTSS 48(R8), Z4; VADDPS Z4, Z6, Z10; VADDPS Z4, Z7, Z11; VADDPS Z4, Z8, Z12; VADDPS Z4, Z9, Z13 \
-	VDIVPS Z10, Z6, Z10; VDIVPS Z11, Z7, Z11; VDIVPS Z12, Z8, Z12; VDIVPS Z13, Z9, Z13 \
-	VBROADCASTSS 360(R8), Z4; VADDPS Z4, Z10, Z14; VADDPS Z4, Z11, Z15; VADDPS Z4, Z12, Z16; VADDPS Z4, Z13, Z17 \
-	VBROADCASTSS 480(R8), Z4; VBROADCASTSS 484(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 488(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 492(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 496(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 500(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 504(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 508(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 512(R8), Z4; VFMADD132PS Z18, Z4, Z14; VFMADD132PS Z19, Z4, Z15; VFMADD132PS Z20, Z4, Z16; VFMADD132PS Z21, Z4, Z17 \
-	VMULPS Z10, Z14, Z10; VMULPS Z11, Z15, Z11; VMULPS Z12, Z16, Z12; VMULPS Z13, Z17, Z13 \
-	VBROADCASTSS 12(R8), Z4; VXORPS Z4, Z6, Z14; VXORPS Z4, Z7, Z15; VXORPS Z4, Z8, Z16; VXORPS Z4, Z9, Z17 \
-	VMULPS Z14, Z6, Z18; VMULPS Z15, Z7, Z19; VMULPS Z16, Z8, Z20; VMULPS Z17, Z9, Z21 \
-	VFNMADD132PS Z6, Z18, Z14; VFNMADD132PS Z7, Z19, Z15; VFNMADD132PS Z8, Z20, Z16; VFNMADD132PS Z9, Z21, Z17 \
-	VBROADCASTSS 64(R8), Z4; VBROADCASTSS 68(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PS Z4, Z18, Z22; VMOVAPS Z5, Z23; VFMADD231PS Z4, Z19, Z23; VMOVAPS Z5, Z24; VFMADD231PS Z4, Z20, Z24; VMOVAPS Z5, Z25; VFMADD231PS Z4, Z21, Z25 \
-	VBROADCASTSS 72(R8), Z4; VADDPS Z4, Z22, Z22; VADDPS Z4, Z23, Z23; VADDPS Z4, Z24, Z24; VADDPS Z4, Z25, Z25 \
-	VBROADCASTSS 76(R8), Z4; VFNMADD231PS Z4, Z22, Z18; VFNMADD231PS Z4, Z23, Z19; VFNMADD231PS Z4, Z24, Z20; VFNMADD231PS Z4, Z25, Z21 \
-	VBROADCASTSS 80(R8), Z4; VFMADD231PS Z4, Z22, Z14; VFMADD231PS Z4, Z23, Z15; VFMADD231PS Z4, Z24, Z16; VFMADD231PS Z4, Z25, Z17 \
-	VSUBPS Z14, Z18, Z14; VSUBPS Z15, Z19, Z15; VSUBPS Z16, Z20, Z16; VSUBPS Z17, Z21, Z17 \
-	VBROADCASTSS 260(R8), Z4; VBROADCASTSS 264(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PS Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PS Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PS Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PS Z17, Z4, Z21 \
-	VBROADCASTSS 268(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 272(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VBROADCASTSS 276(R8), Z4; VFMADD132PS Z14, Z4, Z18; VFMADD132PS Z15, Z4, Z19; VFMADD132PS Z16, Z4, Z20; VFMADD132PS Z17, Z4, Z21 \
-	VMULPS Z14, Z18, Z18; VMULPS Z15, Z19, Z19; VMULPS Z16, Z20, Z20; VMULPS Z17, Z21, Z21 \
-	VFMADD231PS Z14, Z18, Z14; VFMADD231PS Z15, Z19, Z15; VFMADD231PS Z16, Z20, Z16; VFMADD231PS Z17, Z21, Z17 \
-	VFMADD231PS Z10, Z14, Z10; VFMADD231PS Z11, Z15, Z11; VFMADD231PS Z12, Z16, Z12; VFMADD231PS Z13, Z17, Z13 \
-	VADDPS Z14, Z10, Z14; VADDPS Z15, Z11, Z15; VADDPS Z16, Z12, Z16; VADDPS Z17, Z13, Z17 \
-	VBROADCASTSS 4(R8), Z4; VADDPS Z4, Z14, Z14; VADDPS Z4, Z15, Z15; VADDPS Z4, Z16, Z16; VADDPS Z4, Z17, Z17 \
-	VBROADCASTSS 48(R8), Z4; VBROADCASTSS 4(R8), Z5; VFMADD132PS Z4, Z5, Z6; VFMADD132PS Z4, Z5, Z7; VFMADD132PS Z4, Z5, Z8; VFMADD132PS Z4, Z5, Z9 \
-	VDIVPS Z6, Z14, Z6; VDIVPS Z7, Z15, Z7; VDIVPS Z8, Z16, Z8; VDIVPS Z9, Z17, Z9 \
-	VSCALEFPS Z22, Z6, Z22; VSCALEFPS Z23, Z7, Z23; VSCALEFPS Z24, Z8, Z24; VSCALEFPS Z25, Z9, Z25 \
-	VBROADCASTSS 48(R8), Z4; VSUBPS Z22, Z4, Z6; VSUBPS Z23, Z4, Z7; VSUBPS Z24, Z4, Z8; VSUBPS Z25, Z4, Z9 \
-	VBROADCASTSS 8(R8), Z4; VCMPPS $17, Z4, Z0, K1; VBLENDMPS Z6, Z22, K1, Z0; VCMPPS $17, Z4, Z1, K1; VBLENDMPS Z7, Z23, K1, Z1; VCMPPS $17, Z4, Z2, K1; VBLENDMPS Z8, Z24, K1, Z2; VCMPPS $17, Z4, Z3, K1; VBLENDMPS Z9, Z25, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
-	VRNDSCALEPS $8, Z0, Z4; VRNDSCALEPS $8, Z1, Z5 \
-	VSUBPS Z4, Z0, Z6; VSUBPS Z5, Z1, Z7 \
-	VBROADCASTSS 516(R8), Z2; VBROADCASTSS 520(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PS Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PS Z7, Z2, Z9 \
-	VBROADCASTSS 524(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 528(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 532(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 536(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 540(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 544(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 548(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 552(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 556(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 560(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 564(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 12(R8), Z2; VXORPS Z2, Z6, Z10; VXORPS Z2, Z7, Z11 \
-	VFMADD231PS Z6, Z6, Z10; VFMADD231PS Z7, Z7, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 568(R8), Z2; VBROADCASTSS 572(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PS Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PS Z7, Z2, Z9 \
-	VBROADCASTSS 576(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 580(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 584(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 588(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 592(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 596(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VBROADCASTSS 600(R8), Z2; VFMADD132PS Z6, Z2, Z8; VFMADD132PS Z7, Z2, Z9 \
-	VMULPS Z6, Z8, Z6; VMULPS Z7, Z9, Z7 \
-	VBROADCASTSS 48(R8), Z2; VCMPPS $17, Z2, Z4, K1; VBLENDMPS Z10, Z6, K1, Z6; VCMPPS $17, Z2, Z5, K1; VBLENDMPS Z11, Z7, K1, Z7 \
-	VBROADCASTSS 8(R8), Z2; VBROADCASTSS 4(R8), Z3; VCMPPS $0, Z2, Z4, K1; VBLENDMPS Z0, Z3, K1, Z8; VCMPPS $0, Z2, Z5, K1; VBLENDMPS Z1, Z3, K1, Z9 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 604(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
-	VBROADCASTSS 280(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 292(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
-	VBROADCASTSS 608(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 612(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
-	VBROADCASTSS 616(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 620(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
-	VBROADCASTSS 624(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VMULPS Z10, Z8, Z10; VMULPS Z11, Z9, Z11 \
-	VBROADCASTSS 628(R8), Z2; VCMPPS $29, Z2, Z4, K1; VBLENDMPS Z10, Z8, K1, Z8; VCMPPS $29, Z2, Z5, K1; VBLENDMPS Z11, Z9, K1, Z9 \
-	VBROADCASTSS 632(R8), Z2; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z8, Z0, K1, Z8; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z9, Z1, K1, Z9 \
-	VGETMANTPS $15, Z8, Z10; VGETMANTPS $15, Z9, Z11 \
-	VGETEXPPS Z8, Z8; VGETEXPPS Z9, Z9 \
-	VGETEXPPS Z10, Z12; VGETEXPPS Z11, Z13 \
-	VSUBPS Z12, Z8, Z12; VSUBPS Z13, Z9, Z13 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z10, Z8; VADDPS Z2, Z11, Z9 \
-	VBROADCASTSS 4(R8), Z2; VADDPS Z2, Z10, Z10; VADDPS Z2, Z11, Z11 \
-	VDIVPS Z10, Z8, Z10; VDIVPS Z11, Z9, Z11 \
-	VMULPS Z10, Z10, Z14; VMULPS Z11, Z11, Z15 \
-	VBROADCASTSS 300(R8), Z2; VBROADCASTSS 304(R8), Z3; VMOVAPS Z3, Z16; VFMADD231PS Z14, Z2, Z16; VMOVAPS Z3, Z17; VFMADD231PS Z15, Z2, Z17 \
-	VBROADCASTSS 308(R8), Z2; VFMADD132PS Z14, Z2, Z16; VFMADD132PS Z15, Z2, Z17 \
-	VFNMADD132PS Z14, Z8, Z16; VFNMADD132PS Z15, Z9, Z17 \
-	VFNMADD231PS Z16, Z10, Z8; VFNMADD231PS Z17, Z11, Z9 \
-	VBROADCASTSS 76(R8), Z2; VFMADD231PS Z2, Z12, Z8; VFMADD231PS Z2, Z13, Z9 \
-	VSUBPS Z8, Z6, Z10; VSUBPS Z9, Z7, Z11 \
-	VADDPS Z8, Z6, Z6; VADDPS Z9, Z7, Z7 \
-	VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z2, Z4, K1; VBLENDMPS Z10, Z6, K1, Z6; VCMPPS $0, Z2, Z5, K1; VBLENDMPS Z11, Z7, K1, Z7 \
-	VBROADCASTSS 4(R8), Z2; VDIVPS Z0, Z2, Z4; VDIVPS Z1, Z2, Z5 \
-	VMULPS Z4, Z4, Z10; VMULPS Z5, Z5, Z11 \
-	VBROADCASTSS 636(R8), Z2; VBROADCASTSS 640(R8), Z3; VFMADD132PS Z2, Z3, Z10; VFMADD132PS Z2, Z3, Z11 \
-	VBROADCASTSS 644(R8), Z2; VFMADD132PS Z10, Z2, Z4; VFMADD132PS Z11, Z2, Z5 \
-	VBROADCASTSS 360(R8), Z2; VADDPS Z2, Z0, Z10; VADDPS Z2, Z1, Z11 \
-	VBROADCASTSS 16(R8), Z2; VADDPS Z2, Z8, Z8; VADDPS Z2, Z9, Z9 \
-	VFMADD231PS Z8, Z10, Z4; VFMADD231PS Z9, Z11, Z5 \
-	VBROADCASTSS 632(R8), Z2; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z6, Z4, K1, Z4; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z7, Z5, K1, Z5 \
-	VBROADCASTSS 8(R8), Z2; VBROADCASTSS 108(R8), Z3; VCMPPS $17, Z2, Z0, K1; VBLENDMPS Z3, Z4, K1, Z0; VCMPPS $17, Z2, Z1, K1; VBLENDMPS Z3, Z5, K1, Z1 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
-	ADDQ $128, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z1, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z2, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z3, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z4, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z5, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z6, K1; VBLENDMPS Z8, Z9, K1, Z9; VCMPPS $0, Z8, Z7, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z8; VORPS Z8, Z0, Z10; VORPS Z8, Z1, Z11; VORPS Z8, Z2, Z12; VORPS Z8, Z3, Z13 \
-	VBROADCASTSS 56(R8), Z8; VMAXPS Z10, Z8, Z10; VMAXPS Z11, Z8, Z11; VMAXPS Z12, Z8, Z12; VMAXPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z10; VMULPS Z11, Z19, Z11; VMULPS Z12, Z20, Z12; VMULPS Z13, Z21, Z13 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z14, Z18; VPERMPS Z8, Z15, Z19; VPERMPS Z8, Z16, Z20; VPERMPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z18, Z18; VFMADD231PS Z11, Z19, Z19; VFMADD231PS Z12, Z20, Z20; VFMADD231PS Z13, Z21, Z21 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VSCALEFPS Z14, Z18, Z14; VSCALEFPS Z15, Z19, Z15; VSCALEFPS Z16, Z20, Z16; VSCALEFPS Z17, Z21, Z17 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z8, Z0, K1; VBLENDMPS Z14, Z9, K1, Z0; VCMPPS $17, Z8, Z1, K1; VBLENDMPS Z15, Z9, K1, Z1; VCMPPS $17, Z8, Z2, K1; VBLENDMPS Z16, Z9, K1, Z2; VCMPPS $17, Z8, Z3, K1; VBLENDMPS Z17, Z9, K1, Z3 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VDIVPS Z14, Z0, Z0; VDIVPS Z15, Z1, Z1; VDIVPS Z16, Z2, Z2; VDIVPS Z17, Z3, Z3 \
-	VBROADCASTSS 12(R8), Z8; VORPS Z8, Z4, Z10; VORPS Z8, Z5, Z11; VORPS Z8, Z6, Z12; VORPS Z8, Z7, Z13 \
-	VBROADCASTSS 56(R8), Z8; VMAXPS Z10, Z8, Z10; VMAXPS Z11, Z8, Z11; VMAXPS Z12, Z8, Z12; VMAXPS Z13, Z8, Z13 \
-	VBROADCASTSS 64(R8), Z8; VBROADCASTSS 152(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PS Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PS Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PS Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PS Z8, Z13, Z17 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z14, Z18; VADDPS Z8, Z15, Z19; VADDPS Z8, Z16, Z20; VADDPS Z8, Z17, Z21 \
-	VBROADCASTSS 76(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 80(R8), Z8; VFNMADD231PS Z8, Z18, Z10; VFNMADD231PS Z8, Z19, Z11; VFNMADD231PS Z8, Z20, Z12; VFNMADD231PS Z8, Z21, Z13 \
-	VBROADCASTSS 160(R8), Z8; VBROADCASTSS 164(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PS Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PS Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PS Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PS Z13, Z8, Z21 \
-	VBROADCASTSS 4(R8), Z8; VFMADD132PS Z10, Z8, Z18; VFMADD132PS Z11, Z8, Z19; VFMADD132PS Z12, Z8, Z20; VFMADD132PS Z13, Z8, Z21 \
-	VMULPS Z10, Z18, Z10; VMULPS Z11, Z19, Z11; VMULPS Z12, Z20, Z12; VMULPS Z13, Z21, Z13 \
-	VMOVUPS 192(R8), Z8; VPERMPS Z8, Z14, Z18; VPERMPS Z8, Z15, Z19; VPERMPS Z8, Z16, Z20; VPERMPS Z8, Z17, Z21 \
-	VFMADD231PS Z10, Z18, Z18; VFMADD231PS Z11, Z19, Z19; VFMADD231PS Z12, Z20, Z20; VFMADD231PS Z13, Z21, Z21 \
-	VBROADCASTSS 156(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VSCALEFPS Z14, Z18, Z14; VSCALEFPS Z15, Z19, Z15; VSCALEFPS Z16, Z20, Z16; VSCALEFPS Z17, Z21, Z17 \
-	VBROADCASTSS 8(R8), Z8; VBROADCASTSS 4(R8), Z9; VCMPPS $17, Z8, Z4, K1; VBLENDMPS Z14, Z9, K1, Z4; VCMPPS $17, Z8, Z5, K1; VBLENDMPS Z15, Z9, K1, Z5; VCMPPS $17, Z8, Z6, K1; VBLENDMPS Z16, Z9, K1, Z6; VCMPPS $17, Z8, Z7, K1; VBLENDMPS Z17, Z9, K1, Z7 \
-	VBROADCASTSS 4(R8), Z8; VADDPS Z8, Z14, Z14; VADDPS Z8, Z15, Z15; VADDPS Z8, Z16, Z16; VADDPS Z8, Z17, Z17 \
-	VDIVPS Z14, Z4, Z4; VDIVPS Z15, Z5, Z5; VDIVPS Z16, Z6, Z6; VDIVPS Z17, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip28 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done27 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done30 \
+loop29: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop29 \
+done30: \
+skip28: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -1607,324 +1795,324 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done27: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip32 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched31 \
+skip32: \
 	VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched: \
+fetched31: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip34 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched33 \
+skip34: \
 	VBROADCASTSS (R9), Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VADDPS Z8, Z7, Z7 \
-fetched: \
+fetched33: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip36 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched35 \
+skip36: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched: \
+fetched35: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip38 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched37 \
+skip38: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z8, Z7, Z7 \
-fetched: \
+fetched37: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip40 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched39 \
+skip40: \
 	VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched: \
+fetched39: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip42 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched41 \
+skip42: \
 	VBROADCASTSS (R9), Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VSUBPS Z7, Z8, Z7 \
-fetched: \
+fetched41: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip44 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched43 \
+skip44: \
 	VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched: \
+fetched43: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip46 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched45 \
+skip46: \
 	VBROADCASTSS (R9), Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMULPS Z8, Z7, Z7 \
-fetched: \
+fetched45: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip48 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched47 \
+skip48: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched: \
+fetched47: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip50 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched49 \
+skip50: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z8, Z7, Z7 \
-fetched: \
+fetched49: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip52 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched51 \
+skip52: \
 	VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched: \
+fetched51: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip54 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched53 \
+skip54: \
 	VBROADCASTSS (R9), Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z8; VDIVPS Z7, Z8, Z7 \
-fetched: \
+fetched53: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip56 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched55 \
+skip56: \
 	VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched55: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip58 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched57 \
+skip58: \
 	VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSS (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched57: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip60 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched59 \
+skip60: \
 	VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPS.Z (R9), K7, Z7 \
-fetched: \
+fetched59: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip62 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched61 \
+skip62: \
 	VBROADCASTSS (R9), Z0; ADDQ R10, R9; VBROADCASTSS (R9), Z1; ADDQ R10, R9; VBROADCASTSS (R9), Z2; ADDQ R10, R9; VBROADCASTSS (R9), Z3; ADDQ R10, R9; VBROADCASTSS (R9), Z4; ADDQ R10, R9; VBROADCASTSS (R9), Z5; ADDQ R10, R9; VBROADCASTSS (R9), Z6; ADDQ R10, R9; VBROADCASTSS (R9), Z7 \
-fetched: \
+fetched61: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	VMOVUPS Z0, K7, (R9); ADDQ R10, R9; VMOVUPS Z1, K7, (R9); ADDQ R10, R9; VMOVUPS Z2, K7, (R9); ADDQ R10, R9; VMOVUPS Z3, K7, (R9); ADDQ R10, R9; VMOVUPS Z4, K7, (R9); ADDQ R10, R9; VMOVUPS Z5, K7, (R9); ADDQ R10, R9; VMOVUPS Z6, K7, (R9); ADDQ R10, R9; VMOVUPS Z7, K7, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip64 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done63 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done66 \
+loop65: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop65 \
+done66: \
+skip64: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -1934,174 +2122,174 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done63: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VADDPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VADDPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VADDPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VSUBPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VSUBPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VSUBPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VMULPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VMULPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VMULPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VDIVPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VDIVPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VDIVPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPS Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSS (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2110,138 +2298,924 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS.Z (R9)(SI*1), K7, Z0 \
+	NEXT
+	DO_narrow_loadVector
+
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VBROADCASTSS (R9), Z8 \
+	VMOVAPS Z8, Z0 \
+	NEXT
+	DO_narrow_loadSplat
+
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS (R9), Z0 \
+	NEXT
+	DO_narrow_loadTemp
+
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Z0, K7, (R9)(SI*1) \
+	NEXT
+	DO_narrow_storeVector
+
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
+	NEXT
+	DO_narrow_storeSplat
+
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
+	MOVQ (link_pointer+0)(BX), R9 \
+	VMOVUPS Z0, (R9) \
+	NEXT
+	DO_narrow_storeTemp
+
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
+	NEXT
+	DO_narrow_identity
+
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VBROADCASTSS (R8), Z1; VXORPS Z1, Z0, Z0 \
+	NEXT
+	DO_narrow_neg
+
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
+	NEXT
+	DO_narrow_abs
+
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z0, Z3 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z3 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 12(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
+	NEXT
+	DO_narrow_sign
+
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
+	VRNDSCALEPS $9, Z0, Z0 \
+	NEXT
+	DO_narrow_floor
+
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
+	VRNDSCALEPS $10, Z0, Z0 \
+	NEXT
+	DO_narrow_ceil
+
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
+	VMULPS Z0, Z0, Z0 \
+	NEXT
+	DO_narrow_square
+
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
+	VSQRTPS Z0, Z0 \
+	NEXT
+	DO_narrow_sqrt
+
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	VBROADCASTSS 16(R8), Z1; VMAXPS Z0, Z1, Z0 \
+	VBROADCASTSS 20(R8), Z1; VMINPS Z0, Z1, Z0 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 28(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PS Z1, Z0, Z3 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
+	VBROADCASTSS 44(R8), Z1; VBROADCASTSS 48(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z0, Z1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z0, Z1, Z4 \
+	VMULPS Z0, Z4, Z0 \
+	VMOVUPS 64(R8), Z1; VPERMPS Z1, Z3, Z4 \
+	VFMADD231PS Z0, Z4, Z4 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VSCALEFPS Z3, Z4, Z0 \
+	NEXT
+	DO_narrow_exp
+
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	VBROADCASTSS 128(R8), Z1; VMAXPS Z0, Z1, Z3 \
+	VBROADCASTSS 20(R8), Z1; VMINPS Z3, Z1, Z3 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
+	VBROADCASTSS 140(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
+	VBROADCASTSS 148(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 152(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 156(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VMULPS Z3, Z5, Z5 \
+	VFMADD231PS Z3, Z5, Z3 \
+	VBROADCASTSS 160(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VBROADCASTSS 164(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VPSLLD $23, Z4, Z4 \
+	VBROADCASTSS 168(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VFMADD231PS Z3, Z4, Z5 \
+	VBROADCASTSS 172(R8), Z1; VMULPS Z1, Z5, Z5 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 176(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z0, Z5, K1, Z0 \
+	NEXT
+	DO_narrow_expm1
+
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
+	VGETMANTPS $15, Z0, Z3 \
+	VGETEXPPS Z0, Z0 \
+	VGETEXPPS Z3, Z4 \
+	VSUBPS Z4, Z0, Z4 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z0 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VDIVPS Z3, Z0, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VFNMADD132PS Z5, Z0, Z6 \
+	VFNMADD231PS Z6, Z3, Z0 \
+	VBROADCASTSS 36(R8), Z1; VFMADD231PS Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_log
+
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z0, Z3 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VSUBPS Z4, Z0, Z4 \
+	VDIVPS Z3, Z4, Z4 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $3, Z4, Z4, K1; VBLENDMPS Z1, Z4, K1, Z4 \
+	VGETMANTPS $15, Z3, Z5 \
+	VGETEXPPS Z3, Z3 \
+	VGETEXPPS Z5, Z6 \
+	VSUBPS Z6, Z3, Z6 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z5, Z3 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z5, Z5 \
+	VDIVPS Z5, Z3, Z5 \
+	VMULPS Z5, Z5, Z7 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z7, Z1, Z8 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
+	VFNMADD132PS Z7, Z3, Z8 \
+	VFNMADD231PS Z8, Z5, Z3 \
+	VBROADCASTSS 36(R8), Z1; VFMADD231PS Z1, Z6, Z3 \
+	VADDPS Z4, Z3, Z4 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z0, Z4, K1, Z0 \
+	NEXT
+	DO_narrow_log1p
+
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
+	VGETMANTPS $15, Z0, Z3 \
+	VGETEXPPS Z0, Z0 \
+	VGETEXPPS Z3, Z4 \
+	VSUBPS Z4, Z0, Z4 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z0 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VDIVPS Z3, Z0, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VFNMADD132PS Z5, Z0, Z6 \
+	VFNMADD231PS Z6, Z3, Z0 \
+	VBROADCASTSS 24(R8), Z1; VFMADD132PS Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_log2
+
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
+	VGETMANTPS $15, Z0, Z3 \
+	VGETEXPPS Z0, Z0 \
+	VGETEXPPS Z3, Z4 \
+	VSUBPS Z4, Z0, Z4 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z0 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VDIVPS Z3, Z0, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VFNMADD132PS Z5, Z0, Z6 \
+	VFNMADD231PS Z6, Z3, Z0 \
+	VBROADCASTSS 192(R8), Z1; VMULPS Z1, Z4, Z3 \
+	VBROADCASTSS 196(R8), Z1; VFMADD231PS Z1, Z0, Z3 \
+	VBROADCASTSS 200(R8), Z1; VMOVAPS Z3, Z0; VFMADD231PS Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_log10
+
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $64 \
+	JGE done68 \
+loop67: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VMULPS Z5, Z6, Z6 \
+	VFMADD231PS Z3, Z6, Z3 \
+	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
+	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z6 \
+	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
+	VPSLLD $30, Z4, Z4 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
+	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $64 \
+	JLT loop67 \
+done68: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape69 \
+	NEXT \
+escape69: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_sin
+
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $64 \
+	JGE done71 \
+loop70: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 260(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 264(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VMULPS Z5, Z6, Z6 \
+	VFMADD231PS Z3, Z6, Z3 \
+	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
+	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z6 \
+	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
+	VPSLLD $30, Z4, Z4 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
+	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $64 \
+	JLT loop70 \
+done71: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape72 \
+	NEXT \
+escape72: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_cos
+
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $64 \
+	JGE done74 \
+loop73: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 204(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 208(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 212(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 216(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 220(R8), Z1; VBROADCASTSS 224(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 228(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VMULPS Z5, Z6, Z6 \
+	VFMADD231PS Z3, Z6, Z3 \
+	VBROADCASTSS 232(R8), Z1; VBROADCASTSS 236(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 240(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 244(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
+	VBROADCASTSS (R8), Z1; VXORPS Z1, Z5, Z6 \
+	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z7 \
+	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z6, Z3, K1, Z6 \
+	VBROADCASTSS 248(R8), Z1; VORPS Z1, Z4, Z7 \
+	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z3, Z5, K1, Z5 \
+	VDIVPS Z5, Z6, Z5 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
+	VBROADCASTSS 252(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z5, K1, Z0 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $64 \
+	JLT loop73 \
+done74: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape75 \
+	NEXT \
+escape75: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_tan
+
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 268(R8), Z1; VBROADCASTSS 268(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PS Z1, Z3, Z4 \
+	VMULPS Z3, Z3, Z5 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
+	VSQRTPS Z5, Z4 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z3, K1, Z4 \
+	VBROADCASTSS 272(R8), Z1; VBROADCASTSS 276(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 280(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 284(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 288(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VMULPS Z5, Z6, Z5 \
+	VFMADD231PS Z4, Z5, Z4 \
+	VBROADCASTSS 292(R8), Z1; VBROADCASTSS 208(R8), Z2; VMOVAPS Z2, Z5; VFNMADD231PS Z1, Z4, Z5 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z5, Z4, K1, Z4 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_asin
+
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z4 \
+	VBROADCASTSS 268(R8), Z1; VBROADCASTSS 268(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PS Z1, Z4, Z5 \
+	VMULPS Z4, Z4, Z6 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z5, Z6, K1, Z6 \
+	VSQRTPS Z6, Z5 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z5, Z4, K1, Z5 \
+	VBROADCASTSS 272(R8), Z1; VBROADCASTSS 276(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z6, Z1, Z7 \
+	VBROADCASTSS 280(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
+	VBROADCASTSS 284(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
+	VBROADCASTSS 288(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
+	VMULPS Z6, Z7, Z6 \
+	VFMADD231PS Z5, Z6, Z5 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 296(R8), Z2; VBROADCASTSS 4(R8), Z3; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
+	VBROADCASTSS 292(R8), Z1; VFMADD231PS Z1, Z5, Z0 \
+	VBROADCASTSS 208(R8), Z1; VSUBPS Z5, Z1, Z5 \
+	VBROADCASTSS 268(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z0, Z5, K1, Z0 \
+	NEXT
+	DO_narrow_acos
+
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 8(R8), Z1; VMINPS Z3, Z1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VMAXPS Z3, Z1, Z5 \
+	VDIVPS Z5, Z4, Z5 \
+	VMULPS Z5, Z5, Z4 \
+	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
+	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 312(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 316(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 320(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 324(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 328(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VMULPS Z4, Z6, Z4 \
+	VFMADD231PS Z5, Z4, Z5 \
+	VBROADCASTSS 208(R8), Z1; VSUBPS Z5, Z1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z5, Z0 \
+	NEXT
+	DO_narrow_atan
+
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 20(R8), Z1; VMINPS Z3, Z1, Z3 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
+	VBROADCASTSS 140(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
+	VBROADCASTSS 148(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 152(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 156(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VMULPS Z3, Z5, Z5 \
+	VFMADD231PS Z3, Z5, Z3 \
+	VBROADCASTSS 160(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VBROADCASTSS 164(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VPSLLD $23, Z4, Z4 \
+	VBROADCASTSS 168(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VFMADD231PS Z3, Z4, Z5 \
+	VBROADCASTSS 332(R8), Z1; VADDPS Z1, Z5, Z3 \
+	VDIVPS Z3, Z5, Z3 \
+	VADDPS Z5, Z5, Z5 \
+	VBROADCASTSS 268(R8), Z1; VFMADD231PS Z1, Z3, Z5 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 176(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z0, Z5, K1, Z0 \
+	NEXT
+	DO_narrow_sinh
+
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z0 \
+	VBROADCASTSS 20(R8), Z1; VMINPS Z0, Z1, Z0 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 28(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PS Z1, Z0, Z3 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
+	VBROADCASTSS 44(R8), Z1; VBROADCASTSS 48(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z0, Z1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z0, Z1, Z4 \
+	VMULPS Z0, Z4, Z0 \
+	VMOVUPS 64(R8), Z1; VPERMPS Z1, Z3, Z4 \
+	VFMADD231PS Z0, Z4, Z4 \
+	VBROADCASTSS 336(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VSCALEFPS Z3, Z4, Z3 \
+	VBROADCASTSS 332(R8), Z1; VDIVPS Z3, Z1, Z0 \
+	VADDPS Z0, Z3, Z0 \
+	NEXT
+	DO_narrow_cosh
+
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 340(R8), Z1; VMINPS Z3, Z1, Z3 \
+	VADDPS Z3, Z3, Z3 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 164(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 344(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 140(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
+	VBROADCASTSS 148(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 152(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VBROADCASTSS 156(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VMULPS Z3, Z5, Z5 \
+	VFMADD231PS Z3, Z5, Z3 \
+	VPSLLD $23, Z4, Z4 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VFMADD231PS Z3, Z4, Z5 \
+	VBROADCASTSS 292(R8), Z1; VADDPS Z1, Z5, Z3 \
+	VDIVPS Z3, Z5, Z3 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z0 \
+	NEXT
+	DO_narrow_tanh
+
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VMULPS Z3, Z3, Z4 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VSQRTPS Z5, Z5 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z5, Z5 \
+	VDIVPS Z5, Z4, Z5 \
+	VADDPS Z5, Z3, Z5 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VBROADCASTSS 348(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z5, Z4 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z4, Z6 \
+	VSUBPS Z6, Z5, Z6 \
+	VDIVPS Z4, Z6, Z6 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $3, Z6, Z6, K1; VBLENDMPS Z1, Z6, K1, Z6 \
+	VGETMANTPS $15, Z4, Z7 \
+	VGETEXPPS Z4, Z4 \
+	VGETEXPPS Z7, Z8 \
+	VSUBPS Z8, Z4, Z8 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z7, Z4 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z7, Z7 \
+	VDIVPS Z7, Z4, Z7 \
+	VMULPS Z7, Z7, Z9 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z10; VFMADD231PS Z9, Z1, Z10 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z9, Z1, Z10 \
+	VFNMADD132PS Z9, Z4, Z10 \
+	VFNMADD231PS Z10, Z7, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFMADD231PS Z1, Z8, Z4 \
+	VADDPS Z6, Z4, Z6 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z5, Z6, K1, Z6 \
+	VBROADCASTSS 36(R8), Z1; VADDPS Z1, Z6, Z4 \
+	VBROADCASTSS 348(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z6, K1, Z6 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z6, Z0 \
+	NEXT
+	DO_narrow_asinh
+
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 172(R8), Z1; VMINPS Z3, Z1, Z3 \
+	VBROADCASTSS 352(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VBROADCASTSS 356(R8), Z1; VBROADCASTSS 360(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
+	VBROADCASTSS 364(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 368(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 372(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 376(R8), Z1; VFMADD132PS Z5, Z1, Z4 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 28(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z1, Z4, Z5 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z5, Z6 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
+	VBROADCASTSS 44(R8), Z1; VBROADCASTSS 48(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VMULPS Z4, Z6, Z4 \
+	VMOVUPS 64(R8), Z1; VPERMPS Z1, Z5, Z6 \
+	VFMADD231PS Z4, Z6, Z6 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z5, Z5 \
+	VSCALEFPS Z5, Z6, Z5 \
+	VBROADCASTSS 8(R8), Z1; VSUBPS Z5, Z1, Z5 \
+	VMULPS Z3, Z3, Z4 \
+	VBROADCASTSS 380(R8), Z1; VBROADCASTSS 384(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
+	VBROADCASTSS 388(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 392(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 396(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 400(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
+	VBROADCASTSS 404(R8), Z1; VFMADD132PS Z6, Z1, Z4 \
+	VFMADD132PS Z3, Z3, Z4 \
+	VBROADCASTSS 8(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z5, Z4, K1, Z4 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_erf
+
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 408(R8), Z1; VMINPS Z3, Z1, Z3 \
+	VBROADCASTSS 292(R8), Z1; VADDPS Z1, Z3, Z4 \
+	VDIVPS Z4, Z3, Z4 \
+	VBROADCASTSS 244(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 412(R8), Z1; VBROADCASTSS 416(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 420(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 424(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 428(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 432(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 436(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 440(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 444(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
+	VMULPS Z4, Z5, Z4 \
+	VBROADCASTSS (R8), Z1; VXORPS Z1, Z3, Z5 \
+	VMULPS Z5, Z3, Z6 \
+	VFNMADD132PS Z3, Z6, Z5 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z1, Z6, Z7 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z7, Z7 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z7, Z6 \
+	VBROADCASTSS 40(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
+	VSUBPS Z5, Z6, Z5 \
+	VBROADCASTSS 140(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
+	VBROADCASTSS 148(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 152(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VBROADCASTSS 156(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
+	VMULPS Z5, Z6, Z6 \
+	VFMADD231PS Z5, Z6, Z5 \
+	VFMADD231PS Z4, Z5, Z4 \
+	VADDPS Z5, Z4, Z5 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z5, Z5 \
+	VBROADCASTSS 292(R8), Z1; VBROADCASTSS 8(R8), Z2; VFMADD132PS Z1, Z2, Z3 \
+	VDIVPS Z3, Z5, Z3 \
+	VSCALEFPS Z7, Z3, Z7 \
+	VBROADCASTSS 292(R8), Z1; VSUBPS Z7, Z1, Z3 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z7, K1, Z0 \
+	NEXT
+	DO_narrow_erfc
+
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $64 \
+	JGE done77 \
+loop76: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
+	VRNDSCALEPS $8, Z0, Z3 \
+	VSUBPS Z3, Z0, Z4 \
+	VBROADCASTSS 448(R8), Z1; VBROADCASTSS 452(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
+	VBROADCASTSS 456(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 460(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 464(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 468(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 472(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 476(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 480(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 484(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 488(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 492(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 496(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS (R8), Z1; VXORPS Z1, Z4, Z6 \
+	VFMADD231PS Z4, Z4, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 500(R8), Z1; VBROADCASTSS 504(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
+	VBROADCASTSS 508(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 512(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 516(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 520(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 524(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 528(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VBROADCASTSS 532(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
+	VMULPS Z4, Z5, Z4 \
+	VBROADCASTSS 292(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z5 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 536(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
+	VBROADCASTSS 160(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 172(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
+	VBROADCASTSS 540(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 544(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
+	VBROADCASTSS 548(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 552(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
+	VBROADCASTSS 556(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VMULPS Z6, Z5, Z6 \
+	VBROADCASTSS 560(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
+	VBROADCASTSS 564(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z5, Z0, K1, Z5 \
+	VGETMANTPS $15, Z5, Z6 \
+	VGETEXPPS Z5, Z5 \
+	VGETEXPPS Z6, Z7 \
+	VSUBPS Z7, Z5, Z7 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z6, Z5 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z6, Z6 \
+	VDIVPS Z6, Z5, Z6 \
+	VMULPS Z6, Z6, Z8 \
+	VBROADCASTSS 180(R8), Z1; VBROADCASTSS 184(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PS Z8, Z1, Z9 \
+	VBROADCASTSS 188(R8), Z1; VFMADD132PS Z8, Z1, Z9 \
+	VFNMADD132PS Z8, Z5, Z9 \
+	VFNMADD231PS Z9, Z6, Z5 \
+	VBROADCASTSS 36(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
+	VSUBPS Z5, Z4, Z6 \
+	VADDPS Z5, Z4, Z4 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VDIVPS Z0, Z1, Z3 \
+	VMULPS Z3, Z3, Z6 \
+	VBROADCASTSS 568(R8), Z1; VBROADCASTSS 572(R8), Z2; VFMADD132PS Z1, Z2, Z6 \
+	VBROADCASTSS 576(R8), Z1; VFMADD132PS Z6, Z1, Z3 \
+	VBROADCASTSS 244(R8), Z1; VADDPS Z1, Z0, Z6 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z5, Z5 \
+	VFMADD231PS Z5, Z6, Z3 \
+	VBROADCASTSS 564(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z4, Z3, K1, Z3 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 256(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
+	ADDQ $64, R11 \
+	CMPQ R11, $64 \
+	JLT loop76 \
+done77: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
+	VBROADCASTSS 256(R8), Z8 \
+	VXORPS X9, X9, X9 \
+	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
+	VSUBPS Z9, Z9, Z9 \
+	VCMPPS $3, Z9, Z9, K1 \
+	KORTESTW K1, K1 \
+	JNE escape78 \
+	NEXT \
+escape78: \
+	MOVQ (sweep_links+0)(AX), R11 \
+	SUBQ R11, BX \
+	ADDQ $32, BX \
+	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
+	MOVQ DX, (sweep_row+0)(AX) \
+	MOVQ SI, (sweep_column+0)(AX) \
+	VZEROUPPER \
+	RET
+	DO_narrow_lgamma
+
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VBROADCASTSS (R8), Z1; VORPS Z1, Z0, Z3 \
+	VBROADCASTSS 16(R8), Z1; VMAXPS Z3, Z1, Z3 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 28(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z4, Z5 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 40(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
+	VBROADCASTSS 44(R8), Z1; VBROADCASTSS 48(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
+	VBROADCASTSS 8(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
+	VMULPS Z3, Z5, Z3 \
+	VMOVUPS 64(R8), Z1; VPERMPS Z1, Z4, Z5 \
+	VFMADD231PS Z3, Z5, Z5 \
+	VBROADCASTSS 32(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VSCALEFPS Z4, Z5, Z4 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z4, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VDIVPS Z4, Z0, Z0 \
+	NEXT
+	DO_narrow_sigmoid
+
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
 	VMOVUPS (R9), Z2; ADDQ R10, R9 \
 	VRANGEPS $5, Z2, Z0, Z3 \
-	VBROADCASTSS (R8), Z1; VCMPPS $3, Z2, Z0, K1; VBLENDMPS Z1, Z3, K1, Z0 \
+	VBROADCASTSS 580(R8), Z1; VCMPPS $3, Z2, Z0, K1; VBLENDMPS Z1, Z3, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_max
 
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VMINPS Z1, Z0, Z2 \
 	VMINPS Z0, Z1, Z0 \
 	VORPS Z0, Z2, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_min
 
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $17, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_less
 
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $17, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessSwapped
 
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $18, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $18, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqual
 
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $18, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $18, Z0, Z3, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqualSwapped
 
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_equal
 
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $4, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z3, Z0, K1; VBLENDMPS Z1, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_notEqual
 
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $4, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keep
 
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $4, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $4, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keepSwapped
 
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z3, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_drop
 
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
 	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_dropSwapped
 
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
 	VMOVUPS (R9), Z1; ADDQ R10, R9 \
 	VORPS Z1, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_or
 
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VGETMANTPS $15, Z3, Z4 \
 	VGETEXPPS Z3, Z3 \
 	VGETEXPPS Z4, Z5 \
 	VSUBPS Z5, Z3, Z5 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z4, Z3 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z4, Z6 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z6, Z7 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z4, Z3 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z4, Z6 \
+	VBROADCASTSS 12(R8), Z1; VADDPS Z1, Z6, Z7 \
 	VSUBPS Z7, Z4, Z7 \
-	VBROADCASTSS 4(R8), Z1; VDIVPS Z6, Z1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VDIVPS Z6, Z1, Z4 \
 	VMULPS Z4, Z3, Z8 \
 	VFNMADD231PS Z6, Z8, Z3 \
 	VFNMADD231PS Z7, Z8, Z3 \
@@ -2251,28 +3225,28 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VFMADD231PS Z4, Z6, Z4 \
 	VMOVAPS Z3, Z6; VFNMADD231PS Z8, Z8, Z6 \
 	VMULPS Z8, Z6, Z6 \
-	VBROADCASTSS 20(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
+	VBROADCASTSS 584(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
 	VMULPS Z8, Z3, Z6 \
 	VMOVAPS Z6, Z7; VFNMADD231PS Z8, Z3, Z7 \
-	VBROADCASTSS 20(R8), Z1; VFNMADD231PS Z1, Z7, Z4 \
-	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 28(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z3, Z1, Z7 \
-	VBROADCASTSS 32(R8), Z1; VFMADD132PS Z3, Z1, Z7 \
-	VBROADCASTSS 36(R8), Z1; VFMADD132PS Z7, Z1, Z3 \
+	VBROADCASTSS 584(R8), Z1; VFNMADD231PS Z1, Z7, Z4 \
+	VBROADCASTSS 588(R8), Z1; VBROADCASTSS 592(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z3, Z1, Z7 \
+	VBROADCASTSS 596(R8), Z1; VFMADD132PS Z3, Z1, Z7 \
+	VBROADCASTSS 600(R8), Z1; VFMADD132PS Z7, Z1, Z3 \
 	VFMADD231PS Z3, Z6, Z4 \
-	VBROADCASTSS 20(R8), Z1; VMULPS Z1, Z6, Z3 \
-	VBROADCASTSS 20(R8), Z1; VFNMADD132PS Z1, Z3, Z6 \
+	VBROADCASTSS 584(R8), Z1; VMULPS Z1, Z6, Z3 \
+	VBROADCASTSS 584(R8), Z1; VFNMADD132PS Z1, Z3, Z6 \
 	VSUBPS Z6, Z4, Z6 \
 	VADDPS Z3, Z8, Z4 \
 	VSUBPS Z4, Z8, Z8 \
 	VADDPS Z3, Z8, Z3 \
 	VADDPS Z3, Z6, Z3 \
-	VBROADCASTSS 40(R8), Z1; VMULPS Z1, Z5, Z6 \
+	VBROADCASTSS 604(R8), Z1; VMULPS Z1, Z5, Z6 \
 	VADDPS Z4, Z4, Z4 \
 	VADDPS Z4, Z6, Z7 \
 	VSUBPS Z7, Z6, Z6 \
 	VADDPS Z4, Z6, Z4 \
-	VBROADCASTSS 44(R8), Z1; VFMADD231PS Z1, Z5, Z4 \
-	VBROADCASTSS 48(R8), Z1; VFMADD231PS Z1, Z3, Z4 \
+	VBROADCASTSS 608(R8), Z1; VFMADD231PS Z1, Z5, Z4 \
+	VBROADCASTSS 292(R8), Z1; VFMADD231PS Z1, Z3, Z4 \
 	VADDPS Z4, Z7, Z3 \
 	VSUBPS Z3, Z7, Z5 \
 	VADDPS Z4, Z5, Z4 \
@@ -2280,957 +3254,171 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS (R9), Z5; ADDQ R10, R9 \
 	VMULPS Z3, Z5, Z6 \
 	VFNMADD132PS Z5, Z6, Z3 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z6, Z1, Z7 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z6, Z1, Z7 \
 	VFNMADD231PS Z4, Z5, Z3 \
-	VBROADCASTSS 52(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $17, Z1, Z7, K1; VBLENDMPS Z3, Z2, K1, Z3 \
-	VBROADCASTSS 56(R8), Z1; VMAXPS Z6, Z1, Z6 \
-	VBROADCASTSS 60(R8), Z1; VMINPS Z6, Z1, Z6 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z6, Z4 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z4, Z6 \
-	VBROADCASTSS 80(R8), Z1; VFMADD231PS Z1, Z4, Z3 \
+	VBROADCASTSS 612(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z1, Z7, K1; VBLENDMPS Z3, Z2, K1, Z3 \
+	VBROADCASTSS 16(R8), Z1; VMAXPS Z6, Z1, Z6 \
+	VBROADCASTSS 20(R8), Z1; VMINPS Z6, Z1, Z6 \
+	VBROADCASTSS 24(R8), Z1; VBROADCASTSS 132(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z6, Z4 \
+	VBROADCASTSS 136(R8), Z1; VADDPS Z1, Z4, Z4 \
+	VBROADCASTSS 36(R8), Z1; VFNMADD231PS Z1, Z4, Z6 \
+	VBROADCASTSS 40(R8), Z1; VFMADD231PS Z1, Z4, Z3 \
 	VSUBPS Z3, Z6, Z7 \
-	VBROADCASTSS 84(R8), Z1; VBROADCASTSS 88(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z7, Z1, Z8 \
-	VBROADCASTSS 92(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VBROADCASTSS 96(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VBROADCASTSS 100(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
+	VBROADCASTSS 616(R8), Z1; VBROADCASTSS 620(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z7, Z1, Z8 \
+	VBROADCASTSS 624(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
+	VBROADCASTSS 628(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
+	VBROADCASTSS 632(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
 	VMULPS Z7, Z7, Z7 \
 	VFNMADD231PS Z7, Z8, Z3 \
 	VSUBPS Z3, Z6, Z3 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z3, Z3 \
+	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z3, Z3 \
 	VSCALEFPS Z4, Z3, Z4 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z2, Z4, K1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z2, Z4, K1, Z4 \
-	VBROADCASTSS 104(R8), Z1; VMULPS Z1, Z5, Z3 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z2, Z4, K1, Z4 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z2, Z4, K1, Z4 \
+	VBROADCASTSS 268(R8), Z1; VMULPS Z1, Z5, Z3 \
 	VRNDSCALEPS $8, Z3, Z6 \
-	VBROADCASTSS 12(R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
+	VBROADCASTSS (R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
 	VCMPPS $0, Z3, Z6, K1; VBLENDMPS Z4, Z7, K1, Z7 \
-	VBROADCASTSS 108(R8), Z1; VBROADCASTSS (R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z4, Z2, K1, Z3 \
+	VBROADCASTSS 256(R8), Z1; VBROADCASTSS 580(R8), Z2; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z4, Z2, K1, Z3 \
 	VRNDSCALEPS $8, Z5, Z6 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z4, K1, Z4 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z4, K1, Z4 \
 	VCMPPS $0, Z5, Z6, K1; VBLENDMPS Z7, Z4, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_pow
 
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $64, R10 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_pow
+	DO_narrow_powSwapped
 
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VBROADCASTSS (R8), Z1; VANDNPS Z0, Z1, Z3 \
 	VMOVUPS (R9), Z4; ADDQ R10, R9 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z4, Z1, Z5 \
+	VBROADCASTSS (R8), Z1; VANDNPS Z4, Z1, Z5 \
 	VMINPS Z3, Z5, Z6 \
 	VMAXPS Z5, Z3, Z7 \
 	VDIVPS Z7, Z6, Z7 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z5, Z2, K1, Z6 \
+	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 8(R8), Z2; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z5, Z2, K1, Z6 \
 	VCMPPS $0, Z5, Z3, K1; VBLENDMPS Z6, Z7, K1, Z7 \
 	VMULPS Z7, Z7, Z6 \
-	VBROADCASTSS 112(R8), Z1; VBROADCASTSS 116(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z6, Z1, Z8 \
-	VBROADCASTSS 120(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
-	VBROADCASTSS 124(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
-	VBROADCASTSS 128(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
-	VBROADCASTSS 132(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
-	VBROADCASTSS 136(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
-	VBROADCASTSS 140(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z6, Z1, Z8 \
+	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 312(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 316(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 320(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 324(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
+	VBROADCASTSS 328(R8), Z1; VFMADD132PS Z6, Z1, Z8 \
 	VMULPS Z6, Z8, Z6 \
 	VFMADD231PS Z7, Z6, Z7 \
-	VBROADCASTSS 144(R8), Z1; VSUBPS Z7, Z1, Z6 \
+	VBROADCASTSS 208(R8), Z1; VSUBPS Z7, Z1, Z6 \
 	VCMPPS $30, Z5, Z3, K1; VBLENDMPS Z6, Z7, K1, Z7 \
-	VBROADCASTSS 4(R8), Z1; VBROADCASTSS 12(R8), Z2; VPTERNLOGD $0x6c, Z2, Z1, Z4 \
-	VBROADCASTSS 148(R8), Z1; VSUBPS Z7, Z1, Z3 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $17, Z1, Z4, K1; VBLENDMPS Z3, Z7, K1, Z7 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z7, Z0 \
+	VBROADCASTSS 8(R8), Z1; VBROADCASTSS (R8), Z2; VPTERNLOGD $0x6c, Z2, Z1, Z4 \
+	VBROADCASTSS 296(R8), Z1; VSUBPS Z7, Z1, Z3 \
+	VBROADCASTSS 4(R8), Z1; VCMPPS $17, Z1, Z4, K1; VBLENDMPS Z3, Z7, K1, Z7 \
+	VBROADCASTSS (R8), Z1; VPTERNLOGD $0x6c, Z1, Z7, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_atan2
 
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
 	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $64, R10 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
 
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS.Z (R9)(SI*1), K7, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VBROADCASTSS (R9), Z8 \
-	VMOVAPS Z8, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS (R9), Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Z0, K7, (R9)(SI*1) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVQ (link_pointer+0)(BX), R9 \
-	VMOVUPS Z0, (R9) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VXORPS Z1, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 8(R8), Z1; VADDPS Z1, Z0, Z3 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z3 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 16(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VRNDSCALEPS $9, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VRNDSCALEPS $10, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMULPS Z0, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VSQRTPS Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 56(R8), Z1; VMAXPS Z0, Z1, Z0 \
-	VBROADCASTSS 60(R8), Z1; VMINPS Z0, Z1, Z0 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 152(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PS Z1, Z0, Z3 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
-	VBROADCASTSS 160(R8), Z1; VBROADCASTSS 164(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z0, Z1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z0, Z1, Z4 \
-	VMULPS Z0, Z4, Z0 \
-	VMOVUPS 192(R8), Z1; VPERMPS Z1, Z3, Z4 \
-	VFMADD231PS Z0, Z4, Z4 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VSCALEFPS Z3, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 256(R8), Z1; VMAXPS Z0, Z1, Z3 \
-	VBROADCASTSS 60(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
-	VBROADCASTSS 260(R8), Z1; VBROADCASTSS 264(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
-	VBROADCASTSS 268(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 272(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 276(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VMULPS Z3, Z5, Z5 \
-	VFMADD231PS Z3, Z5, Z3 \
-	VBROADCASTSS 280(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 284(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VPSLLD $23, Z4, Z4 \
-	VBROADCASTSS 288(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VFMADD231PS Z3, Z4, Z5 \
-	VBROADCASTSS 292(R8), Z1; VMULPS Z1, Z5, Z5 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 296(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z0, Z5, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z3 \
-	VGETEXPPS Z0, Z0 \
-	VGETEXPPS Z3, Z4 \
-	VSUBPS Z4, Z0, Z4 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z3, Z0 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VDIVPS Z3, Z0, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VFNMADD132PS Z5, Z0, Z6 \
-	VFNMADD231PS Z6, Z3, Z0 \
-	VBROADCASTSS 76(R8), Z1; VFMADD231PS Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z0, Z3 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VSUBPS Z4, Z0, Z4 \
-	VDIVPS Z3, Z4, Z4 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $3, Z4, Z4, K1; VBLENDMPS Z1, Z4, K1, Z4 \
-	VGETMANTPS $15, Z3, Z5 \
-	VGETEXPPS Z3, Z3 \
-	VGETEXPPS Z5, Z6 \
-	VSUBPS Z6, Z3, Z6 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z5, Z3 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VDIVPS Z5, Z3, Z5 \
-	VMULPS Z5, Z5, Z7 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PS Z7, Z1, Z8 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z7, Z1, Z8 \
-	VFNMADD132PS Z7, Z3, Z8 \
-	VFNMADD231PS Z8, Z5, Z3 \
-	VBROADCASTSS 76(R8), Z1; VFMADD231PS Z1, Z6, Z3 \
-	VADDPS Z4, Z3, Z4 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $0, Z1, Z0, K1; VBLENDMPS Z0, Z4, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z3 \
-	VGETEXPPS Z0, Z0 \
-	VGETEXPPS Z3, Z4 \
-	VSUBPS Z4, Z0, Z4 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z3, Z0 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VDIVPS Z3, Z0, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VFNMADD132PS Z5, Z0, Z6 \
-	VFNMADD231PS Z6, Z3, Z0 \
-	VBROADCASTSS 64(R8), Z1; VFMADD132PS Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VGETMANTPS $15, Z0, Z3 \
-	VGETEXPPS Z0, Z0 \
-	VGETEXPPS Z3, Z4 \
-	VSUBPS Z4, Z0, Z4 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z3, Z0 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VDIVPS Z3, Z0, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VFNMADD132PS Z5, Z0, Z6 \
-	VFNMADD231PS Z6, Z3, Z0 \
-	VBROADCASTSS 312(R8), Z1; VMULPS Z1, Z4, Z3 \
-	VBROADCASTSS 316(R8), Z1; VFMADD231PS Z1, Z0, Z3 \
-	VBROADCASTSS 320(R8), Z1; VMOVAPS Z3, Z0; VFMADD231PS Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 324(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 144(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 328(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 332(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 336(R8), Z1; VBROADCASTSS 340(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 344(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 348(R8), Z1; VBROADCASTSS 352(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 356(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 360(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS 364(R8), Z1; VORPS Z1, Z4, Z6 \
-	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
-	VPSLLD $30, Z4, Z4 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 368(R8), Z1; VBROADCASTSS 108(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 324(R8), Z1; VBROADCASTSS 372(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 376(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 144(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 328(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 332(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 336(R8), Z1; VBROADCASTSS 340(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 344(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 348(R8), Z1; VBROADCASTSS 352(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 356(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 360(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS 364(R8), Z1; VORPS Z1, Z4, Z6 \
-	VCMPPS $0, Z4, Z6, K1; VBLENDMPS Z5, Z3, K1, Z3 \
-	VPSLLD $30, Z4, Z4 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 368(R8), Z1; VBROADCASTSS 108(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z4, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 324(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 144(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 328(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 332(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 336(R8), Z1; VBROADCASTSS 340(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 344(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z3, Z6, Z3 \
-	VBROADCASTSS 348(R8), Z1; VBROADCASTSS 352(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 356(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 360(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VBROADCASTSS 12(R8), Z1; VXORPS Z1, Z5, Z6 \
-	VBROADCASTSS 364(R8), Z1; VORPS Z1, Z4, Z7 \
-	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z6, Z3, K1, Z6 \
-	VBROADCASTSS 364(R8), Z1; VORPS Z1, Z4, Z7 \
-	VCMPPS $0, Z4, Z7, K1; VBLENDMPS Z3, Z5, K1, Z5 \
-	VDIVPS Z5, Z6, Z5 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 368(R8), Z1; VBROADCASTSS 108(R8), Z2; VCMPPS $30, Z1, Z0, K1; VBLENDMPS Z2, Z5, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 104(R8), Z1; VBROADCASTSS 104(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PS Z1, Z3, Z4 \
-	VMULPS Z3, Z3, Z5 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
-	VSQRTPS Z5, Z4 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z3, K1, Z4 \
-	VBROADCASTSS 380(R8), Z1; VBROADCASTSS 384(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 388(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 392(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 396(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z5 \
-	VFMADD231PS Z4, Z5, Z4 \
-	VBROADCASTSS 48(R8), Z1; VBROADCASTSS 144(R8), Z2; VMOVAPS Z2, Z5; VFNMADD231PS Z1, Z4, Z5 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z5, Z4, K1, Z4 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z4 \
-	VBROADCASTSS 104(R8), Z1; VBROADCASTSS 104(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PS Z1, Z4, Z5 \
-	VMULPS Z4, Z4, Z6 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z5, Z6, K1, Z6 \
-	VSQRTPS Z6, Z5 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z5, Z4, K1, Z5 \
-	VBROADCASTSS 380(R8), Z1; VBROADCASTSS 384(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z6, Z1, Z7 \
-	VBROADCASTSS 388(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
-	VBROADCASTSS 392(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
-	VBROADCASTSS 396(R8), Z1; VFMADD132PS Z6, Z1, Z7 \
-	VMULPS Z6, Z7, Z6 \
-	VFMADD231PS Z5, Z6, Z5 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 148(R8), Z2; VBROADCASTSS 8(R8), Z3; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
-	VBROADCASTSS 48(R8), Z1; VFMADD231PS Z1, Z5, Z0 \
-	VBROADCASTSS 144(R8), Z1; VSUBPS Z5, Z1, Z5 \
-	VBROADCASTSS 104(R8), Z1; VCMPPS $30, Z1, Z4, K1; VBLENDMPS Z0, Z5, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 4(R8), Z1; VMINPS Z3, Z1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VMAXPS Z3, Z1, Z5 \
-	VDIVPS Z5, Z4, Z5 \
-	VMULPS Z5, Z5, Z4 \
-	VBROADCASTSS 112(R8), Z1; VBROADCASTSS 116(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
-	VBROADCASTSS 120(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 124(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 128(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 132(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 136(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 140(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VMULPS Z4, Z6, Z4 \
-	VFMADD231PS Z5, Z4, Z5 \
-	VBROADCASTSS 144(R8), Z1; VSUBPS Z5, Z1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z5, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 60(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z4, Z3 \
-	VBROADCASTSS 260(R8), Z1; VBROADCASTSS 264(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
-	VBROADCASTSS 268(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 272(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 276(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VMULPS Z3, Z5, Z5 \
-	VFMADD231PS Z3, Z5, Z3 \
-	VBROADCASTSS 280(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VBROADCASTSS 284(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VPSLLD $23, Z4, Z4 \
-	VBROADCASTSS 288(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VFMADD231PS Z3, Z4, Z5 \
-	VBROADCASTSS 400(R8), Z1; VADDPS Z1, Z5, Z3 \
-	VDIVPS Z3, Z5, Z3 \
-	VADDPS Z5, Z5, Z5 \
-	VBROADCASTSS 104(R8), Z1; VFMADD231PS Z1, Z3, Z5 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 296(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z0, Z5, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z0 \
-	VBROADCASTSS 60(R8), Z1; VMINPS Z0, Z1, Z0 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 152(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PS Z1, Z0, Z3 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z4, Z0 \
-	VBROADCASTSS 160(R8), Z1; VBROADCASTSS 164(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z0, Z1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z0, Z1, Z4 \
-	VMULPS Z0, Z4, Z0 \
-	VMOVUPS 192(R8), Z1; VPERMPS Z1, Z3, Z4 \
-	VFMADD231PS Z0, Z4, Z4 \
-	VBROADCASTSS 404(R8), Z1; VADDPS Z1, Z3, Z3 \
-	VSCALEFPS Z3, Z4, Z3 \
-	VBROADCASTSS 400(R8), Z1; VDIVPS Z3, Z1, Z0 \
-	VADDPS Z0, Z3, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 408(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VADDPS Z3, Z3, Z3 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 284(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 412(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 260(R8), Z1; VBROADCASTSS 264(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
-	VBROADCASTSS 268(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 272(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VBROADCASTSS 276(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VMULPS Z3, Z5, Z5 \
-	VFMADD231PS Z3, Z5, Z3 \
-	VPSLLD $23, Z4, Z4 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VFMADD231PS Z3, Z4, Z5 \
-	VBROADCASTSS 48(R8), Z1; VADDPS Z1, Z5, Z3 \
-	VDIVPS Z3, Z5, Z3 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VMULPS Z3, Z3, Z4 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VSQRTPS Z5, Z5 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VDIVPS Z5, Z4, Z5 \
-	VADDPS Z5, Z3, Z5 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VBROADCASTSS 416(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z5, K1, Z5 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z5, Z4 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z4, Z6 \
-	VSUBPS Z6, Z5, Z6 \
-	VDIVPS Z4, Z6, Z6 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $3, Z6, Z6, K1; VBLENDMPS Z1, Z6, K1, Z6 \
-	VGETMANTPS $15, Z4, Z7 \
-	VGETEXPPS Z4, Z4 \
-	VGETEXPPS Z7, Z8 \
-	VSUBPS Z8, Z4, Z8 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z7, Z4 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z7, Z7 \
-	VDIVPS Z7, Z4, Z7 \
-	VMULPS Z7, Z7, Z9 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z10; VFMADD231PS Z9, Z1, Z10 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z9, Z1, Z10 \
-	VFNMADD132PS Z9, Z4, Z10 \
-	VFNMADD231PS Z10, Z7, Z4 \
-	VBROADCASTSS 76(R8), Z1; VFMADD231PS Z1, Z8, Z4 \
-	VADDPS Z6, Z4, Z6 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $0, Z1, Z5, K1; VBLENDMPS Z5, Z6, K1, Z6 \
-	VBROADCASTSS 76(R8), Z1; VADDPS Z1, Z6, Z4 \
-	VBROADCASTSS 416(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z4, Z6, K1, Z6 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z6, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 292(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VBROADCASTSS 420(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VBROADCASTSS 424(R8), Z1; VBROADCASTSS 428(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
-	VBROADCASTSS 432(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 436(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 440(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 444(R8), Z1; VFMADD132PS Z5, Z1, Z4 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 152(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z1, Z4, Z5 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z5, Z6 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z6, Z4 \
-	VBROADCASTSS 160(R8), Z1; VBROADCASTSS 164(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VMULPS Z4, Z6, Z4 \
-	VMOVUPS 192(R8), Z1; VPERMPS Z1, Z5, Z6 \
-	VFMADD231PS Z4, Z6, Z6 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VSCALEFPS Z5, Z6, Z5 \
-	VBROADCASTSS 4(R8), Z1; VSUBPS Z5, Z1, Z5 \
-	VMULPS Z3, Z3, Z4 \
-	VBROADCASTSS 448(R8), Z1; VBROADCASTSS 452(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z4, Z1, Z6 \
-	VBROADCASTSS 456(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 460(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 464(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 468(R8), Z1; VFMADD132PS Z4, Z1, Z6 \
-	VBROADCASTSS 472(R8), Z1; VFMADD132PS Z6, Z1, Z4 \
-	VFMADD132PS Z3, Z3, Z4 \
-	VBROADCASTSS 4(R8), Z1; VCMPPS $30, Z1, Z3, K1; VBLENDMPS Z5, Z4, K1, Z4 \
-	VBROADCASTSS 12(R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VANDNPS Z0, Z1, Z3 \
-	VBROADCASTSS 476(R8), Z1; VMINPS Z3, Z1, Z3 \
-	VBROADCASTSS 48(R8), Z1; VADDPS Z1, Z3, Z4 \
-	VDIVPS Z4, Z3, Z4 \
-	VBROADCASTSS 360(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 480(R8), Z1; VBROADCASTSS 484(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 488(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 492(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 496(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 500(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 504(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 508(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 512(R8), Z1; VFMADD132PS Z6, Z1, Z5 \
-	VMULPS Z4, Z5, Z4 \
-	VBROADCASTSS 12(R8), Z1; VXORPS Z1, Z3, Z5 \
-	VMULPS Z5, Z3, Z6 \
-	VFNMADD132PS Z3, Z6, Z5 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 68(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PS Z1, Z6, Z7 \
-	VBROADCASTSS 72(R8), Z1; VADDPS Z1, Z7, Z7 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z7, Z6 \
-	VBROADCASTSS 80(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
-	VSUBPS Z5, Z6, Z5 \
-	VBROADCASTSS 260(R8), Z1; VBROADCASTSS 264(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PS Z5, Z1, Z6 \
-	VBROADCASTSS 268(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 272(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VBROADCASTSS 276(R8), Z1; VFMADD132PS Z5, Z1, Z6 \
-	VMULPS Z5, Z6, Z6 \
-	VFMADD231PS Z5, Z6, Z5 \
-	VFMADD231PS Z4, Z5, Z4 \
-	VADDPS Z5, Z4, Z5 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VBROADCASTSS 48(R8), Z1; VBROADCASTSS 4(R8), Z2; VFMADD132PS Z1, Z2, Z3 \
-	VDIVPS Z3, Z5, Z3 \
-	VSCALEFPS Z7, Z3, Z7 \
-	VBROADCASTSS 48(R8), Z1; VSUBPS Z7, Z1, Z3 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z3, Z7, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VRNDSCALEPS $8, Z0, Z3 \
-	VSUBPS Z3, Z0, Z4 \
-	VBROADCASTSS 516(R8), Z1; VBROADCASTSS 520(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
-	VBROADCASTSS 524(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 528(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 532(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 536(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 540(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 544(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 548(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 552(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 556(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 560(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 564(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 12(R8), Z1; VXORPS Z1, Z4, Z6 \
-	VFMADD231PS Z4, Z4, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 568(R8), Z1; VBROADCASTSS 572(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z4, Z1, Z5 \
-	VBROADCASTSS 576(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 580(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 584(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 588(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 592(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 596(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VBROADCASTSS 600(R8), Z1; VFMADD132PS Z4, Z1, Z5 \
-	VMULPS Z4, Z5, Z4 \
-	VBROADCASTSS 48(R8), Z1; VCMPPS $17, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z0, Z2, K1, Z5 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 604(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 280(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 292(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 608(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 612(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 616(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 620(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 624(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VMULPS Z6, Z5, Z6 \
-	VBROADCASTSS 628(R8), Z1; VCMPPS $29, Z1, Z3, K1; VBLENDMPS Z6, Z5, K1, Z5 \
-	VBROADCASTSS 632(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z5, Z0, K1, Z5 \
-	VGETMANTPS $15, Z5, Z6 \
-	VGETEXPPS Z5, Z5 \
-	VGETEXPPS Z6, Z7 \
-	VSUBPS Z7, Z5, Z7 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z6, Z5 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z6, Z6 \
-	VDIVPS Z6, Z5, Z6 \
-	VMULPS Z6, Z6, Z8 \
-	VBROADCASTSS 300(R8), Z1; VBROADCASTSS 304(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PS Z8, Z1, Z9 \
-	VBROADCASTSS 308(R8), Z1; VFMADD132PS Z8, Z1, Z9 \
-	VFNMADD132PS Z8, Z5, Z9 \
-	VFNMADD231PS Z9, Z6, Z5 \
-	VBROADCASTSS 76(R8), Z1; VFMADD231PS Z1, Z7, Z5 \
-	VSUBPS Z5, Z4, Z6 \
-	VADDPS Z5, Z4, Z4 \
-	VBROADCASTSS 8(R8), Z1; VCMPPS $0, Z1, Z3, K1; VBLENDMPS Z6, Z4, K1, Z4 \
-	VBROADCASTSS 4(R8), Z1; VDIVPS Z0, Z1, Z3 \
-	VMULPS Z3, Z3, Z6 \
-	VBROADCASTSS 636(R8), Z1; VBROADCASTSS 640(R8), Z2; VFMADD132PS Z1, Z2, Z6 \
-	VBROADCASTSS 644(R8), Z1; VFMADD132PS Z6, Z1, Z3 \
-	VBROADCASTSS 360(R8), Z1; VADDPS Z1, Z0, Z6 \
-	VBROADCASTSS 16(R8), Z1; VADDPS Z1, Z5, Z5 \
-	VFMADD231PS Z5, Z6, Z3 \
-	VBROADCASTSS 632(R8), Z1; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z4, Z3, K1, Z3 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 108(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z2, Z3, K1, Z0 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
-	ADDQ $64, R11 \
-	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSS 108(R8), Z8 \
-	VXORPS X9, X9, X9 \
-	VCMPPS $0, Z8, Z0, K1; VBLENDMPS Z8, Z9, K1, Z9 \
-	VSUBPS Z9, Z9, Z9 \
-	VCMPPS $3, Z9, Z9, K1 \
-	KORTESTW K1, K1 \
-	JNE escape3 \
-	NEXT \
-escape3: \
-	MOVQ (sweep_links+0)(AX), R11 \
-	SUBQ R11, BX \
-	ADDQ $32, BX \
-	MOVQ BX, (sweep_linkBytesDone+0)(AX) \
-	MOVQ DX, (sweep_row+0)(AX) \
-	MOVQ SI, (sweep_column+0)(AX) \
-	VZEROUPPER \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSS 12(R8), Z1; VORPS Z1, Z0, Z3 \
-	VBROADCASTSS 56(R8), Z1; VMAXPS Z3, Z1, Z3 \
-	VBROADCASTSS 64(R8), Z1; VBROADCASTSS 152(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PS Z1, Z3, Z4 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z4, Z5 \
-	VBROADCASTSS 76(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 80(R8), Z1; VFNMADD231PS Z1, Z5, Z3 \
-	VBROADCASTSS 160(R8), Z1; VBROADCASTSS 164(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PS Z3, Z1, Z5 \
-	VBROADCASTSS 4(R8), Z1; VFMADD132PS Z3, Z1, Z5 \
-	VMULPS Z3, Z5, Z3 \
-	VMOVUPS 192(R8), Z1; VPERMPS Z1, Z4, Z5 \
-	VFMADD231PS Z3, Z5, Z5 \
-	VBROADCASTSS 156(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VSCALEFPS Z4, Z5, Z4 \
-	VBROADCASTSS 8(R8), Z1; VBROADCASTSS 4(R8), Z2; VCMPPS $17, Z1, Z0, K1; VBLENDMPS Z4, Z2, K1, Z0 \
-	VBROADCASTSS 4(R8), Z1; VADDPS Z1, Z4, Z4 \
-	VDIVPS Z4, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip80 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done79 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done82 \
+loop81: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop81 \
+done82: \
+skip80: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done79: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VADDPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VADDPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VADDPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VADDPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VADDPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VADDPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VADDPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VSUBPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VSUBPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VSUBPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VSUBPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VSUBPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VSUBPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VSUBPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPS Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPS Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPS Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPS Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPS Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPS Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPS Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VMULPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VMULPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VMULPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VMULPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VMULPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VMULPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VMULPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPS (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VDIVPS 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VDIVPS 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VDIVPS 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VDIVPS 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VDIVPS 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VDIVPS 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VDIVPS 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPS Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPS Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPS Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPS Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPS Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPS Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPS Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPS Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1) \
 	LEAQ (R9)(SI*1), R9 \
@@ -3238,49 +3426,49 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip84 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done83 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done86 \
+loop85: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop85 \
+done86: \
+skip84: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $2, R11 \
@@ -3290,1279 +3478,318 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done83: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip88 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VADDPS Z8, Z0, Z0; VADDPS Z8, Z1, Z1; VADDPS Z8, Z2, Z2; VADDPS Z8, Z3, Z3; VADDPS Z8, Z4, Z4; VADDPS Z8, Z5, Z5; VADDPS Z8, Z6, Z6; VADDPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched87 \
+skip88: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VADDPS Z8, Z7, Z7 \
-fetched: \
+fetched87: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip90 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z8, Z0, Z0; VSUBPS Z8, Z1, Z1; VSUBPS Z8, Z2, Z2; VSUBPS Z8, Z3, Z3; VSUBPS Z8, Z4, Z4; VSUBPS Z8, Z5, Z5; VSUBPS Z8, Z6, Z6; VSUBPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched89 \
+skip90: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z8, Z7, Z7 \
-fetched: \
+fetched89: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip92 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VSUBPS Z0, Z8, Z0; VSUBPS Z1, Z8, Z1; VSUBPS Z2, Z8, Z2; VSUBPS Z3, Z8, Z3; VSUBPS Z4, Z8, Z4; VSUBPS Z5, Z8, Z5; VSUBPS Z6, Z8, Z6; VSUBPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched91 \
+skip92: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VSUBPS Z7, Z8, Z7 \
-fetched: \
+fetched91: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip94 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMULPS Z8, Z0, Z0; VMULPS Z8, Z1, Z1; VMULPS Z8, Z2, Z2; VMULPS Z8, Z3, Z3; VMULPS Z8, Z4, Z4; VMULPS Z8, Z5, Z5; VMULPS Z8, Z6, Z6; VMULPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched93 \
+skip94: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMULPS Z8, Z7, Z7 \
-fetched: \
+fetched93: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip96 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z8, Z0, Z0; VDIVPS Z8, Z1, Z1; VDIVPS Z8, Z2, Z2; VDIVPS Z8, Z3, Z3; VDIVPS Z8, Z4, Z4; VDIVPS Z8, Z5, Z5; VDIVPS Z8, Z6, Z6; VDIVPS Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched95 \
+skip96: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z8, Z7, Z7 \
-fetched: \
+fetched95: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip98 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VDIVPS Z0, Z8, Z0; VDIVPS Z1, Z8, Z1; VDIVPS Z2, Z8, Z2; VDIVPS Z3, Z8, Z3; VDIVPS Z4, Z8, Z4; VDIVPS Z5, Z8, Z5; VDIVPS Z6, Z8, Z6; VDIVPS Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched97 \
+skip98: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VDIVPS Z7, Z8, Z7 \
-fetched: \
+fetched97: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip100 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched99 \
+skip100: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched99: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip102 \
 	VMOVUPS.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched101 \
+skip102: \
 	PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS.Z (R9), K7, Z7 \
-fetched: \
+fetched101: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	PREFETCHT0 2048(R9); VMOVUPS Z0, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z1, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z2, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z3, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z4, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z5, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z6, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPS Z7, K7, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_storeVector
 
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
-
-DATA constants<>+0(SB)/4, $0x7fc00000
-DATA constants<>+4(SB)/4, $0x3f800000
-DATA constants<>+8(SB)/4, $0x0
-DATA constants<>+12(SB)/4, $0x80000000
-DATA constants<>+16(SB)/4, $0xbf800000
-DATA constants<>+20(SB)/4, $0x3eaaaaab
-DATA constants<>+24(SB)/4, $0x3df484bc
-DATA constants<>+28(SB)/4, $0x3e120c82
-DATA constants<>+32(SB)/4, $0x3e4ccd53
-DATA constants<>+36(SB)/4, $0xb22aaaab
-DATA constants<>+40(SB)/4, $0x3f317200
-DATA constants<>+44(SB)/4, $0x35bfbe8e
-DATA constants<>+48(SB)/4, $0x40000000
-DATA constants<>+52(SB)/4, $0x42d20000
-DATA constants<>+56(SB)/4, $0xc2d20000
-DATA constants<>+60(SB)/4, $0x42b30000
-DATA constants<>+64(SB)/4, $0x3fb8aa3b
-DATA constants<>+68(SB)/4, $0x4b400000
-DATA constants<>+72(SB)/4, $0xcb400000
-DATA constants<>+76(SB)/4, $0x3f317218
-DATA constants<>+80(SB)/4, $0xb102e308
-DATA constants<>+84(SB)/4, $0x3ab43e99
-DATA constants<>+88(SB)/4, $0x3c091d4b
-DATA constants<>+92(SB)/4, $0x3d2aada8
-DATA constants<>+96(SB)/4, $0x3e2aaa48
-DATA constants<>+100(SB)/4, $0x3efffffc
-DATA constants<>+104(SB)/4, $0x3f000000
-DATA constants<>+108(SB)/4, $0xff800000
-DATA constants<>+112(SB)/4, $0x3b3da866
-DATA constants<>+116(SB)/4, $0xbc852d02
-DATA constants<>+120(SB)/4, $0x3d303992
-DATA constants<>+124(SB)/4, $0xbd9a53fd
-DATA constants<>+128(SB)/4, $0x3dda4590
-DATA constants<>+132(SB)/4, $0xbe117faa
-DATA constants<>+136(SB)/4, $0x3e4cbbb9
-DATA constants<>+140(SB)/4, $0xbeaaaa6a
-DATA constants<>+144(SB)/4, $0x3fc90fdb
-DATA constants<>+148(SB)/4, $0x40490fdb
-DATA constants<>+152(SB)/4, $0x49400000
-DATA constants<>+156(SB)/4, $0xc9400000
-DATA constants<>+160(SB)/4, $0x3e2aabf7
-DATA constants<>+164(SB)/4, $0x3f000115
-DATA constants<>+168(SB)/4, $0x0
-DATA constants<>+172(SB)/4, $0x0
-DATA constants<>+176(SB)/4, $0x0
-DATA constants<>+180(SB)/4, $0x0
-DATA constants<>+184(SB)/4, $0x0
-DATA constants<>+188(SB)/4, $0x0
-DATA constants<>+192(SB)/4, $0x3f800000
-DATA constants<>+196(SB)/4, $0x3f85aac3
-DATA constants<>+200(SB)/4, $0x3f8b95c2
-DATA constants<>+204(SB)/4, $0x3f91c3d3
-DATA constants<>+208(SB)/4, $0x3f9837f0
-DATA constants<>+212(SB)/4, $0x3f9ef532
-DATA constants<>+216(SB)/4, $0x3fa5fed7
-DATA constants<>+220(SB)/4, $0x3fad583f
-DATA constants<>+224(SB)/4, $0x3fb504f3
-DATA constants<>+228(SB)/4, $0x3fbd08a4
-DATA constants<>+232(SB)/4, $0x3fc5672a
-DATA constants<>+236(SB)/4, $0x3fce248c
-DATA constants<>+240(SB)/4, $0x3fd744fd
-DATA constants<>+244(SB)/4, $0x3fe0ccdf
-DATA constants<>+248(SB)/4, $0x3feac0c7
-DATA constants<>+252(SB)/4, $0x3ff5257d
-DATA constants<>+256(SB)/4, $0xc2200000
-DATA constants<>+260(SB)/4, $0x3ab5a3f8
-DATA constants<>+264(SB)/4, $0x3c0913cb
-DATA constants<>+268(SB)/4, $0x3d2aaba3
-DATA constants<>+272(SB)/4, $0x3e2aaa58
-DATA constants<>+276(SB)/4, $0x3effffff
-DATA constants<>+280(SB)/4, $0xc0000000
-DATA constants<>+284(SB)/4, $0x4b40007f
-DATA constants<>+288(SB)/4, $0xbe800000
-DATA constants<>+292(SB)/4, $0x40800000
-DATA constants<>+296(SB)/4, $0x33800000
-DATA constants<>+300(SB)/4, $0x3e9b769b
-DATA constants<>+304(SB)/4, $0x3ecc952c
-DATA constants<>+308(SB)/4, $0x3f2aaadb
-DATA constants<>+312(SB)/4, $0x369a84fc
-DATA constants<>+316(SB)/4, $0x3ede5bd9
-DATA constants<>+320(SB)/4, $0x3e9a2000
-DATA constants<>+324(SB)/4, $0x3f22f983
-DATA constants<>+328(SB)/4, $0xb33bbd2e
-DATA constants<>+332(SB)/4, $0xa6f72ced
-DATA constants<>+336(SB)/4, $0xb94c8444
-DATA constants<>+340(SB)/4, $0x3c088346
-DATA constants<>+344(SB)/4, $0xbe2aaaa2
-DATA constants<>+348(SB)/4, $0x37cc7704
-DATA constants<>+352(SB)/4, $0xbab603a7
-DATA constants<>+356(SB)/4, $0x3d2aaa9d
-DATA constants<>+360(SB)/4, $0xbf000000
-DATA constants<>+364(SB)/4, $0x1
-DATA constants<>+368(SB)/4, $0x48800000
-DATA constants<>+372(SB)/4, $0x4b400001
-DATA constants<>+376(SB)/4, $0xcb400001
-DATA constants<>+380(SB)/4, $0x3d2c93e5
-DATA constants<>+384(SB)/4, $0x3cc631b8
-DATA constants<>+388(SB)/4, $0x3d3a3dcd
-DATA constants<>+392(SB)/4, $0x3d9980e6
-DATA constants<>+396(SB)/4, $0x3e2aaae5
-DATA constants<>+400(SB)/4, $0x3e800000
-DATA constants<>+404(SB)/4, $0xc9400010
-DATA constants<>+408(SB)/4, $0x41200000
-DATA constants<>+412(SB)/4, $0xcb40007f
-DATA constants<>+416(SB)/4, $0x4d800000
-DATA constants<>+420(SB)/4, $0xbfc00000
-DATA constants<>+424(SB)/4, $0xba95b8f4
-DATA constants<>+428(SB)/4, $0x3bc977e5
-DATA constants<>+432(SB)/4, $0xbcd3cc51
-DATA constants<>+436(SB)/4, $0xbf6485b3
-DATA constants<>+440(SB)/4, $0xc0609033
-DATA constants<>+444(SB)/4, $0xc0589b83
-DATA constants<>+448(SB)/4, $0x38a54dc9
-DATA constants<>+452(SB)/4, $0xba523407
-DATA constants<>+456(SB)/4, $0x3baa0aac
-DATA constants<>+460(SB)/4, $0xbcdbfd85
-DATA constants<>+464(SB)/4, $0x3de7168a
-DATA constants<>+468(SB)/4, $0xbec0939f
-DATA constants<>+472(SB)/4, $0x3e0375d4
-DATA constants<>+476(SB)/4, $0x4121999a
-DATA constants<>+480(SB)/4, $0xbe569efc
-DATA constants<>+484(SB)/4, $0xbe5a140f
-DATA constants<>+488(SB)/4, $0x3e8d1042
-DATA constants<>+492(SB)/4, $0x3ed4ad1b
-DATA constants<>+496(SB)/4, $0xbeee6b8f
-DATA constants<>+500(SB)/4, $0xbf226e18
-DATA constants<>+504(SB)/4, $0x3fd099b2
-DATA constants<>+508(SB)/4, $0xbfbd4edf
-DATA constants<>+512(SB)/4, $0x3f0dd01c
-DATA constants<>+516(SB)/4, $0x3da6408c
-DATA constants<>+520(SB)/4, $0xbdb10855
-DATA constants<>+524(SB)/4, $0x3cdf6411
-DATA constants<>+528(SB)/4, $0xbcfc1f0e
-DATA constants<>+532(SB)/4, $0x3d620ead
-DATA constants<>+536(SB)/4, $0xbd7bc3f0
-DATA constants<>+540(SB)/4, $0x3d883f6f
-DATA constants<>+544(SB)/4, $0xbd9dee86
-DATA constants<>+548(SB)/4, $0x3dbceb66
-DATA constants<>+552(SB)/4, $0xbdebd556
-DATA constants<>+556(SB)/4, $0x3e1f2a24
-DATA constants<>+560(SB)/4, $0xbe7b2329
-DATA constants<>+564(SB)/4, $0x3f13c468
-DATA constants<>+568(SB)/4, $0xb98b95c7
-DATA constants<>+572(SB)/4, $0x3a156a50
-DATA constants<>+576(SB)/4, $0xba9a9f03
-DATA constants<>+580(SB)/4, $0x3b3cad5d
-DATA constants<>+584(SB)/4, $0xbbf20fd0
-DATA constants<>+588(SB)/4, $0x3ca89ac5
-DATA constants<>+592(SB)/4, $0xbd89eff8
-DATA constants<>+596(SB)/4, $0x3ea51a66
-DATA constants<>+600(SB)/4, $0x3ed87730
-DATA constants<>+604(SB)/4, $0x40400000
-DATA constants<>+608(SB)/4, $0xc0400000
-DATA constants<>+612(SB)/4, $0x40a00000
-DATA constants<>+616(SB)/4, $0xc0800000
-DATA constants<>+620(SB)/4, $0x40c00000
-DATA constants<>+624(SB)/4, $0xc0a00000
-DATA constants<>+628(SB)/4, $0x40e00000
-DATA constants<>+632(SB)/4, $0x40f00000
-DATA constants<>+636(SB)/4, $0xbb34e7f9
-DATA constants<>+640(SB)/4, $0x3daaaaa0
-DATA constants<>+644(SB)/4, $0x3ed67f1d
-GLOBL constants<>(SB), RODATA|NOPTR, $648
+DATA constants<>+0(SB)/4, $0x80000000
+DATA constants<>+4(SB)/4, $0x0
+DATA constants<>+8(SB)/4, $0x3f800000
+DATA constants<>+12(SB)/4, $0xbf800000
+DATA constants<>+16(SB)/4, $0xc2d20000
+DATA constants<>+20(SB)/4, $0x42b30000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0x49400000
+DATA constants<>+32(SB)/4, $0xc9400000
+DATA constants<>+36(SB)/4, $0x3f317218
+DATA constants<>+40(SB)/4, $0xb102e308
+DATA constants<>+44(SB)/4, $0x3e2aabf7
+DATA constants<>+48(SB)/4, $0x3f000115
+DATA constants<>+52(SB)/4, $0x0
+DATA constants<>+56(SB)/4, $0x0
+DATA constants<>+60(SB)/4, $0x0
+DATA constants<>+64(SB)/4, $0x3f800000
+DATA constants<>+68(SB)/4, $0x3f85aac3
+DATA constants<>+72(SB)/4, $0x3f8b95c2
+DATA constants<>+76(SB)/4, $0x3f91c3d3
+DATA constants<>+80(SB)/4, $0x3f9837f0
+DATA constants<>+84(SB)/4, $0x3f9ef532
+DATA constants<>+88(SB)/4, $0x3fa5fed7
+DATA constants<>+92(SB)/4, $0x3fad583f
+DATA constants<>+96(SB)/4, $0x3fb504f3
+DATA constants<>+100(SB)/4, $0x3fbd08a4
+DATA constants<>+104(SB)/4, $0x3fc5672a
+DATA constants<>+108(SB)/4, $0x3fce248c
+DATA constants<>+112(SB)/4, $0x3fd744fd
+DATA constants<>+116(SB)/4, $0x3fe0ccdf
+DATA constants<>+120(SB)/4, $0x3feac0c7
+DATA constants<>+124(SB)/4, $0x3ff5257d
+DATA constants<>+128(SB)/4, $0xc2200000
+DATA constants<>+132(SB)/4, $0x4b400000
+DATA constants<>+136(SB)/4, $0xcb400000
+DATA constants<>+140(SB)/4, $0x3ab5a3f8
+DATA constants<>+144(SB)/4, $0x3c0913cb
+DATA constants<>+148(SB)/4, $0x3d2aaba3
+DATA constants<>+152(SB)/4, $0x3e2aaa58
+DATA constants<>+156(SB)/4, $0x3effffff
+DATA constants<>+160(SB)/4, $0xc0000000
+DATA constants<>+164(SB)/4, $0x4b40007f
+DATA constants<>+168(SB)/4, $0xbe800000
+DATA constants<>+172(SB)/4, $0x40800000
+DATA constants<>+176(SB)/4, $0x33800000
+DATA constants<>+180(SB)/4, $0x3e9b769b
+DATA constants<>+184(SB)/4, $0x3ecc952c
+DATA constants<>+188(SB)/4, $0x3f2aaadb
+DATA constants<>+192(SB)/4, $0x369a84fc
+DATA constants<>+196(SB)/4, $0x3ede5bd9
+DATA constants<>+200(SB)/4, $0x3e9a2000
+DATA constants<>+204(SB)/4, $0x3f22f983
+DATA constants<>+208(SB)/4, $0x3fc90fdb
+DATA constants<>+212(SB)/4, $0xb33bbd2e
+DATA constants<>+216(SB)/4, $0xa6f72ced
+DATA constants<>+220(SB)/4, $0xb94c8444
+DATA constants<>+224(SB)/4, $0x3c088346
+DATA constants<>+228(SB)/4, $0xbe2aaaa2
+DATA constants<>+232(SB)/4, $0x37cc7704
+DATA constants<>+236(SB)/4, $0xbab603a7
+DATA constants<>+240(SB)/4, $0x3d2aaa9d
+DATA constants<>+244(SB)/4, $0xbf000000
+DATA constants<>+248(SB)/4, $0x1
+DATA constants<>+252(SB)/4, $0x48800000
+DATA constants<>+256(SB)/4, $0xff800000
+DATA constants<>+260(SB)/4, $0x4b400001
+DATA constants<>+264(SB)/4, $0xcb400001
+DATA constants<>+268(SB)/4, $0x3f000000
+DATA constants<>+272(SB)/4, $0x3d2c93e5
+DATA constants<>+276(SB)/4, $0x3cc631b8
+DATA constants<>+280(SB)/4, $0x3d3a3dcd
+DATA constants<>+284(SB)/4, $0x3d9980e6
+DATA constants<>+288(SB)/4, $0x3e2aaae5
+DATA constants<>+292(SB)/4, $0x40000000
+DATA constants<>+296(SB)/4, $0x40490fdb
+DATA constants<>+300(SB)/4, $0x3b3da866
+DATA constants<>+304(SB)/4, $0xbc852d02
+DATA constants<>+308(SB)/4, $0x3d303992
+DATA constants<>+312(SB)/4, $0xbd9a53fd
+DATA constants<>+316(SB)/4, $0x3dda4590
+DATA constants<>+320(SB)/4, $0xbe117faa
+DATA constants<>+324(SB)/4, $0x3e4cbbb9
+DATA constants<>+328(SB)/4, $0xbeaaaa6a
+DATA constants<>+332(SB)/4, $0x3e800000
+DATA constants<>+336(SB)/4, $0xc9400010
+DATA constants<>+340(SB)/4, $0x41200000
+DATA constants<>+344(SB)/4, $0xcb40007f
+DATA constants<>+348(SB)/4, $0x4d800000
+DATA constants<>+352(SB)/4, $0xbfc00000
+DATA constants<>+356(SB)/4, $0xba95b8f4
+DATA constants<>+360(SB)/4, $0x3bc977e5
+DATA constants<>+364(SB)/4, $0xbcd3cc51
+DATA constants<>+368(SB)/4, $0xbf6485b3
+DATA constants<>+372(SB)/4, $0xc0609033
+DATA constants<>+376(SB)/4, $0xc0589b83
+DATA constants<>+380(SB)/4, $0x38a54dc9
+DATA constants<>+384(SB)/4, $0xba523407
+DATA constants<>+388(SB)/4, $0x3baa0aac
+DATA constants<>+392(SB)/4, $0xbcdbfd85
+DATA constants<>+396(SB)/4, $0x3de7168a
+DATA constants<>+400(SB)/4, $0xbec0939f
+DATA constants<>+404(SB)/4, $0x3e0375d4
+DATA constants<>+408(SB)/4, $0x4121999a
+DATA constants<>+412(SB)/4, $0xbe569efc
+DATA constants<>+416(SB)/4, $0xbe5a140f
+DATA constants<>+420(SB)/4, $0x3e8d1042
+DATA constants<>+424(SB)/4, $0x3ed4ad1b
+DATA constants<>+428(SB)/4, $0xbeee6b8f
+DATA constants<>+432(SB)/4, $0xbf226e18
+DATA constants<>+436(SB)/4, $0x3fd099b2
+DATA constants<>+440(SB)/4, $0xbfbd4edf
+DATA constants<>+444(SB)/4, $0x3f0dd01c
+DATA constants<>+448(SB)/4, $0x3da6408c
+DATA constants<>+452(SB)/4, $0xbdb10855
+DATA constants<>+456(SB)/4, $0x3cdf6411
+DATA constants<>+460(SB)/4, $0xbcfc1f0e
+DATA constants<>+464(SB)/4, $0x3d620ead
+DATA constants<>+468(SB)/4, $0xbd7bc3f0
+DATA constants<>+472(SB)/4, $0x3d883f6f
+DATA constants<>+476(SB)/4, $0xbd9dee86
+DATA constants<>+480(SB)/4, $0x3dbceb66
+DATA constants<>+484(SB)/4, $0xbdebd556
+DATA constants<>+488(SB)/4, $0x3e1f2a24
+DATA constants<>+492(SB)/4, $0xbe7b2329
+DATA constants<>+496(SB)/4, $0x3f13c468
+DATA constants<>+500(SB)/4, $0xb98b95c7
+DATA constants<>+504(SB)/4, $0x3a156a50
+DATA constants<>+508(SB)/4, $0xba9a9f03
+DATA constants<>+512(SB)/4, $0x3b3cad5d
+DATA constants<>+516(SB)/4, $0xbbf20fd0
+DATA constants<>+520(SB)/4, $0x3ca89ac5
+DATA constants<>+524(SB)/4, $0xbd89eff8
+DATA constants<>+528(SB)/4, $0x3ea51a66
+DATA constants<>+532(SB)/4, $0x3ed87730
+DATA constants<>+536(SB)/4, $0x40400000
+DATA constants<>+540(SB)/4, $0xc0400000
+DATA constants<>+544(SB)/4, $0x40a00000
+DATA constants<>+548(SB)/4, $0xc0800000
+DATA constants<>+552(SB)/4, $0x40c00000
+DATA constants<>+556(SB)/4, $0xc0a00000
+DATA constants<>+560(SB)/4, $0x40e00000
+DATA constants<>+564(SB)/4, $0x40f00000
+DATA constants<>+568(SB)/4, $0xbb34e7f9
+DATA constants<>+572(SB)/4, $0x3daaaaa0
+DATA constants<>+576(SB)/4, $0x3ed67f1d
+DATA constants<>+580(SB)/4, $0x7fc00000
+DATA constants<>+584(SB)/4, $0x3eaaaaab
+DATA constants<>+588(SB)/4, $0x3df484bc
+DATA constants<>+592(SB)/4, $0x3e120c82
+DATA constants<>+596(SB)/4, $0x3e4ccd53
+DATA constants<>+600(SB)/4, $0xb22aaaab
+DATA constants<>+604(SB)/4, $0x3f317200
+DATA constants<>+608(SB)/4, $0x35bfbe8e
+DATA constants<>+612(SB)/4, $0x42d20000
+DATA constants<>+616(SB)/4, $0x3ab43e99
+DATA constants<>+620(SB)/4, $0x3c091d4b
+DATA constants<>+624(SB)/4, $0x3d2aada8
+DATA constants<>+628(SB)/4, $0x3e2aaa48
+DATA constants<>+632(SB)/4, $0x3efffffc
+GLOBL constants<>(SB), RODATA|NOPTR, $636

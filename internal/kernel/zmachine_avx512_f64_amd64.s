@@ -8,13 +8,14 @@
 #define NEXT ADDQ $32, BX; MOVQ (link_handler+0)(BX), R15; JMP R15
 
 TEXT ·sweepAVX512F64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVQ s+0(FP), AX \
 	MOVQ (sweep_memory+0)(AX), DI \
 	MOVQ (sweep_row+0)(AX), DX \
 	MOVQ (sweep_mode+0)(AX), R11 \
 	IMULQ $1528, R11 \
-	LEAQ handlers<>(SB), CX \
+	LEAQ tables<>(SB), CX \
 	ADDQ R11, CX \
 	MOVQ (sweep_operands+0)(AX), R8 \
 	MOVQ (sweep_links+0)(AX), BX \
@@ -71,11 +72,198 @@ done2: \
 skip4: \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesAVX512F64(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	LEAQ handlers<>(SB), AX \
+	LEAQ tables<>(SB), BX \
+	MOVQ $955, DX \
+	CMPQ DX, $1 \
+	JLT done2 \
+loop1: \
+	MOVLQSX 1(AX), CX \
+	ADDQ $5, AX \
+	ADDQ AX, CX \
+	MOVQ CX, (BX) \
+	ADDQ $8, BX \
+	SUBQ $1, DX \
+	CMPQ DX, $1 \
+	JGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
@@ -104,172 +292,172 @@ skip2: \
 done1: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9)(SI*1), Z0, Z0; VADDPD 64(R9)(SI*1), Z1, Z1; VADDPD 128(R9)(SI*1), Z2, Z2; VADDPD 192(R9)(SI*1), Z3, Z3; VADDPD 256(R9)(SI*1), Z4, Z4; VADDPD 320(R9)(SI*1), Z5, Z5; VADDPD 384(R9)(SI*1), Z6, Z6; VADDPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VADDPD (R9), Z0, Z0; VADDPD 64(R9), Z1, Z1; VADDPD 128(R9), Z2, Z2; VADDPD 192(R9), Z3, Z3; VADDPD 256(R9), Z4, Z4; VADDPD 320(R9), Z5, Z5; VADDPD 384(R9), Z6, Z6; VADDPD 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9)(SI*1), Z0, Z0; VSUBPD 64(R9)(SI*1), Z1, Z1; VSUBPD 128(R9)(SI*1), Z2, Z2; VSUBPD 192(R9)(SI*1), Z3, Z3; VSUBPD 256(R9)(SI*1), Z4, Z4; VSUBPD 320(R9)(SI*1), Z5, Z5; VSUBPD 384(R9)(SI*1), Z6, Z6; VSUBPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VSUBPD (R9), Z0, Z0; VSUBPD 64(R9), Z1, Z1; VSUBPD 128(R9), Z2, Z2; VSUBPD 192(R9), Z3, Z3; VSUBPD 256(R9), Z4, Z4; VSUBPD 320(R9), Z5, Z5; VSUBPD 384(R9), Z6, Z6; VSUBPD 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VSUBPD Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VSUBPD Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VSUBPD Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VSUBPD Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VSUBPD Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VSUBPD Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VSUBPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9)(SI*1), Z0, Z0; VMULPD 64(R9)(SI*1), Z1, Z1; VMULPD 128(R9)(SI*1), Z2, Z2; VMULPD 192(R9)(SI*1), Z3, Z3; VMULPD 256(R9)(SI*1), Z4, Z4; VMULPD 320(R9)(SI*1), Z5, Z5; VMULPD 384(R9)(SI*1), Z6, Z6; VMULPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMULPD (R9), Z0, Z0; VMULPD 64(R9), Z1, Z1; VMULPD 128(R9), Z2, Z2; VMULPD 192(R9), Z3, Z3; VMULPD 256(R9), Z4, Z4; VMULPD 320(R9), Z5, Z5; VMULPD 384(R9), Z6, Z6; VMULPD 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9)(SI*1), Z0, Z0; VDIVPD 64(R9)(SI*1), Z1, Z1; VDIVPD 128(R9)(SI*1), Z2, Z2; VDIVPD 192(R9)(SI*1), Z3, Z3; VDIVPD 256(R9)(SI*1), Z4, Z4; VDIVPD 320(R9)(SI*1), Z5, Z5; VDIVPD 384(R9)(SI*1), Z6, Z6; VDIVPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VDIVPD (R9), Z0, Z0; VDIVPD 64(R9), Z1, Z1; VDIVPD 128(R9), Z2, Z2; VDIVPD 192(R9), Z3, Z3; VDIVPD 256(R9), Z4, Z4; VDIVPD 320(R9), Z5, Z5; VDIVPD 384(R9), Z6, Z6; VDIVPD 448(R9), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z0, Z8, Z0; VMOVUPS 64(R9), Z8; VDIVPD Z1, Z8, Z1; VMOVUPS 128(R9), Z8; VDIVPD Z2, Z8, Z2; VMOVUPS 192(R9), Z8; VDIVPD Z3, Z8, Z3; VMOVUPS 256(R9), Z8; VDIVPD Z4, Z8, Z4; VMOVUPS 320(R9), Z8; VDIVPD Z5, Z8, Z5; VMOVUPS 384(R9), Z8; VDIVPD Z6, Z8, Z6; VMOVUPS 448(R9), Z8; VDIVPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	LEAQ (R9)(SI*1), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -278,702 +466,418 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9 \
-	VRANGEPD $5, Z9, Z0, Z17; VRANGEPD $5, Z10, Z1, Z18; VRANGEPD $5, Z11, Z2, Z19; VRANGEPD $5, Z12, Z3, Z20; VRANGEPD $5, Z13, Z4, Z21; VRANGEPD $5, Z14, Z5, Z22; VRANGEPD $5, Z15, Z6, Z23; VRANGEPD $5, Z16, Z7, Z24 \
-	VBROADCASTSD (R8), Z8; VCMPPD $3, Z9, Z0, K1; VBLENDMPD Z8, Z17, K1, Z0; VCMPPD $3, Z10, Z1, K1; VBLENDMPD Z8, Z18, K1, Z1; VCMPPD $3, Z11, Z2, K1; VBLENDMPD Z8, Z19, K1, Z2; VCMPPD $3, Z12, Z3, K1; VBLENDMPD Z8, Z20, K1, Z3; VCMPPD $3, Z13, Z4, K1; VBLENDMPD Z8, Z21, K1, Z4; VCMPPD $3, Z14, Z5, K1; VBLENDMPD Z8, Z22, K1, Z5; VCMPPD $3, Z15, Z6, K1; VBLENDMPD Z8, Z23, K1, Z6; VCMPPD $3, Z16, Z7, K1; VBLENDMPD Z8, Z24, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
-	VMINPD Z8, Z0, Z16; VMINPD Z9, Z1, Z17; VMINPD Z10, Z2, Z18; VMINPD Z11, Z3, Z19; VMINPD Z12, Z4, Z20; VMINPD Z13, Z5, Z21; VMINPD Z14, Z6, Z22; VMINPD Z15, Z7, Z23 \
-	VMINPD Z0, Z8, Z0; VMINPD Z1, Z9, Z1; VMINPD Z2, Z10, Z2; VMINPD Z3, Z11, Z3; VMINPD Z4, Z12, Z4; VMINPD Z5, Z13, Z5; VMINPD Z6, Z14, Z6; VMINPD Z7, Z15, Z7 \
-	VORPD Z0, Z16, Z0; VORPD Z1, Z17, Z1; VORPD Z2, Z18, Z2; VORPD Z3, Z19, Z3; VORPD Z4, Z20, Z4; VORPD Z5, Z21, Z5; VORPD Z6, Z22, Z6; VORPD Z7, Z23, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $17, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $17, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $18, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $18, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $0, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $0, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $0, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $0, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $0, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $0, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $0, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $0, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $4, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $4, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $4, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $4, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $4, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $4, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $4, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $4, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $4, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $4, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $4, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $4, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $4, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $4, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $4, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $4, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $4, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $4, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $4, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $4, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $4, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $4, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $4, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $4, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $0, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $0, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $0, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $0, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $0, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $0, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $0, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $0, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
-	VORPD Z8, Z0, Z0; VORPD Z9, Z1, Z1; VORPD Z10, Z2, Z2; VORPD Z11, Z3, Z3; VORPD Z12, Z4, Z4; VORPD Z13, Z5, Z5; VORPD Z14, Z6, Z6; VORPD Z15, Z7, Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VGETMANTPD $15, Z6, Z10; VGETMANTPD $15, Z7, Z11; VGETMANTPD $15, Z8, Z12; VGETMANTPD $15, Z9, Z13 \
-	VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7; VGETEXPPD Z8, Z8; VGETEXPPD Z9, Z9 \
-	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
-	VSUBPD Z14, Z6, Z14; VSUBPD Z15, Z7, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z9, Z17 \
-	VBROADCASTSD 32(R8), Z4; VADDPD Z4, Z10, Z6; VADDPD Z4, Z11, Z7; VADDPD Z4, Z12, Z8; VADDPD Z4, Z13, Z9 \
-	VBROADCASTSD 8(R8), Z4; VADDPD Z4, Z10, Z18; VADDPD Z4, Z11, Z19; VADDPD Z4, Z12, Z20; VADDPD Z4, Z13, Z21 \
-	VBROADCASTSD 32(R8), Z4; VADDPD Z4, Z18, Z22; VADDPD Z4, Z19, Z23; VADDPD Z4, Z20, Z24; VADDPD Z4, Z21, Z25 \
-	VSUBPD Z22, Z10, Z22; VSUBPD Z23, Z11, Z23; VSUBPD Z24, Z12, Z24; VSUBPD Z25, Z13, Z25 \
-	VBROADCASTSD 8(R8), Z4; VDIVPD Z18, Z4, Z10; VDIVPD Z19, Z4, Z11; VDIVPD Z20, Z4, Z12; VDIVPD Z21, Z4, Z13 \
-	VMULPD Z10, Z6, Z26; VMULPD Z11, Z7, Z27; VMULPD Z12, Z8, Z28; VMULPD Z13, Z9, Z29 \
-	VFNMADD231PD Z18, Z26, Z6; VFNMADD231PD Z19, Z27, Z7; VFNMADD231PD Z20, Z28, Z8; VFNMADD231PD Z21, Z29, Z9 \
-	VFNMADD231PD Z22, Z26, Z6; VFNMADD231PD Z23, Z27, Z7; VFNMADD231PD Z24, Z28, Z8; VFNMADD231PD Z25, Z29, Z9 \
-	VMULPD Z10, Z6, Z10; VMULPD Z11, Z7, Z11; VMULPD Z12, Z8, Z12; VMULPD Z13, Z9, Z13 \
-	VMULPD Z26, Z26, Z6; VMULPD Z27, Z27, Z7; VMULPD Z28, Z28, Z8; VMULPD Z29, Z29, Z9 \
-	VMOVAPS Z6, Z18; VFMADD231PD Z6, Z6, Z18; VMOVAPS Z7, Z19; VFMADD231PD Z7, Z7, Z19; VMOVAPS Z8, Z20; VFMADD231PD Z8, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z9, Z9, Z21 \
-	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
-	VMOVAPS Z6, Z18; VFNMADD231PD Z26, Z26, Z18; VMOVAPS Z7, Z19; VFNMADD231PD Z27, Z27, Z19; VMOVAPS Z8, Z20; VFNMADD231PD Z28, Z28, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z29, Z29, Z21 \
-	VMULPD Z26, Z18, Z18; VMULPD Z27, Z19, Z19; VMULPD Z28, Z20, Z20; VMULPD Z29, Z21, Z21 \
-	VBROADCASTSD 40(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
-	VMULPD Z26, Z6, Z18; VMULPD Z27, Z7, Z19; VMULPD Z28, Z8, Z20; VMULPD Z29, Z9, Z21 \
-	VMOVAPS Z18, Z22; VFNMADD231PD Z26, Z6, Z22; VMOVAPS Z19, Z23; VFNMADD231PD Z27, Z7, Z23; VMOVAPS Z20, Z24; VFNMADD231PD Z28, Z8, Z24; VMOVAPS Z21, Z25; VFNMADD231PD Z29, Z9, Z25 \
-	VBROADCASTSD 40(R8), Z4; VFNMADD231PD Z4, Z22, Z10; VFNMADD231PD Z4, Z23, Z11; VFNMADD231PD Z4, Z24, Z12; VFNMADD231PD Z4, Z25, Z13 \
-	VBROADCASTSD 48(R8), Z4; VBROADCASTSD 56(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PD Z6, Z4, Z22; VMOVAPS Z5, Z23; VFMADD231PD Z7, Z4, Z23; VMOVAPS Z5, Z24; VFMADD231PD Z8, Z4, Z24; VMOVAPS Z5, Z25; VFMADD231PD Z9, Z4, Z25 \
-	VBROADCASTSD 64(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 72(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 80(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 88(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 96(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 104(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
-	VBROADCASTSD 112(R8), Z4; VFMADD132PD Z22, Z4, Z6; VFMADD132PD Z23, Z4, Z7; VFMADD132PD Z24, Z4, Z8; VFMADD132PD Z25, Z4, Z9 \
-	VFMADD231PD Z6, Z18, Z10; VFMADD231PD Z7, Z19, Z11; VFMADD231PD Z8, Z20, Z12; VFMADD231PD Z9, Z21, Z13 \
-	VBROADCASTSD 40(R8), Z4; VMULPD Z4, Z18, Z6; VMULPD Z4, Z19, Z7; VMULPD Z4, Z20, Z8; VMULPD Z4, Z21, Z9 \
-	VBROADCASTSD 40(R8), Z4; VFNMADD132PD Z4, Z6, Z18; VFNMADD132PD Z4, Z7, Z19; VFNMADD132PD Z4, Z8, Z20; VFNMADD132PD Z4, Z9, Z21 \
-	VSUBPD Z18, Z10, Z18; VSUBPD Z19, Z11, Z19; VSUBPD Z20, Z12, Z20; VSUBPD Z21, Z13, Z21 \
-	VADDPD Z6, Z26, Z10; VADDPD Z7, Z27, Z11; VADDPD Z8, Z28, Z12; VADDPD Z9, Z29, Z13 \
-	VSUBPD Z10, Z26, Z26; VSUBPD Z11, Z27, Z27; VSUBPD Z12, Z28, Z28; VSUBPD Z13, Z29, Z29 \
-	VADDPD Z6, Z26, Z6; VADDPD Z7, Z27, Z7; VADDPD Z8, Z28, Z8; VADDPD Z9, Z29, Z9 \
-	VADDPD Z6, Z18, Z6; VADDPD Z7, Z19, Z7; VADDPD Z8, Z20, Z8; VADDPD Z9, Z21, Z9 \
-	VBROADCASTSD 120(R8), Z4; VMULPD Z4, Z14, Z18; VMULPD Z4, Z15, Z19; VMULPD Z4, Z16, Z20; VMULPD Z4, Z17, Z21 \
-	VADDPD Z10, Z10, Z10; VADDPD Z11, Z11, Z11; VADDPD Z12, Z12, Z12; VADDPD Z13, Z13, Z13 \
-	VADDPD Z10, Z18, Z22; VADDPD Z11, Z19, Z23; VADDPD Z12, Z20, Z24; VADDPD Z13, Z21, Z25 \
-	VSUBPD Z22, Z18, Z18; VSUBPD Z23, Z19, Z19; VSUBPD Z24, Z20, Z20; VSUBPD Z25, Z21, Z21 \
-	VADDPD Z10, Z18, Z10; VADDPD Z11, Z19, Z11; VADDPD Z12, Z20, Z12; VADDPD Z13, Z21, Z13 \
-	VBROADCASTSD 128(R8), Z4; VFMADD231PD Z4, Z14, Z10; VFMADD231PD Z4, Z15, Z11; VFMADD231PD Z4, Z16, Z12; VFMADD231PD Z4, Z17, Z13 \
-	VBROADCASTSD 136(R8), Z4; VFMADD231PD Z4, Z6, Z10; VFMADD231PD Z4, Z7, Z11; VFMADD231PD Z4, Z8, Z12; VFMADD231PD Z4, Z9, Z13 \
-	VADDPD Z10, Z22, Z6; VADDPD Z11, Z23, Z7; VADDPD Z12, Z24, Z8; VADDPD Z13, Z25, Z9 \
-	VSUBPD Z6, Z22, Z14; VSUBPD Z7, Z23, Z15; VSUBPD Z8, Z24, Z16; VSUBPD Z9, Z25, Z17 \
-	VADDPD Z10, Z14, Z10; VADDPD Z11, Z15, Z11; VADDPD Z12, Z16, Z12; VADDPD Z13, Z17, Z13 \
-	VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z22, Z6, K1, Z6; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z23, Z7, K1, Z7; VCMPPD $3, Z12, Z12, K1; VBLENDMPD Z24, Z8, K1, Z8; VCMPPD $3, Z13, Z13, K1; VBLENDMPD Z25, Z9, K1, Z9 \
-	VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
-	VMULPD Z6, Z14, Z18; VMULPD Z7, Z15, Z19; VMULPD Z8, Z16, Z20; VMULPD Z9, Z17, Z21 \
-	VFNMADD132PD Z14, Z18, Z6; VFNMADD132PD Z15, Z19, Z7; VFNMADD132PD Z16, Z20, Z8; VFNMADD132PD Z17, Z21, Z9 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z18, Z4, Z22; VANDNPD Z19, Z4, Z23; VANDNPD Z20, Z4, Z24; VANDNPD Z21, Z4, Z25 \
-	VFNMADD231PD Z10, Z14, Z6; VFNMADD231PD Z11, Z15, Z7; VFNMADD231PD Z12, Z16, Z8; VFNMADD231PD Z13, Z17, Z9 \
-	VBROADCASTSD 144(R8), Z4; VBROADCASTSD 16(R8), Z5; VCMPPD $17, Z4, Z22, K1; VBLENDMPD Z6, Z5, K1, Z6; VCMPPD $17, Z4, Z23, K1; VBLENDMPD Z7, Z5, K1, Z7; VCMPPD $17, Z4, Z24, K1; VBLENDMPD Z8, Z5, K1, Z8; VCMPPD $17, Z4, Z25, K1; VBLENDMPD Z9, Z5, K1, Z9 \
-	VBROADCASTSD 152(R8), Z4; VMAXPD Z18, Z4, Z18; VMAXPD Z19, Z4, Z19; VMAXPD Z20, Z4, Z20; VMAXPD Z21, Z4, Z21 \
-	VBROADCASTSD 160(R8), Z4; VMINPD Z18, Z4, Z18; VMINPD Z19, Z4, Z19; VMINPD Z20, Z4, Z20; VMINPD Z21, Z4, Z21 \
-	VBROADCASTSD 168(R8), Z4; VBROADCASTSD 176(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z18, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z19, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z20, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z21, Z13 \
-	VBROADCASTSD 184(R8), Z4; VADDPD Z4, Z10, Z10; VADDPD Z4, Z11, Z11; VADDPD Z4, Z12, Z12; VADDPD Z4, Z13, Z13 \
-	VBROADCASTSD 192(R8), Z4; VFNMADD231PD Z4, Z10, Z18; VFNMADD231PD Z4, Z11, Z19; VFNMADD231PD Z4, Z12, Z20; VFNMADD231PD Z4, Z13, Z21 \
-	VBROADCASTSD 200(R8), Z4; VFMADD231PD Z4, Z10, Z6; VFMADD231PD Z4, Z11, Z7; VFMADD231PD Z4, Z12, Z8; VFMADD231PD Z4, Z13, Z9 \
-	VSUBPD Z6, Z18, Z22; VSUBPD Z7, Z19, Z23; VSUBPD Z8, Z20, Z24; VSUBPD Z9, Z21, Z25 \
-	VBROADCASTSD 208(R8), Z4; VBROADCASTSD 216(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z25, Z4, Z29 \
-	VBROADCASTSD 224(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 232(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 240(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 248(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 256(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 264(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 272(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 280(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VMULPD Z22, Z22, Z22; VMULPD Z23, Z23, Z23; VMULPD Z24, Z24, Z24; VMULPD Z25, Z25, Z25 \
-	VFNMADD231PD Z22, Z26, Z6; VFNMADD231PD Z23, Z27, Z7; VFNMADD231PD Z24, Z28, Z8; VFNMADD231PD Z25, Z29, Z9 \
-	VSUBPD Z6, Z18, Z6; VSUBPD Z7, Z19, Z7; VSUBPD Z8, Z20, Z8; VSUBPD Z9, Z21, Z9 \
-	VBROADCASTSD 8(R8), Z4; VADDPD Z4, Z6, Z6; VADDPD Z4, Z7, Z7; VADDPD Z4, Z8, Z8; VADDPD Z4, Z9, Z9 \
-	VSCALEFPD Z10, Z6, Z10; VSCALEFPD Z11, Z7, Z11; VSCALEFPD Z12, Z8, Z12; VSCALEFPD Z13, Z9, Z13 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 16(R8), Z4; VBROADCASTSD 8(R8), Z5; VCMPPD $0, Z4, Z14, K1; VBLENDMPD Z5, Z10, K1, Z10; VCMPPD $0, Z4, Z15, K1; VBLENDMPD Z5, Z11, K1, Z11; VCMPPD $0, Z4, Z16, K1; VBLENDMPD Z5, Z12, K1, Z12; VCMPPD $0, Z4, Z17, K1; VBLENDMPD Z5, Z13, K1, Z13 \
-	VBROADCASTSD 8(R8), Z4; VBROADCASTSD 8(R8), Z5; VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z10, K1, Z10; VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z5, Z11, K1, Z11; VCMPPD $0, Z4, Z8, K1; VBLENDMPD Z5, Z12, K1, Z12; VCMPPD $0, Z4, Z9, K1; VBLENDMPD Z5, Z13, K1, Z13 \
-	VBROADCASTSD 288(R8), Z4; VMULPD Z4, Z14, Z6; VMULPD Z4, Z15, Z7; VMULPD Z4, Z16, Z8; VMULPD Z4, Z17, Z9 \
-	VRNDSCALEPD $8, Z6, Z18; VRNDSCALEPD $8, Z7, Z19; VRNDSCALEPD $8, Z8, Z20; VRNDSCALEPD $8, Z9, Z21 \
-	VBROADCASTSD 24(R8), Z4; VMOVAPS Z10, Z22; VPTERNLOGD $0x78, Z4, Z0, Z22; VMOVAPS Z11, Z23; VPTERNLOGD $0x78, Z4, Z1, Z23; VMOVAPS Z12, Z24; VPTERNLOGD $0x78, Z4, Z2, Z24; VMOVAPS Z13, Z25; VPTERNLOGD $0x78, Z4, Z3, Z25 \
-	VCMPPD $0, Z6, Z18, K1; VBLENDMPD Z10, Z22, K1, Z22; VCMPPD $0, Z7, Z19, K1; VBLENDMPD Z11, Z23, K1, Z23; VCMPPD $0, Z8, Z20, K1; VBLENDMPD Z12, Z24, K1, Z24; VCMPPD $0, Z9, Z21, K1; VBLENDMPD Z13, Z25, K1, Z25 \
-	VBROADCASTSD 296(R8), Z4; VBROADCASTSD (R8), Z5; VCMPPD $0, Z4, Z0, K1; VBLENDMPD Z10, Z5, K1, Z6; VCMPPD $0, Z4, Z1, K1; VBLENDMPD Z11, Z5, K1, Z7; VCMPPD $0, Z4, Z2, K1; VBLENDMPD Z12, Z5, K1, Z8; VCMPPD $0, Z4, Z3, K1; VBLENDMPD Z13, Z5, K1, Z9 \
-	VRNDSCALEPD $8, Z14, Z18; VRNDSCALEPD $8, Z15, Z19; VRNDSCALEPD $8, Z16, Z20; VRNDSCALEPD $8, Z17, Z21 \
-	VBROADCASTSD 16(R8), Z4; VCMPPD $17, Z4, Z0, K1; VBLENDMPD Z6, Z10, K1, Z10; VCMPPD $17, Z4, Z1, K1; VBLENDMPD Z7, Z11, K1, Z11; VCMPPD $17, Z4, Z2, K1; VBLENDMPD Z8, Z12, K1, Z12; VCMPPD $17, Z4, Z3, K1; VBLENDMPD Z9, Z13, K1, Z13 \
-	VCMPPD $0, Z14, Z18, K1; VBLENDMPD Z22, Z10, K1, Z0; VCMPPD $0, Z15, Z19, K1; VBLENDMPD Z23, Z11, K1, Z1; VCMPPD $0, Z16, Z20, K1; VBLENDMPD Z24, Z12, K1, Z2; VCMPPD $0, Z17, Z21, K1; VBLENDMPD Z25, Z13, K1, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $64, R10 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
-
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
-	MOVQ $0, R11 \
-	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
-	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z10, Z4, Z14; VANDNPD Z11, Z4, Z15; VANDNPD Z12, Z4, Z16; VANDNPD Z13, Z4, Z17 \
-	VMINPD Z6, Z14, Z18; VMINPD Z7, Z15, Z19; VMINPD Z8, Z16, Z20; VMINPD Z9, Z17, Z21 \
-	VMAXPD Z14, Z6, Z22; VMAXPD Z15, Z7, Z23; VMAXPD Z16, Z8, Z24; VMAXPD Z17, Z9, Z25 \
-	VDIVPD Z22, Z18, Z22; VDIVPD Z23, Z19, Z23; VDIVPD Z24, Z20, Z24; VDIVPD Z25, Z21, Z25 \
-	VBROADCASTSD 16(R8), Z4; VBROADCASTSD 8(R8), Z5; VCMPPD $0, Z4, Z14, K1; VBLENDMPD Z14, Z5, K1, Z18; VCMPPD $0, Z4, Z15, K1; VBLENDMPD Z15, Z5, K1, Z19; VCMPPD $0, Z4, Z16, K1; VBLENDMPD Z16, Z5, K1, Z20; VCMPPD $0, Z4, Z17, K1; VBLENDMPD Z17, Z5, K1, Z21 \
-	VCMPPD $0, Z14, Z6, K1; VBLENDMPD Z18, Z22, K1, Z22; VCMPPD $0, Z15, Z7, K1; VBLENDMPD Z19, Z23, K1, Z23; VCMPPD $0, Z16, Z8, K1; VBLENDMPD Z20, Z24, K1, Z24; VCMPPD $0, Z17, Z9, K1; VBLENDMPD Z21, Z25, K1, Z25 \
-	VMULPD Z22, Z22, Z18; VMULPD Z23, Z23, Z19; VMULPD Z24, Z24, Z20; VMULPD Z25, Z25, Z21 \
-	VBROADCASTSD 304(R8), Z4; VBROADCASTSD 312(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z18, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z19, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z20, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z21, Z4, Z29 \
-	VBROADCASTSD 320(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 328(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 336(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 344(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 352(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 360(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 368(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 376(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 384(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 392(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 400(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 408(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 416(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 424(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 432(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 440(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VBROADCASTSD 448(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
-	VMULPD Z18, Z26, Z18; VMULPD Z19, Z27, Z19; VMULPD Z20, Z28, Z20; VMULPD Z21, Z29, Z21 \
-	VFMADD231PD Z22, Z18, Z22; VFMADD231PD Z23, Z19, Z23; VFMADD231PD Z24, Z20, Z24; VFMADD231PD Z25, Z21, Z25 \
-	VBROADCASTSD 456(R8), Z4; VSUBPD Z22, Z4, Z18; VSUBPD Z23, Z4, Z19; VSUBPD Z24, Z4, Z20; VSUBPD Z25, Z4, Z21 \
-	VCMPPD $30, Z14, Z6, K1; VBLENDMPD Z18, Z22, K1, Z22; VCMPPD $30, Z15, Z7, K1; VBLENDMPD Z19, Z23, K1, Z23; VCMPPD $30, Z16, Z8, K1; VBLENDMPD Z20, Z24, K1, Z24; VCMPPD $30, Z17, Z9, K1; VBLENDMPD Z21, Z25, K1, Z25 \
-	VBROADCASTSD 8(R8), Z4; VBROADCASTSD 24(R8), Z5; VPTERNLOGD $0x6c, Z5, Z4, Z10; VPTERNLOGD $0x6c, Z5, Z4, Z11; VPTERNLOGD $0x6c, Z5, Z4, Z12; VPTERNLOGD $0x6c, Z5, Z4, Z13 \
-	VBROADCASTSD 464(R8), Z4; VSUBPD Z22, Z4, Z6; VSUBPD Z23, Z4, Z7; VSUBPD Z24, Z4, Z8; VSUBPD Z25, Z4, Z9 \
-	VBROADCASTSD 16(R8), Z4; VCMPPD $17, Z4, Z10, K1; VBLENDMPD Z6, Z22, K1, Z22; VCMPPD $17, Z4, Z11, K1; VBLENDMPD Z7, Z23, K1, Z23; VCMPPD $17, Z4, Z12, K1; VBLENDMPD Z8, Z24, K1, Z24; VCMPPD $17, Z4, Z13, K1; VBLENDMPD Z9, Z25, K1, Z25 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
-	ADDQ $256, R11 \
-	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
-	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $64, R10 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
-
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9)(SI*1), Z0; VMOVUPS 64(R9)(SI*1), Z1; VMOVUPS 128(R9)(SI*1), Z2; VMOVUPS 192(R9)(SI*1), Z3; VMOVUPS 256(R9)(SI*1), Z4; VMOVUPS 320(R9)(SI*1), Z5; VMOVUPS 384(R9)(SI*1), Z6; VMOVUPS 448(R9)(SI*1), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadVector
 
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadSplat
 
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0; VMOVUPS 64(R9), Z1; VMOVUPS 128(R9), Z2; VMOVUPS 192(R9), Z3; VMOVUPS 256(R9), Z4; VMOVUPS 320(R9), Z5; VMOVUPS 384(R9), Z6; VMOVUPS 448(R9), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadTemp
 
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeVector
 
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeSplat
 
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9); VMOVUPS Z1, 64(R9); VMOVUPS Z2, 128(R9); VMOVUPS Z3, 192(R9); VMOVUPS Z4, 256(R9); VMOVUPS Z5, 320(R9); VMOVUPS Z6, 384(R9); VMOVUPS Z7, 448(R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeTemp
 
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_identity
 
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VXORPD Z8, Z0, Z0; VXORPD Z8, Z1, Z1; VXORPD Z8, Z2, Z2; VXORPD Z8, Z3, Z3; VXORPD Z8, Z4, Z4; VXORPD Z8, Z5, Z5; VXORPD Z8, Z6, Z6; VXORPD Z8, Z7, Z7 \
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VBROADCASTSD (R8), Z8; VXORPD Z8, Z0, Z0; VXORPD Z8, Z1, Z1; VXORPD Z8, Z2, Z2; VXORPD Z8, Z3, Z3; VXORPD Z8, Z4, Z4; VXORPD Z8, Z5, Z5; VXORPD Z8, Z6, Z6; VXORPD Z8, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_neg
 
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_abs
 
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z0, Z10; VADDPD Z8, Z1, Z11; VADDPD Z8, Z2, Z12; VADDPD Z8, Z3, Z13; VADDPD Z8, Z4, Z14; VADDPD Z8, Z5, Z15; VADDPD Z8, Z6, Z16; VADDPD Z8, Z7, Z17 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $30, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z10; VCMPPD $30, Z8, Z1, K1; VBLENDMPD Z9, Z11, K1, Z11; VCMPPD $30, Z8, Z2, K1; VBLENDMPD Z9, Z12, K1, Z12; VCMPPD $30, Z8, Z3, K1; VBLENDMPD Z9, Z13, K1, Z13; VCMPPD $30, Z8, Z4, K1; VBLENDMPD Z9, Z14, K1, Z14; VCMPPD $30, Z8, Z5, K1; VBLENDMPD Z9, Z15, K1, Z15; VCMPPD $30, Z8, Z6, K1; VBLENDMPD Z9, Z16, K1, Z16; VCMPPD $30, Z8, Z7, K1; VBLENDMPD Z9, Z17, K1, Z17 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 32(R8), Z9; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z9, Z11, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z9, Z12, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z9, Z13, K1, Z3; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z9, Z14, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z9, Z15, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z9, Z16, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z9, Z17, K1, Z7 \
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z0, Z10; VADDPD Z8, Z1, Z11; VADDPD Z8, Z2, Z12; VADDPD Z8, Z3, Z13; VADDPD Z8, Z4, Z14; VADDPD Z8, Z5, Z15; VADDPD Z8, Z6, Z16; VADDPD Z8, Z7, Z17 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $30, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z10; VCMPPD $30, Z8, Z1, K1; VBLENDMPD Z9, Z11, K1, Z11; VCMPPD $30, Z8, Z2, K1; VBLENDMPD Z9, Z12, K1, Z12; VCMPPD $30, Z8, Z3, K1; VBLENDMPD Z9, Z13, K1, Z13; VCMPPD $30, Z8, Z4, K1; VBLENDMPD Z9, Z14, K1, Z14; VCMPPD $30, Z8, Z5, K1; VBLENDMPD Z9, Z15, K1, Z15; VCMPPD $30, Z8, Z6, K1; VBLENDMPD Z9, Z16, K1, Z16; VCMPPD $30, Z8, Z7, K1; VBLENDMPD Z9, Z17, K1, Z17 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 24(R8), Z9; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z9, Z11, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z9, Z12, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z9, Z13, K1, Z3; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z9, Z14, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z9, Z15, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z9, Z16, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z9, Z17, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sign
 
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
 	VRNDSCALEPD $9, Z0, Z0; VRNDSCALEPD $9, Z1, Z1; VRNDSCALEPD $9, Z2, Z2; VRNDSCALEPD $9, Z3, Z3; VRNDSCALEPD $9, Z4, Z4; VRNDSCALEPD $9, Z5, Z5; VRNDSCALEPD $9, Z6, Z6; VRNDSCALEPD $9, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_floor
 
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
 	VRNDSCALEPD $10, Z0, Z0; VRNDSCALEPD $10, Z1, Z1; VRNDSCALEPD $10, Z2, Z2; VRNDSCALEPD $10, Z3, Z3; VRNDSCALEPD $10, Z4, Z4; VRNDSCALEPD $10, Z5, Z5; VRNDSCALEPD $10, Z6, Z6; VRNDSCALEPD $10, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_ceil
 
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
 	VMULPD Z0, Z0, Z0; VMULPD Z1, Z1, Z1; VMULPD Z2, Z2, Z2; VMULPD Z3, Z3, Z3; VMULPD Z4, Z4, Z4; VMULPD Z5, Z5, Z5; VMULPD Z6, Z6, Z6; VMULPD Z7, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_square
 
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
 	VSQRTPD Z0, Z0; VSQRTPD Z1, Z1; VSQRTPD Z2, Z2; VSQRTPD Z3, Z3; VSQRTPD Z4, Z4; VSQRTPD Z5, Z5; VSQRTPD Z6, Z6; VSQRTPD Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sqrt
 
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 152(R8), Z8; VMAXPD Z0, Z8, Z0; VMAXPD Z1, Z8, Z1; VMAXPD Z2, Z8, Z2; VMAXPD Z3, Z8, Z3; VMAXPD Z4, Z8, Z4; VMAXPD Z5, Z8, Z5; VMAXPD Z6, Z8, Z6; VMAXPD Z7, Z8, Z7 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 472(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PD Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PD Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PD Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PD Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z7, Z17 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z10, Z18; VADDPD Z8, Z11, Z19; VADDPD Z8, Z12, Z20; VADDPD Z8, Z13, Z21; VADDPD Z8, Z14, Z22; VADDPD Z8, Z15, Z23; VADDPD Z8, Z16, Z24; VADDPD Z8, Z17, Z25 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
-	VBROADCASTSD 488(R8), Z8; VBROADCASTSD 496(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PD Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z7, Z8, Z25 \
-	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 512(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 528(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	VBROADCASTSD 32(R8), Z8; VMAXPD Z0, Z8, Z0; VMAXPD Z1, Z8, Z1; VMAXPD Z2, Z8, Z2; VMAXPD Z3, Z8, Z3; VMAXPD Z4, Z8, Z4; VMAXPD Z5, Z8, Z5; VMAXPD Z6, Z8, Z6; VMAXPD Z7, Z8, Z7 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 56(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PD Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PD Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PD Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PD Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z7, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z10, Z18; VADDPD Z8, Z11, Z19; VADDPD Z8, Z12, Z20; VADDPD Z8, Z13, Z21; VADDPD Z8, Z14, Z22; VADDPD Z8, Z15, Z23; VADDPD Z8, Z16, Z24; VADDPD Z8, Z17, Z25 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
+	VBROADCASTSD 88(R8), Z8; VBROADCASTSD 96(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PD Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z7, Z8, Z25 \
+	VBROADCASTSD 104(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 112(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 128(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
 	VMULPD Z0, Z18, Z0; VMULPD Z1, Z19, Z1; VMULPD Z2, Z20, Z2; VMULPD Z3, Z21, Z3; VMULPD Z4, Z22, Z4; VMULPD Z5, Z23, Z5; VMULPD Z6, Z24, Z6; VMULPD Z7, Z25, Z7 \
-	VMOVUPS 576(R8), Z8; VMOVUPS 640(R8), Z9; VMOVAPS Z10, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z11, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z12, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z13, Z21; VPERMI2PD Z9, Z8, Z21; VMOVAPS Z14, Z22; VPERMI2PD Z9, Z8, Z22; VMOVAPS Z15, Z23; VPERMI2PD Z9, Z8, Z23; VMOVAPS Z16, Z24; VPERMI2PD Z9, Z8, Z24; VMOVAPS Z17, Z25; VPERMI2PD Z9, Z8, Z25 \
+	VMOVUPS 192(R8), Z8; VMOVUPS 256(R8), Z9; VMOVAPS Z10, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z11, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z12, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z13, Z21; VPERMI2PD Z9, Z8, Z21; VMOVAPS Z14, Z22; VPERMI2PD Z9, Z8, Z22; VMOVAPS Z15, Z23; VPERMI2PD Z9, Z8, Z23; VMOVAPS Z16, Z24; VPERMI2PD Z9, Z8, Z24; VMOVAPS Z17, Z25; VPERMI2PD Z9, Z8, Z25 \
 	VFMADD231PD Z0, Z18, Z18; VFMADD231PD Z1, Z19, Z19; VFMADD231PD Z2, Z20, Z20; VFMADD231PD Z3, Z21, Z21; VFMADD231PD Z4, Z22, Z22; VFMADD231PD Z5, Z23, Z23; VFMADD231PD Z6, Z24, Z24; VFMADD231PD Z7, Z25, Z25 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VSCALEFPD Z10, Z18, Z0; VSCALEFPD Z11, Z19, Z1; VSCALEFPD Z12, Z20, Z2; VSCALEFPD Z13, Z21, Z3; VSCALEFPD Z14, Z22, Z4; VSCALEFPD Z15, Z23, Z5; VSCALEFPD Z16, Z24, Z6; VSCALEFPD Z17, Z25, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_exp
 
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 704(R8), Z8; VMAXPD Z0, Z8, Z10; VMAXPD Z1, Z8, Z11; VMAXPD Z2, Z8, Z12; VMAXPD Z3, Z8, Z13 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 176(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 184(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	VBROADCASTSD 320(R8), Z8; VMAXPD Z0, Z8, Z10; VMAXPD Z1, Z8, Z11; VMAXPD Z2, Z8, Z12; VMAXPD Z3, Z8, Z13 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 328(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 336(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
-	VBROADCASTSD 784(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 792(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 416(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 424(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 800(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 432(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 808(R8), Z8; VMULPD Z8, Z18, Z18; VMULPD Z8, Z19, Z19; VMULPD Z8, Z20, Z20; VMULPD Z8, Z21, Z21 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 816(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z0, Z18, K1, Z0; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z1, Z19, K1, Z1; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z2, Z20, K1, Z2; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z3, Z21, K1, Z3 \
-	VBROADCASTSD 704(R8), Z8; VMAXPD Z4, Z8, Z10; VMAXPD Z5, Z8, Z11; VMAXPD Z6, Z8, Z12; VMAXPD Z7, Z8, Z13 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 176(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 184(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 440(R8), Z8; VMULPD Z8, Z18, Z18; VMULPD Z8, Z19, Z19; VMULPD Z8, Z20, Z20; VMULPD Z8, Z21, Z21 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 448(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z0, Z18, K1, Z0; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z1, Z19, K1, Z1; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z2, Z20, K1, Z2; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z3, Z21, K1, Z3 \
+	VBROADCASTSD 320(R8), Z8; VMAXPD Z4, Z8, Z10; VMAXPD Z5, Z8, Z11; VMAXPD Z6, Z8, Z12; VMAXPD Z7, Z8, Z13 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 328(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 336(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
-	VBROADCASTSD 784(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 792(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 416(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 424(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 800(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 432(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 808(R8), Z8; VMULPD Z8, Z18, Z18; VMULPD Z8, Z19, Z19; VMULPD Z8, Z20, Z20; VMULPD Z8, Z21, Z21 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 816(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z4, Z18, K1, Z4; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z5, Z19, K1, Z5; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z6, Z20, K1, Z6; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z7, Z21, K1, Z7 \
+	VBROADCASTSD 440(R8), Z8; VMULPD Z8, Z18, Z18; VMULPD Z8, Z19, Z19; VMULPD Z8, Z20, Z20; VMULPD Z8, Z21, Z21 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 448(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z4, Z18, K1, Z4; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z5, Z19, K1, Z5; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z6, Z20, K1, Z6; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z7, Z21, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_expm1
 
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z0, Z14; VSUBPD Z15, Z1, Z15; VSUBPD Z16, Z2, Z16; VSUBPD Z17, Z3, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z0, Z10; VDIVPD Z11, Z1, Z11; VDIVPD Z12, Z2, Z12; VDIVPD Z13, Z3, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z0, Z22; VFNMADD132PD Z19, Z1, Z23; VFNMADD132PD Z20, Z2, Z24; VFNMADD132PD Z21, Z3, Z25 \
 	VFNMADD231PD Z22, Z10, Z0; VFNMADD231PD Z23, Z11, Z1; VFNMADD231PD Z24, Z12, Z2; VFNMADD231PD Z25, Z13, Z3 \
-	VBROADCASTSD 192(R8), Z8; VFMADD231PD Z8, Z14, Z0; VFMADD231PD Z8, Z15, Z1; VFMADD231PD Z8, Z16, Z2; VFMADD231PD Z8, Z17, Z3 \
+	VBROADCASTSD 72(R8), Z8; VFMADD231PD Z8, Z14, Z0; VFMADD231PD Z8, Z15, Z1; VFMADD231PD Z8, Z16, Z2; VFMADD231PD Z8, Z17, Z3 \
 	VGETMANTPD $15, Z4, Z10; VGETMANTPD $15, Z5, Z11; VGETMANTPD $15, Z6, Z12; VGETMANTPD $15, Z7, Z13 \
 	VGETEXPPD Z4, Z4; VGETEXPPD Z5, Z5; VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z4, Z14; VSUBPD Z15, Z5, Z15; VSUBPD Z16, Z6, Z16; VSUBPD Z17, Z7, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z4, Z10; VDIVPD Z11, Z5, Z11; VDIVPD Z12, Z6, Z12; VDIVPD Z13, Z7, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z4, Z22; VFNMADD132PD Z19, Z5, Z23; VFNMADD132PD Z20, Z6, Z24; VFNMADD132PD Z21, Z7, Z25 \
 	VFNMADD231PD Z22, Z10, Z4; VFNMADD231PD Z23, Z11, Z5; VFNMADD231PD Z24, Z12, Z6; VFNMADD231PD Z25, Z13, Z7 \
-	VBROADCASTSD 192(R8), Z8; VFMADD231PD Z8, Z14, Z4; VFMADD231PD Z8, Z15, Z5; VFMADD231PD Z8, Z16, Z6; VFMADD231PD Z8, Z17, Z7 \
+	VBROADCASTSD 72(R8), Z8; VFMADD231PD Z8, Z14, Z4; VFMADD231PD Z8, Z15, Z5; VFMADD231PD Z8, Z16, Z6; VFMADD231PD Z8, Z17, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_log
 
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done6 \
+loop5: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 8(R8), Z4; VADDPD Z4, Z0, Z6; VADDPD Z4, Z1, Z7; VADDPD Z4, Z2, Z8; VADDPD Z4, Z3, Z9 \
-	VBROADCASTSD 32(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
+	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z0, Z6; VADDPD Z4, Z1, Z7; VADDPD Z4, Z2, Z8; VADDPD Z4, Z3, Z9 \
+	VBROADCASTSD 24(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
 	VSUBPD Z10, Z0, Z10; VSUBPD Z11, Z1, Z11; VSUBPD Z12, Z2, Z12; VSUBPD Z13, Z3, Z13 \
 	VDIVPD Z6, Z10, Z10; VDIVPD Z7, Z11, Z11; VDIVPD Z8, Z12, Z12; VDIVPD Z9, Z13, Z13 \
-	VBROADCASTSD 16(R8), Z4; VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z4, Z10, K1, Z10; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z4, Z11, K1, Z11; VCMPPD $3, Z12, Z12, K1; VBLENDMPD Z4, Z12, K1, Z12; VCMPPD $3, Z13, Z13, K1; VBLENDMPD Z4, Z13, K1, Z13 \
+	VBROADCASTSD 8(R8), Z4; VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z4, Z10, K1, Z10; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z4, Z11, K1, Z11; VCMPPD $3, Z12, Z12, K1; VBLENDMPD Z4, Z12, K1, Z12; VCMPPD $3, Z13, Z13, K1; VBLENDMPD Z4, Z13, K1, Z13 \
 	VGETMANTPD $15, Z6, Z14; VGETMANTPD $15, Z7, Z15; VGETMANTPD $15, Z8, Z16; VGETMANTPD $15, Z9, Z17 \
 	VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7; VGETEXPPD Z8, Z8; VGETEXPPD Z9, Z9 \
 	VGETEXPPD Z14, Z18; VGETEXPPD Z15, Z19; VGETEXPPD Z16, Z20; VGETEXPPD Z17, Z21 \
 	VSUBPD Z18, Z6, Z18; VSUBPD Z19, Z7, Z19; VSUBPD Z20, Z8, Z20; VSUBPD Z21, Z9, Z21 \
-	VBROADCASTSD 32(R8), Z4; VADDPD Z4, Z14, Z6; VADDPD Z4, Z15, Z7; VADDPD Z4, Z16, Z8; VADDPD Z4, Z17, Z9 \
-	VBROADCASTSD 8(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
+	VBROADCASTSD 24(R8), Z4; VADDPD Z4, Z14, Z6; VADDPD Z4, Z15, Z7; VADDPD Z4, Z16, Z8; VADDPD Z4, Z17, Z9 \
+	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
 	VDIVPD Z14, Z6, Z14; VDIVPD Z15, Z7, Z15; VDIVPD Z16, Z8, Z16; VDIVPD Z17, Z9, Z17 \
 	VMULPD Z14, Z14, Z22; VMULPD Z15, Z15, Z23; VMULPD Z16, Z16, Z24; VMULPD Z17, Z17, Z25 \
-	VBROADCASTSD 824(R8), Z4; VBROADCASTSD 832(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z25, Z4, Z29 \
-	VBROADCASTSD 840(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 848(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 856(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 864(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
-	VBROADCASTSD 872(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 456(R8), Z4; VBROADCASTSD 464(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z25, Z4, Z29 \
+	VBROADCASTSD 472(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 480(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 488(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 496(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 504(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
 	VFNMADD132PD Z22, Z6, Z26; VFNMADD132PD Z23, Z7, Z27; VFNMADD132PD Z24, Z8, Z28; VFNMADD132PD Z25, Z9, Z29 \
 	VFNMADD231PD Z26, Z14, Z6; VFNMADD231PD Z27, Z15, Z7; VFNMADD231PD Z28, Z16, Z8; VFNMADD231PD Z29, Z17, Z9 \
-	VBROADCASTSD 192(R8), Z4; VFMADD231PD Z4, Z18, Z6; VFMADD231PD Z4, Z19, Z7; VFMADD231PD Z4, Z20, Z8; VFMADD231PD Z4, Z21, Z9 \
+	VBROADCASTSD 72(R8), Z4; VFMADD231PD Z4, Z18, Z6; VFMADD231PD Z4, Z19, Z7; VFMADD231PD Z4, Z20, Z8; VFMADD231PD Z4, Z21, Z9 \
 	VADDPD Z10, Z6, Z10; VADDPD Z11, Z7, Z11; VADDPD Z12, Z8, Z12; VADDPD Z13, Z9, Z13 \
-	VBROADCASTSD 16(R8), Z4; VCMPPD $0, Z4, Z0, K1; VBLENDMPD Z0, Z10, K1, Z0; VCMPPD $0, Z4, Z1, K1; VBLENDMPD Z1, Z11, K1, Z1; VCMPPD $0, Z4, Z2, K1; VBLENDMPD Z2, Z12, K1, Z2; VCMPPD $0, Z4, Z3, K1; VBLENDMPD Z3, Z13, K1, Z3 \
+	VBROADCASTSD 8(R8), Z4; VCMPPD $0, Z4, Z0, K1; VBLENDMPD Z0, Z10, K1, Z0; VCMPPD $0, Z4, Z1, K1; VBLENDMPD Z1, Z11, K1, Z1; VCMPPD $0, Z4, Z2, K1; VBLENDMPD Z2, Z12, K1, Z2; VCMPPD $0, Z4, Z3, K1; VBLENDMPD Z3, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop5 \
+done6: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_log1p
 
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z0, Z14; VSUBPD Z15, Z1, Z15; VSUBPD Z16, Z2, Z16; VSUBPD Z17, Z3, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z0, Z10; VDIVPD Z11, Z1, Z11; VDIVPD Z12, Z2, Z12; VDIVPD Z13, Z3, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z0, Z22; VFNMADD132PD Z19, Z1, Z23; VFNMADD132PD Z20, Z2, Z24; VFNMADD132PD Z21, Z3, Z25 \
 	VFNMADD231PD Z22, Z10, Z0; VFNMADD231PD Z23, Z11, Z1; VFNMADD231PD Z24, Z12, Z2; VFNMADD231PD Z25, Z13, Z3 \
-	VBROADCASTSD 168(R8), Z8; VFMADD132PD Z8, Z14, Z0; VFMADD132PD Z8, Z15, Z1; VFMADD132PD Z8, Z16, Z2; VFMADD132PD Z8, Z17, Z3 \
+	VBROADCASTSD 48(R8), Z8; VFMADD132PD Z8, Z14, Z0; VFMADD132PD Z8, Z15, Z1; VFMADD132PD Z8, Z16, Z2; VFMADD132PD Z8, Z17, Z3 \
 	VGETMANTPD $15, Z4, Z10; VGETMANTPD $15, Z5, Z11; VGETMANTPD $15, Z6, Z12; VGETMANTPD $15, Z7, Z13 \
 	VGETEXPPD Z4, Z4; VGETEXPPD Z5, Z5; VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z4, Z14; VSUBPD Z15, Z5, Z15; VSUBPD Z16, Z6, Z16; VSUBPD Z17, Z7, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z4, Z10; VDIVPD Z11, Z5, Z11; VDIVPD Z12, Z6, Z12; VDIVPD Z13, Z7, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z4, Z22; VFNMADD132PD Z19, Z5, Z23; VFNMADD132PD Z20, Z6, Z24; VFNMADD132PD Z21, Z7, Z25 \
 	VFNMADD231PD Z22, Z10, Z4; VFNMADD231PD Z23, Z11, Z5; VFNMADD231PD Z24, Z12, Z6; VFNMADD231PD Z25, Z13, Z7 \
-	VBROADCASTSD 168(R8), Z8; VFMADD132PD Z8, Z14, Z4; VFMADD132PD Z8, Z15, Z5; VFMADD132PD Z8, Z16, Z6; VFMADD132PD Z8, Z17, Z7 \
+	VBROADCASTSD 48(R8), Z8; VFMADD132PD Z8, Z14, Z4; VFMADD132PD Z8, Z15, Z5; VFMADD132PD Z8, Z16, Z6; VFMADD132PD Z8, Z17, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_log2
 
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
 	VGETMANTPD $15, Z0, Z10; VGETMANTPD $15, Z1, Z11; VGETMANTPD $15, Z2, Z12; VGETMANTPD $15, Z3, Z13 \
 	VGETEXPPD Z0, Z0; VGETEXPPD Z1, Z1; VGETEXPPD Z2, Z2; VGETEXPPD Z3, Z3 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z0, Z14; VSUBPD Z15, Z1, Z15; VSUBPD Z16, Z2, Z16; VSUBPD Z17, Z3, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z0; VADDPD Z8, Z11, Z1; VADDPD Z8, Z12, Z2; VADDPD Z8, Z13, Z3 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z0, Z10; VDIVPD Z11, Z1, Z11; VDIVPD Z12, Z2, Z12; VDIVPD Z13, Z3, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z0, Z22; VFNMADD132PD Z19, Z1, Z23; VFNMADD132PD Z20, Z2, Z24; VFNMADD132PD Z21, Z3, Z25 \
 	VFNMADD231PD Z22, Z10, Z0; VFNMADD231PD Z23, Z11, Z1; VFNMADD231PD Z24, Z12, Z2; VFNMADD231PD Z25, Z13, Z3 \
-	VBROADCASTSD 880(R8), Z8; VMULPD Z8, Z14, Z10; VMULPD Z8, Z15, Z11; VMULPD Z8, Z16, Z12; VMULPD Z8, Z17, Z13 \
-	VBROADCASTSD 888(R8), Z8; VFMADD231PD Z8, Z0, Z10; VFMADD231PD Z8, Z1, Z11; VFMADD231PD Z8, Z2, Z12; VFMADD231PD Z8, Z3, Z13 \
-	VBROADCASTSD 896(R8), Z8; VMOVAPS Z10, Z0; VFMADD231PD Z8, Z14, Z0; VMOVAPS Z11, Z1; VFMADD231PD Z8, Z15, Z1; VMOVAPS Z12, Z2; VFMADD231PD Z8, Z16, Z2; VMOVAPS Z13, Z3; VFMADD231PD Z8, Z17, Z3 \
+	VBROADCASTSD 512(R8), Z8; VMULPD Z8, Z14, Z10; VMULPD Z8, Z15, Z11; VMULPD Z8, Z16, Z12; VMULPD Z8, Z17, Z13 \
+	VBROADCASTSD 520(R8), Z8; VFMADD231PD Z8, Z0, Z10; VFMADD231PD Z8, Z1, Z11; VFMADD231PD Z8, Z2, Z12; VFMADD231PD Z8, Z3, Z13 \
+	VBROADCASTSD 528(R8), Z8; VMOVAPS Z10, Z0; VFMADD231PD Z8, Z14, Z0; VMOVAPS Z11, Z1; VFMADD231PD Z8, Z15, Z1; VMOVAPS Z12, Z2; VFMADD231PD Z8, Z16, Z2; VMOVAPS Z13, Z3; VFMADD231PD Z8, Z17, Z3 \
 	VGETMANTPD $15, Z4, Z10; VGETMANTPD $15, Z5, Z11; VGETMANTPD $15, Z6, Z12; VGETMANTPD $15, Z7, Z13 \
 	VGETEXPPD Z4, Z4; VGETEXPPD Z5, Z5; VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7 \
 	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
 	VSUBPD Z14, Z4, Z14; VSUBPD Z15, Z5, Z15; VSUBPD Z16, Z6, Z16; VSUBPD Z17, Z7, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z10, Z4; VADDPD Z8, Z11, Z5; VADDPD Z8, Z12, Z6; VADDPD Z8, Z13, Z7 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13 \
 	VDIVPD Z10, Z4, Z10; VDIVPD Z11, Z5, Z11; VDIVPD Z12, Z6, Z12; VDIVPD Z13, Z7, Z13 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 824(R8), Z8; VBROADCASTSD 832(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 840(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 456(R8), Z8; VBROADCASTSD 464(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 472(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 480(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 488(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 496(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VFNMADD132PD Z18, Z4, Z22; VFNMADD132PD Z19, Z5, Z23; VFNMADD132PD Z20, Z6, Z24; VFNMADD132PD Z21, Z7, Z25 \
 	VFNMADD231PD Z22, Z10, Z4; VFNMADD231PD Z23, Z11, Z5; VFNMADD231PD Z24, Z12, Z6; VFNMADD231PD Z25, Z13, Z7 \
-	VBROADCASTSD 880(R8), Z8; VMULPD Z8, Z14, Z10; VMULPD Z8, Z15, Z11; VMULPD Z8, Z16, Z12; VMULPD Z8, Z17, Z13 \
-	VBROADCASTSD 888(R8), Z8; VFMADD231PD Z8, Z4, Z10; VFMADD231PD Z8, Z5, Z11; VFMADD231PD Z8, Z6, Z12; VFMADD231PD Z8, Z7, Z13 \
-	VBROADCASTSD 896(R8), Z8; VMOVAPS Z10, Z4; VFMADD231PD Z8, Z14, Z4; VMOVAPS Z11, Z5; VFMADD231PD Z8, Z15, Z5; VMOVAPS Z12, Z6; VFMADD231PD Z8, Z16, Z6; VMOVAPS Z13, Z7; VFMADD231PD Z8, Z17, Z7 \
+	VBROADCASTSD 512(R8), Z8; VMULPD Z8, Z14, Z10; VMULPD Z8, Z15, Z11; VMULPD Z8, Z16, Z12; VMULPD Z8, Z17, Z13 \
+	VBROADCASTSD 520(R8), Z8; VFMADD231PD Z8, Z4, Z10; VFMADD231PD Z8, Z5, Z11; VFMADD231PD Z8, Z6, Z12; VFMADD231PD Z8, Z7, Z13 \
+	VBROADCASTSD 528(R8), Z8; VMOVAPS Z10, Z4; VFMADD231PD Z8, Z14, Z4; VMOVAPS Z11, Z5; VFMADD231PD Z8, Z15, Z5; VMOVAPS Z12, Z6; VFMADD231PD Z8, Z16, Z6; VMOVAPS Z13, Z7; VFMADD231PD Z8, Z17, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_log10
 
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done8 \
+loop7: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 904(R8), Z4; VBROADCASTSD 176(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
-	VBROADCASTSD 184(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
-	VBROADCASTSD 456(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 912(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 920(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
+	VBROADCASTSD 336(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
+	VBROADCASTSD 544(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 552(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 560(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
 	VMULPD Z6, Z6, Z14; VMULPD Z7, Z7, Z15; VMULPD Z8, Z8, Z16; VMULPD Z9, Z9, Z17 \
-	VBROADCASTSD 928(R8), Z4; VBROADCASTSD 936(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 944(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 952(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 960(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 968(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 568(R8), Z4; VBROADCASTSD 576(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 584(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 592(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 600(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 608(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
 	VMULPD Z14, Z18, Z18; VMULPD Z15, Z19, Z19; VMULPD Z16, Z20, Z20; VMULPD Z17, Z21, Z21 \
 	VFMADD231PD Z6, Z18, Z6; VFMADD231PD Z7, Z19, Z7; VFMADD231PD Z8, Z20, Z8; VFMADD231PD Z9, Z21, Z9 \
-	VBROADCASTSD 976(R8), Z4; VBROADCASTSD 984(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 992(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1000(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1008(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1016(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1024(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 8(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
-	VBROADCASTSD 1032(R8), Z4; VORPD Z4, Z10, Z18; VORPD Z4, Z11, Z19; VORPD Z4, Z12, Z20; VORPD Z4, Z13, Z21 \
+	VBROADCASTSD 616(R8), Z4; VBROADCASTSD 624(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 632(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 640(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 648(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 656(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 664(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 16(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
+	VBROADCASTSD 672(R8), Z4; VORPD Z4, Z10, Z18; VORPD Z4, Z11, Z19; VORPD Z4, Z12, Z20; VORPD Z4, Z13, Z21 \
 	VCMPPD $0, Z10, Z18, K1; VBLENDMPD Z14, Z6, K1, Z6; VCMPPD $0, Z11, Z19, K1; VBLENDMPD Z15, Z7, K1, Z7; VCMPPD $0, Z12, Z20, K1; VBLENDMPD Z16, Z8, K1, Z8; VCMPPD $0, Z13, Z21, K1; VBLENDMPD Z17, Z9, K1, Z9 \
 	VPSLLQ $62, Z10, Z10; VPSLLQ $62, Z11, Z11; VPSLLQ $62, Z12, Z12; VPSLLQ $62, Z13, Z13 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z10; VPTERNLOGD $0x78, Z4, Z1, Z11; VPTERNLOGD $0x78, Z4, Z2, Z12; VPTERNLOGD $0x78, Z4, Z3, Z13 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
-	VBROADCASTSD 1040(R8), Z4; VBROADCASTSD 296(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z10; VPTERNLOGD $0x78, Z4, Z1, Z11; VPTERNLOGD $0x78, Z4, Z2, Z12; VPTERNLOGD $0x78, Z4, Z3, Z13 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
+	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop7 \
+done8: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape9 \
 	NEXT \
-escape3: \
+escape9: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -982,59 +886,59 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_sin
 
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done11 \
+loop10: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 904(R8), Z4; VBROADCASTSD 1048(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
-	VBROADCASTSD 1056(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
-	VBROADCASTSD 456(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 912(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 920(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 696(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
+	VBROADCASTSD 704(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
+	VBROADCASTSD 544(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 552(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 560(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
 	VMULPD Z6, Z6, Z14; VMULPD Z7, Z7, Z15; VMULPD Z8, Z8, Z16; VMULPD Z9, Z9, Z17 \
-	VBROADCASTSD 928(R8), Z4; VBROADCASTSD 936(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 944(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 952(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 960(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 968(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 568(R8), Z4; VBROADCASTSD 576(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 584(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 592(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 600(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 608(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
 	VMULPD Z14, Z18, Z18; VMULPD Z15, Z19, Z19; VMULPD Z16, Z20, Z20; VMULPD Z17, Z21, Z21 \
 	VFMADD231PD Z6, Z18, Z6; VFMADD231PD Z7, Z19, Z7; VFMADD231PD Z8, Z20, Z8; VFMADD231PD Z9, Z21, Z9 \
-	VBROADCASTSD 976(R8), Z4; VBROADCASTSD 984(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 992(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1000(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1008(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1016(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1024(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 8(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
-	VBROADCASTSD 1032(R8), Z4; VORPD Z4, Z10, Z18; VORPD Z4, Z11, Z19; VORPD Z4, Z12, Z20; VORPD Z4, Z13, Z21 \
+	VBROADCASTSD 616(R8), Z4; VBROADCASTSD 624(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 632(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 640(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 648(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 656(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 664(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 16(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
+	VBROADCASTSD 672(R8), Z4; VORPD Z4, Z10, Z18; VORPD Z4, Z11, Z19; VORPD Z4, Z12, Z20; VORPD Z4, Z13, Z21 \
 	VCMPPD $0, Z10, Z18, K1; VBLENDMPD Z14, Z6, K1, Z6; VCMPPD $0, Z11, Z19, K1; VBLENDMPD Z15, Z7, K1, Z7; VCMPPD $0, Z12, Z20, K1; VBLENDMPD Z16, Z8, K1, Z8; VCMPPD $0, Z13, Z21, K1; VBLENDMPD Z17, Z9, K1, Z9 \
 	VPSLLQ $62, Z10, Z10; VPSLLQ $62, Z11, Z11; VPSLLQ $62, Z12, Z12; VPSLLQ $62, Z13, Z13 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
-	VBROADCASTSD 1040(R8), Z4; VBROADCASTSD 296(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z6, Z10; VPTERNLOGD $0x6c, Z4, Z7, Z11; VPTERNLOGD $0x6c, Z4, Z8, Z12; VPTERNLOGD $0x6c, Z4, Z9, Z13 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
+	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z10, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z11, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z12, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z13, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop10 \
+done11: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape12 \
 	NEXT \
-escape3: \
+escape12: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1043,62 +947,62 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_cos
 
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done14 \
+loop13: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 904(R8), Z4; VBROADCASTSD 176(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
-	VBROADCASTSD 184(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
-	VBROADCASTSD 456(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 912(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
-	VBROADCASTSD 920(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 536(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z6, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z7, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z8, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z9, Z13 \
+	VBROADCASTSD 336(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
+	VBROADCASTSD 544(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 552(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
+	VBROADCASTSD 560(R8), Z4; VFNMADD231PD Z4, Z14, Z6; VFNMADD231PD Z4, Z15, Z7; VFNMADD231PD Z4, Z16, Z8; VFNMADD231PD Z4, Z17, Z9 \
 	VMULPD Z6, Z6, Z14; VMULPD Z7, Z7, Z15; VMULPD Z8, Z8, Z16; VMULPD Z9, Z9, Z17 \
-	VBROADCASTSD 928(R8), Z4; VBROADCASTSD 936(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 944(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 952(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 960(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 968(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 568(R8), Z4; VBROADCASTSD 576(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 584(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 592(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 600(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 608(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
 	VMULPD Z14, Z18, Z18; VMULPD Z15, Z19, Z19; VMULPD Z16, Z20, Z20; VMULPD Z17, Z21, Z21 \
 	VFMADD231PD Z6, Z18, Z6; VFMADD231PD Z7, Z19, Z7; VFMADD231PD Z8, Z20, Z8; VFMADD231PD Z9, Z21, Z9 \
-	VBROADCASTSD 976(R8), Z4; VBROADCASTSD 984(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 992(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1000(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1008(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1016(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1024(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 8(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
-	VBROADCASTSD 24(R8), Z4; VXORPD Z4, Z14, Z18; VXORPD Z4, Z15, Z19; VXORPD Z4, Z16, Z20; VXORPD Z4, Z17, Z21 \
-	VBROADCASTSD 1032(R8), Z4; VORPD Z4, Z10, Z22; VORPD Z4, Z11, Z23; VORPD Z4, Z12, Z24; VORPD Z4, Z13, Z25 \
+	VBROADCASTSD 616(R8), Z4; VBROADCASTSD 624(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 632(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 640(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 648(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 656(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 664(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 16(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
+	VBROADCASTSD (R8), Z4; VXORPD Z4, Z14, Z18; VXORPD Z4, Z15, Z19; VXORPD Z4, Z16, Z20; VXORPD Z4, Z17, Z21 \
+	VBROADCASTSD 672(R8), Z4; VORPD Z4, Z10, Z22; VORPD Z4, Z11, Z23; VORPD Z4, Z12, Z24; VORPD Z4, Z13, Z25 \
 	VCMPPD $0, Z10, Z22, K1; VBLENDMPD Z18, Z6, K1, Z18; VCMPPD $0, Z11, Z23, K1; VBLENDMPD Z19, Z7, K1, Z19; VCMPPD $0, Z12, Z24, K1; VBLENDMPD Z20, Z8, K1, Z20; VCMPPD $0, Z13, Z25, K1; VBLENDMPD Z21, Z9, K1, Z21 \
-	VBROADCASTSD 1032(R8), Z4; VORPD Z4, Z10, Z22; VORPD Z4, Z11, Z23; VORPD Z4, Z12, Z24; VORPD Z4, Z13, Z25 \
+	VBROADCASTSD 672(R8), Z4; VORPD Z4, Z10, Z22; VORPD Z4, Z11, Z23; VORPD Z4, Z12, Z24; VORPD Z4, Z13, Z25 \
 	VCMPPD $0, Z10, Z22, K1; VBLENDMPD Z6, Z14, K1, Z14; VCMPPD $0, Z11, Z23, K1; VBLENDMPD Z7, Z15, K1, Z15; VCMPPD $0, Z12, Z24, K1; VBLENDMPD Z8, Z16, K1, Z16; VCMPPD $0, Z13, Z25, K1; VBLENDMPD Z9, Z17, K1, Z17 \
 	VDIVPD Z14, Z18, Z14; VDIVPD Z15, Z19, Z15; VDIVPD Z16, Z20, Z16; VDIVPD Z17, Z21, Z17 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z14; VPTERNLOGD $0x78, Z4, Z1, Z15; VPTERNLOGD $0x78, Z4, Z2, Z16; VPTERNLOGD $0x78, Z4, Z3, Z17 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
-	VBROADCASTSD 1040(R8), Z4; VBROADCASTSD 296(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z14, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z15, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z16, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z17, K1, Z3 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x78, Z4, Z0, Z14; VPTERNLOGD $0x78, Z4, Z1, Z15; VPTERNLOGD $0x78, Z4, Z2, Z16; VPTERNLOGD $0x78, Z4, Z3, Z17 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z0; VANDNPD Z1, Z4, Z1; VANDNPD Z2, Z4, Z2; VANDNPD Z3, Z4, Z3 \
+	VBROADCASTSD 680(R8), Z4; VBROADCASTSD 688(R8), Z5; VCMPPD $30, Z4, Z0, K1; VBLENDMPD Z5, Z14, K1, Z0; VCMPPD $30, Z4, Z1, K1; VBLENDMPD Z5, Z15, K1, Z1; VCMPPD $30, Z4, Z2, K1; VBLENDMPD Z5, Z16, K1, Z2; VCMPPD $30, Z4, Z3, K1; VBLENDMPD Z5, Z17, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop13 \
+done14: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape15 \
 	NEXT \
-escape3: \
+escape15: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1107,527 +1011,551 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_tan
 
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 288(R8), Z8; VBROADCASTSD 288(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PD Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17 \
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PD Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
 	VSQRTPD Z18, Z14; VSQRTPD Z19, Z15; VSQRTPD Z20, Z16; VSQRTPD Z21, Z17 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z10, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17 \
-	VBROADCASTSD 1064(R8), Z8; VBROADCASTSD 1072(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 1080(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1088(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1096(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1104(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1112(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1120(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1128(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1136(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1144(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1152(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z10, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17 \
+	VBROADCASTSD 720(R8), Z8; VBROADCASTSD 728(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 784(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 792(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 800(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 808(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VMULPD Z18, Z22, Z18; VMULPD Z19, Z23, Z19; VMULPD Z20, Z24, Z20; VMULPD Z21, Z25, Z21 \
 	VFMADD231PD Z14, Z18, Z14; VFMADD231PD Z15, Z19, Z15; VFMADD231PD Z16, Z20, Z16; VFMADD231PD Z17, Z21, Z17 \
-	VBROADCASTSD 136(R8), Z8; VBROADCASTSD 456(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PD Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PD Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PD Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z8, Z17, Z21 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z18, Z14, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z19, Z15, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z20, Z16, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z21, Z17, K1, Z17 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 288(R8), Z8; VBROADCASTSD 288(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PD Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 816(R8), Z8; VBROADCASTSD 544(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PD Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PD Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PD Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z8, Z17, Z21 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z18, Z14, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z19, Z15, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z20, Z16, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z21, Z17, K1, Z17 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z0; VPTERNLOGD $0x6c, Z8, Z15, Z1; VPTERNLOGD $0x6c, Z8, Z16, Z2; VPTERNLOGD $0x6c, Z8, Z17, Z3 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z14; VFNMADD231PD Z8, Z10, Z14; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17 \
 	VMULPD Z10, Z10, Z18; VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
 	VSQRTPD Z18, Z14; VSQRTPD Z19, Z15; VSQRTPD Z20, Z16; VSQRTPD Z21, Z17 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z10, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17 \
-	VBROADCASTSD 1064(R8), Z8; VBROADCASTSD 1072(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
-	VBROADCASTSD 1080(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1088(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1096(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1104(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1112(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1120(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1128(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1136(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1144(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
-	VBROADCASTSD 1152(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z10, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17 \
+	VBROADCASTSD 720(R8), Z8; VBROADCASTSD 728(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z18, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25 \
+	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 784(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 792(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 800(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
+	VBROADCASTSD 808(R8), Z8; VFMADD132PD Z18, Z8, Z22; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25 \
 	VMULPD Z18, Z22, Z18; VMULPD Z19, Z23, Z19; VMULPD Z20, Z24, Z20; VMULPD Z21, Z25, Z21 \
 	VFMADD231PD Z14, Z18, Z14; VFMADD231PD Z15, Z19, Z15; VFMADD231PD Z16, Z20, Z16; VFMADD231PD Z17, Z21, Z17 \
-	VBROADCASTSD 136(R8), Z8; VBROADCASTSD 456(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PD Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PD Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PD Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z8, Z17, Z21 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z18, Z14, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z19, Z15, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z20, Z16, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z21, Z17, K1, Z17 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
+	VBROADCASTSD 816(R8), Z8; VBROADCASTSD 544(R8), Z9; VMOVAPS Z9, Z18; VFNMADD231PD Z8, Z14, Z18; VMOVAPS Z9, Z19; VFNMADD231PD Z8, Z15, Z19; VMOVAPS Z9, Z20; VFNMADD231PD Z8, Z16, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z8, Z17, Z21 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z18, Z14, K1, Z14; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z19, Z15, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z20, Z16, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z21, Z17, K1, Z17 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z14, Z4; VPTERNLOGD $0x6c, Z8, Z15, Z5; VPTERNLOGD $0x6c, Z8, Z16, Z6; VPTERNLOGD $0x6c, Z8, Z17, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_asin
 
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z11; VANDNPD Z1, Z8, Z12; VANDNPD Z2, Z8, Z13; VANDNPD Z3, Z8, Z14 \
-	VBROADCASTSD 288(R8), Z8; VBROADCASTSD 288(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PD Z8, Z14, Z18 \
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z11; VANDNPD Z1, Z8, Z12; VANDNPD Z2, Z8, Z13; VANDNPD Z3, Z8, Z14 \
+	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PD Z8, Z14, Z18 \
 	VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21; VMULPD Z14, Z14, Z22 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z22, K1, Z22 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z22, K1, Z22 \
 	VSQRTPD Z19, Z15; VSQRTPD Z20, Z16; VSQRTPD Z21, Z17; VSQRTPD Z22, Z18 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z14, K1, Z18 \
-	VBROADCASTSD 1064(R8), Z8; VBROADCASTSD 1072(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PD Z22, Z8, Z26 \
-	VBROADCASTSD 1080(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1088(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1096(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1104(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1112(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1120(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1128(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1136(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1144(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1152(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z14, K1, Z18 \
+	VBROADCASTSD 720(R8), Z8; VBROADCASTSD 728(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PD Z22, Z8, Z26 \
+	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 784(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 792(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 800(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 808(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
 	VMULPD Z19, Z23, Z19; VMULPD Z20, Z24, Z20; VMULPD Z21, Z25, Z21; VMULPD Z22, Z26, Z22 \
 	VFMADD231PD Z15, Z19, Z15; VFMADD231PD Z16, Z20, Z16; VFMADD231PD Z17, Z21, Z17; VFMADD231PD Z18, Z22, Z18 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z15; VPTERNLOGD $0x78, Z8, Z1, Z16; VPTERNLOGD $0x78, Z8, Z2, Z17; VPTERNLOGD $0x78, Z8, Z3, Z18 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 464(R8), Z9; VBROADCASTSD 16(R8), Z10; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z9, Z10, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z9, Z10, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z9, Z10, K1, Z3 \
-	VBROADCASTSD 136(R8), Z8; VFMADD231PD Z8, Z15, Z0; VFMADD231PD Z8, Z16, Z1; VFMADD231PD Z8, Z17, Z2; VFMADD231PD Z8, Z18, Z3 \
-	VBROADCASTSD 456(R8), Z8; VSUBPD Z15, Z8, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z8, Z17; VSUBPD Z18, Z8, Z18 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z0, Z15, K1, Z0; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z1, Z16, K1, Z1; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z2, Z17, K1, Z2; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z3, Z18, K1, Z3 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z11; VANDNPD Z5, Z8, Z12; VANDNPD Z6, Z8, Z13; VANDNPD Z7, Z8, Z14 \
-	VBROADCASTSD 288(R8), Z8; VBROADCASTSD 288(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PD Z8, Z14, Z18 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z15; VPTERNLOGD $0x78, Z8, Z1, Z16; VPTERNLOGD $0x78, Z8, Z2, Z17; VPTERNLOGD $0x78, Z8, Z3, Z18 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 824(R8), Z9; VBROADCASTSD 8(R8), Z10; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z9, Z10, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z9, Z10, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z9, Z10, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z9, Z10, K1, Z3 \
+	VBROADCASTSD 816(R8), Z8; VFMADD231PD Z8, Z15, Z0; VFMADD231PD Z8, Z16, Z1; VFMADD231PD Z8, Z17, Z2; VFMADD231PD Z8, Z18, Z3 \
+	VBROADCASTSD 544(R8), Z8; VSUBPD Z15, Z8, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z8, Z17; VSUBPD Z18, Z8, Z18 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z0, Z15, K1, Z0; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z1, Z16, K1, Z1; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z2, Z17, K1, Z2; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z3, Z18, K1, Z3 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z11; VANDNPD Z5, Z8, Z12; VANDNPD Z6, Z8, Z13; VANDNPD Z7, Z8, Z14 \
+	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 712(R8), Z8; VMOVAPS Z8, Z15; VFNMADD231PD Z8, Z11, Z15; VMOVAPS Z8, Z16; VFNMADD231PD Z8, Z12, Z16; VMOVAPS Z8, Z17; VFNMADD231PD Z8, Z13, Z17; VMOVAPS Z8, Z18; VFNMADD231PD Z8, Z14, Z18 \
 	VMULPD Z11, Z11, Z19; VMULPD Z12, Z12, Z20; VMULPD Z13, Z13, Z21; VMULPD Z14, Z14, Z22 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z22, K1, Z22 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z22, K1, Z22 \
 	VSQRTPD Z19, Z15; VSQRTPD Z20, Z16; VSQRTPD Z21, Z17; VSQRTPD Z22, Z18 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z14, K1, Z18 \
-	VBROADCASTSD 1064(R8), Z8; VBROADCASTSD 1072(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PD Z22, Z8, Z26 \
-	VBROADCASTSD 1080(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1088(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1096(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1104(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1112(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1120(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1128(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1136(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1144(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
-	VBROADCASTSD 1152(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z11, K1, Z15; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z12, K1, Z16; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z13, K1, Z17; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z18, Z14, K1, Z18 \
+	VBROADCASTSD 720(R8), Z8; VBROADCASTSD 728(R8), Z9; VMOVAPS Z9, Z23; VFMADD231PD Z19, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z20, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z21, Z8, Z25; VMOVAPS Z9, Z26; VFMADD231PD Z22, Z8, Z26 \
+	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 784(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 792(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 800(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
+	VBROADCASTSD 808(R8), Z8; VFMADD132PD Z19, Z8, Z23; VFMADD132PD Z20, Z8, Z24; VFMADD132PD Z21, Z8, Z25; VFMADD132PD Z22, Z8, Z26 \
 	VMULPD Z19, Z23, Z19; VMULPD Z20, Z24, Z20; VMULPD Z21, Z25, Z21; VMULPD Z22, Z26, Z22 \
 	VFMADD231PD Z15, Z19, Z15; VFMADD231PD Z16, Z20, Z16; VFMADD231PD Z17, Z21, Z17; VFMADD231PD Z18, Z22, Z18 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z15; VPTERNLOGD $0x78, Z8, Z5, Z16; VPTERNLOGD $0x78, Z8, Z6, Z17; VPTERNLOGD $0x78, Z8, Z7, Z18 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 464(R8), Z9; VBROADCASTSD 16(R8), Z10; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z9, Z10, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z9, Z10, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z9, Z10, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z9, Z10, K1, Z7 \
-	VBROADCASTSD 136(R8), Z8; VFMADD231PD Z8, Z15, Z4; VFMADD231PD Z8, Z16, Z5; VFMADD231PD Z8, Z17, Z6; VFMADD231PD Z8, Z18, Z7 \
-	VBROADCASTSD 456(R8), Z8; VSUBPD Z15, Z8, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z8, Z17; VSUBPD Z18, Z8, Z18 \
-	VBROADCASTSD 288(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z4, Z15, K1, Z4; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z5, Z16, K1, Z5; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z6, Z17, K1, Z6; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z7, Z18, K1, Z7 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z15; VPTERNLOGD $0x78, Z8, Z5, Z16; VPTERNLOGD $0x78, Z8, Z6, Z17; VPTERNLOGD $0x78, Z8, Z7, Z18 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 824(R8), Z9; VBROADCASTSD 8(R8), Z10; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z9, Z10, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z9, Z10, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z9, Z10, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z9, Z10, K1, Z7 \
+	VBROADCASTSD 816(R8), Z8; VFMADD231PD Z8, Z15, Z4; VFMADD231PD Z8, Z16, Z5; VFMADD231PD Z8, Z17, Z6; VFMADD231PD Z8, Z18, Z7 \
+	VBROADCASTSD 544(R8), Z8; VSUBPD Z15, Z8, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z8, Z17; VSUBPD Z18, Z8, Z18 \
+	VBROADCASTSD 712(R8), Z8; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z4, Z15, K1, Z4; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z5, Z16, K1, Z5; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z6, Z17, K1, Z6; VCMPPD $30, Z8, Z14, K1; VBLENDMPD Z7, Z18, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_acos
 
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 8(R8), Z8; VMINPD Z10, Z8, Z14; VMINPD Z11, Z8, Z15; VMINPD Z12, Z8, Z16; VMINPD Z13, Z8, Z17 \
-	VBROADCASTSD 8(R8), Z8; VMAXPD Z10, Z8, Z18; VMAXPD Z11, Z8, Z19; VMAXPD Z12, Z8, Z20; VMAXPD Z13, Z8, Z21 \
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 16(R8), Z8; VMINPD Z10, Z8, Z14; VMINPD Z11, Z8, Z15; VMINPD Z12, Z8, Z16; VMINPD Z13, Z8, Z17 \
+	VBROADCASTSD 16(R8), Z8; VMAXPD Z10, Z8, Z18; VMAXPD Z11, Z8, Z19; VMAXPD Z12, Z8, Z20; VMAXPD Z13, Z8, Z21 \
 	VDIVPD Z18, Z14, Z18; VDIVPD Z19, Z15, Z19; VDIVPD Z20, Z16, Z20; VDIVPD Z21, Z17, Z21 \
 	VMULPD Z18, Z18, Z14; VMULPD Z19, Z19, Z15; VMULPD Z20, Z20, Z16; VMULPD Z21, Z21, Z17 \
-	VBROADCASTSD 304(R8), Z8; VBROADCASTSD 312(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z17, Z8, Z25 \
-	VBROADCASTSD 320(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 328(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 336(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 344(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 352(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 416(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 424(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 432(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 440(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 448(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 832(R8), Z8; VBROADCASTSD 840(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z17, Z8, Z25 \
+	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 880(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 888(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 896(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 904(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 912(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 920(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 928(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 936(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 944(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 952(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 960(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 968(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 976(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
 	VMULPD Z14, Z22, Z14; VMULPD Z15, Z23, Z15; VMULPD Z16, Z24, Z16; VMULPD Z17, Z25, Z17 \
 	VFMADD231PD Z18, Z14, Z18; VFMADD231PD Z19, Z15, Z19; VFMADD231PD Z20, Z16, Z20; VFMADD231PD Z21, Z17, Z21 \
-	VBROADCASTSD 456(R8), Z8; VSUBPD Z18, Z8, Z14; VSUBPD Z19, Z8, Z15; VSUBPD Z20, Z8, Z16; VSUBPD Z21, Z8, Z17 \
-	VBROADCASTSD 8(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z0; VPTERNLOGD $0x6c, Z8, Z19, Z1; VPTERNLOGD $0x6c, Z8, Z20, Z2; VPTERNLOGD $0x6c, Z8, Z21, Z3 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 8(R8), Z8; VMINPD Z10, Z8, Z14; VMINPD Z11, Z8, Z15; VMINPD Z12, Z8, Z16; VMINPD Z13, Z8, Z17 \
-	VBROADCASTSD 8(R8), Z8; VMAXPD Z10, Z8, Z18; VMAXPD Z11, Z8, Z19; VMAXPD Z12, Z8, Z20; VMAXPD Z13, Z8, Z21 \
+	VBROADCASTSD 544(R8), Z8; VSUBPD Z18, Z8, Z14; VSUBPD Z19, Z8, Z15; VSUBPD Z20, Z8, Z16; VSUBPD Z21, Z8, Z17 \
+	VBROADCASTSD 16(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z0; VPTERNLOGD $0x6c, Z8, Z19, Z1; VPTERNLOGD $0x6c, Z8, Z20, Z2; VPTERNLOGD $0x6c, Z8, Z21, Z3 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 16(R8), Z8; VMINPD Z10, Z8, Z14; VMINPD Z11, Z8, Z15; VMINPD Z12, Z8, Z16; VMINPD Z13, Z8, Z17 \
+	VBROADCASTSD 16(R8), Z8; VMAXPD Z10, Z8, Z18; VMAXPD Z11, Z8, Z19; VMAXPD Z12, Z8, Z20; VMAXPD Z13, Z8, Z21 \
 	VDIVPD Z18, Z14, Z18; VDIVPD Z19, Z15, Z19; VDIVPD Z20, Z16, Z20; VDIVPD Z21, Z17, Z21 \
 	VMULPD Z18, Z18, Z14; VMULPD Z19, Z19, Z15; VMULPD Z20, Z20, Z16; VMULPD Z21, Z21, Z17 \
-	VBROADCASTSD 304(R8), Z8; VBROADCASTSD 312(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z17, Z8, Z25 \
-	VBROADCASTSD 320(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 328(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 336(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 344(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 352(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 416(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 424(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 432(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 440(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
-	VBROADCASTSD 448(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 832(R8), Z8; VBROADCASTSD 840(R8), Z9; VMOVAPS Z9, Z22; VFMADD231PD Z14, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z15, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z16, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z17, Z8, Z25 \
+	VBROADCASTSD 848(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 856(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 864(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 872(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 880(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 888(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 896(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 904(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 912(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 920(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 928(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 936(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 944(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 952(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 960(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 968(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
+	VBROADCASTSD 976(R8), Z8; VFMADD132PD Z14, Z8, Z22; VFMADD132PD Z15, Z8, Z23; VFMADD132PD Z16, Z8, Z24; VFMADD132PD Z17, Z8, Z25 \
 	VMULPD Z14, Z22, Z14; VMULPD Z15, Z23, Z15; VMULPD Z16, Z24, Z16; VMULPD Z17, Z25, Z17 \
 	VFMADD231PD Z18, Z14, Z18; VFMADD231PD Z19, Z15, Z19; VFMADD231PD Z20, Z16, Z20; VFMADD231PD Z21, Z17, Z21 \
-	VBROADCASTSD 456(R8), Z8; VSUBPD Z18, Z8, Z14; VSUBPD Z19, Z8, Z15; VSUBPD Z20, Z8, Z16; VSUBPD Z21, Z8, Z17 \
-	VBROADCASTSD 8(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z4; VPTERNLOGD $0x6c, Z8, Z19, Z5; VPTERNLOGD $0x6c, Z8, Z20, Z6; VPTERNLOGD $0x6c, Z8, Z21, Z7 \
+	VBROADCASTSD 544(R8), Z8; VSUBPD Z18, Z8, Z14; VSUBPD Z19, Z8, Z15; VSUBPD Z20, Z8, Z16; VSUBPD Z21, Z8, Z17 \
+	VBROADCASTSD 16(R8), Z8; VCMPPD $30, Z8, Z10, K1; VBLENDMPD Z14, Z18, K1, Z18; VCMPPD $30, Z8, Z11, K1; VBLENDMPD Z15, Z19, K1, Z19; VCMPPD $30, Z8, Z12, K1; VBLENDMPD Z16, Z20, K1, Z20; VCMPPD $30, Z8, Z13, K1; VBLENDMPD Z17, Z21, K1, Z21 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z18, Z4; VPTERNLOGD $0x6c, Z8, Z19, Z5; VPTERNLOGD $0x6c, Z8, Z20, Z6; VPTERNLOGD $0x6c, Z8, Z21, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan
 
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 176(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 184(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 328(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 336(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
-	VBROADCASTSD 784(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 792(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 416(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 424(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 800(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 432(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 1160(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
+	VBROADCASTSD 984(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
 	VDIVPD Z10, Z18, Z10; VDIVPD Z11, Z19, Z11; VDIVPD Z12, Z20, Z12; VDIVPD Z13, Z21, Z13 \
 	VADDPD Z18, Z18, Z18; VADDPD Z19, Z19, Z19; VADDPD Z20, Z20, Z20; VADDPD Z21, Z21, Z21 \
-	VBROADCASTSD 288(R8), Z8; VFMADD231PD Z8, Z10, Z18; VFMADD231PD Z8, Z11, Z19; VFMADD231PD Z8, Z12, Z20; VFMADD231PD Z8, Z13, Z21 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z18; VPTERNLOGD $0x78, Z8, Z1, Z19; VPTERNLOGD $0x78, Z8, Z2, Z20; VPTERNLOGD $0x78, Z8, Z3, Z21 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 816(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z0, Z18, K1, Z0; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z1, Z19, K1, Z1; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z2, Z20, K1, Z2; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z3, Z21, K1, Z3 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 176(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 184(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 712(R8), Z8; VFMADD231PD Z8, Z10, Z18; VFMADD231PD Z8, Z11, Z19; VFMADD231PD Z8, Z12, Z20; VFMADD231PD Z8, Z13, Z21 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x78, Z8, Z0, Z18; VPTERNLOGD $0x78, Z8, Z1, Z19; VPTERNLOGD $0x78, Z8, Z2, Z20; VPTERNLOGD $0x78, Z8, Z3, Z21 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 448(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z0, Z18, K1, Z0; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z1, Z19, K1, Z1; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z2, Z20, K1, Z2; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z3, Z21, K1, Z3 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 328(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 336(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z14, Z10; VFNMADD231PD Z8, Z15, Z11; VFNMADD231PD Z8, Z16, Z12; VFNMADD231PD Z8, Z17, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
-	VBROADCASTSD 784(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
-	VBROADCASTSD 792(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 416(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 424(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 800(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 432(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 1160(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
+	VBROADCASTSD 984(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
 	VDIVPD Z10, Z18, Z10; VDIVPD Z11, Z19, Z11; VDIVPD Z12, Z20, Z12; VDIVPD Z13, Z21, Z13 \
 	VADDPD Z18, Z18, Z18; VADDPD Z19, Z19, Z19; VADDPD Z20, Z20, Z20; VADDPD Z21, Z21, Z21 \
-	VBROADCASTSD 288(R8), Z8; VFMADD231PD Z8, Z10, Z18; VFMADD231PD Z8, Z11, Z19; VFMADD231PD Z8, Z12, Z20; VFMADD231PD Z8, Z13, Z21 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z18; VPTERNLOGD $0x78, Z8, Z5, Z19; VPTERNLOGD $0x78, Z8, Z6, Z20; VPTERNLOGD $0x78, Z8, Z7, Z21 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 816(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z4, Z18, K1, Z4; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z5, Z19, K1, Z5; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z6, Z20, K1, Z6; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z7, Z21, K1, Z7 \
+	VBROADCASTSD 712(R8), Z8; VFMADD231PD Z8, Z10, Z18; VFMADD231PD Z8, Z11, Z19; VFMADD231PD Z8, Z12, Z20; VFMADD231PD Z8, Z13, Z21 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x78, Z8, Z4, Z18; VPTERNLOGD $0x78, Z8, Z5, Z19; VPTERNLOGD $0x78, Z8, Z6, Z20; VPTERNLOGD $0x78, Z8, Z7, Z21 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 448(R8), Z8; VCMPPD $17, Z8, Z10, K1; VBLENDMPD Z4, Z18, K1, Z4; VCMPPD $17, Z8, Z11, K1; VBLENDMPD Z5, Z19, K1, Z5; VCMPPD $17, Z8, Z12, K1; VBLENDMPD Z6, Z20, K1, Z6; VCMPPD $17, Z8, Z13, K1; VBLENDMPD Z7, Z21, K1, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sinh
 
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
-	VBROADCASTSD 160(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 472(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PD Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PD Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PD Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PD Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z7, Z17 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z10, Z18; VADDPD Z8, Z11, Z19; VADDPD Z8, Z12, Z20; VADDPD Z8, Z13, Z21; VADDPD Z8, Z14, Z22; VADDPD Z8, Z15, Z23; VADDPD Z8, Z16, Z24; VADDPD Z8, Z17, Z25 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
-	VBROADCASTSD 488(R8), Z8; VBROADCASTSD 496(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PD Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z7, Z8, Z25 \
-	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 512(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
-	VBROADCASTSD 528(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z0; VANDNPD Z1, Z8, Z1; VANDNPD Z2, Z8, Z2; VANDNPD Z3, Z8, Z3; VANDNPD Z4, Z8, Z4; VANDNPD Z5, Z8, Z5; VANDNPD Z6, Z8, Z6; VANDNPD Z7, Z8, Z7 \
+	VBROADCASTSD 40(R8), Z8; VMINPD Z0, Z8, Z0; VMINPD Z1, Z8, Z1; VMINPD Z2, Z8, Z2; VMINPD Z3, Z8, Z3; VMINPD Z4, Z8, Z4; VMINPD Z5, Z8, Z5; VMINPD Z6, Z8, Z6; VMINPD Z7, Z8, Z7 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 56(R8), Z9; VMOVAPS Z9, Z10; VFMADD231PD Z8, Z0, Z10; VMOVAPS Z9, Z11; VFMADD231PD Z8, Z1, Z11; VMOVAPS Z9, Z12; VFMADD231PD Z8, Z2, Z12; VMOVAPS Z9, Z13; VFMADD231PD Z8, Z3, Z13; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z4, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z5, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z6, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z7, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z10, Z18; VADDPD Z8, Z11, Z19; VADDPD Z8, Z12, Z20; VADDPD Z8, Z13, Z21; VADDPD Z8, Z14, Z22; VADDPD Z8, Z15, Z23; VADDPD Z8, Z16, Z24; VADDPD Z8, Z17, Z25 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z0; VFNMADD231PD Z8, Z19, Z1; VFNMADD231PD Z8, Z20, Z2; VFNMADD231PD Z8, Z21, Z3; VFNMADD231PD Z8, Z22, Z4; VFNMADD231PD Z8, Z23, Z5; VFNMADD231PD Z8, Z24, Z6; VFNMADD231PD Z8, Z25, Z7 \
+	VBROADCASTSD 88(R8), Z8; VBROADCASTSD 96(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z0, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z1, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z2, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z3, Z8, Z21; VMOVAPS Z9, Z22; VFMADD231PD Z4, Z8, Z22; VMOVAPS Z9, Z23; VFMADD231PD Z5, Z8, Z23; VMOVAPS Z9, Z24; VFMADD231PD Z6, Z8, Z24; VMOVAPS Z9, Z25; VFMADD231PD Z7, Z8, Z25 \
+	VBROADCASTSD 104(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 112(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
+	VBROADCASTSD 128(R8), Z8; VFMADD132PD Z0, Z8, Z18; VFMADD132PD Z1, Z8, Z19; VFMADD132PD Z2, Z8, Z20; VFMADD132PD Z3, Z8, Z21; VFMADD132PD Z4, Z8, Z22; VFMADD132PD Z5, Z8, Z23; VFMADD132PD Z6, Z8, Z24; VFMADD132PD Z7, Z8, Z25 \
 	VMULPD Z0, Z18, Z0; VMULPD Z1, Z19, Z1; VMULPD Z2, Z20, Z2; VMULPD Z3, Z21, Z3; VMULPD Z4, Z22, Z4; VMULPD Z5, Z23, Z5; VMULPD Z6, Z24, Z6; VMULPD Z7, Z25, Z7 \
-	VMOVUPS 576(R8), Z8; VMOVUPS 640(R8), Z9; VMOVAPS Z10, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z11, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z12, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z13, Z21; VPERMI2PD Z9, Z8, Z21; VMOVAPS Z14, Z22; VPERMI2PD Z9, Z8, Z22; VMOVAPS Z15, Z23; VPERMI2PD Z9, Z8, Z23; VMOVAPS Z16, Z24; VPERMI2PD Z9, Z8, Z24; VMOVAPS Z17, Z25; VPERMI2PD Z9, Z8, Z25 \
+	VMOVUPS 192(R8), Z8; VMOVUPS 256(R8), Z9; VMOVAPS Z10, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z11, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z12, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z13, Z21; VPERMI2PD Z9, Z8, Z21; VMOVAPS Z14, Z22; VPERMI2PD Z9, Z8, Z22; VMOVAPS Z15, Z23; VPERMI2PD Z9, Z8, Z23; VMOVAPS Z16, Z24; VPERMI2PD Z9, Z8, Z24; VMOVAPS Z17, Z25; VPERMI2PD Z9, Z8, Z25 \
 	VFMADD231PD Z0, Z18, Z18; VFMADD231PD Z1, Z19, Z19; VFMADD231PD Z2, Z20, Z20; VFMADD231PD Z3, Z21, Z21; VFMADD231PD Z4, Z22, Z22; VFMADD231PD Z5, Z23, Z23; VFMADD231PD Z6, Z24, Z24; VFMADD231PD Z7, Z25, Z25 \
-	VBROADCASTSD 1168(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 992(R8), Z8; VADDPD Z8, Z10, Z10; VADDPD Z8, Z11, Z11; VADDPD Z8, Z12, Z12; VADDPD Z8, Z13, Z13; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VSCALEFPD Z10, Z18, Z10; VSCALEFPD Z11, Z19, Z11; VSCALEFPD Z12, Z20, Z12; VSCALEFPD Z13, Z21, Z13; VSCALEFPD Z14, Z22, Z14; VSCALEFPD Z15, Z23, Z15; VSCALEFPD Z16, Z24, Z16; VSCALEFPD Z17, Z25, Z17 \
-	VBROADCASTSD 1160(R8), Z8; VDIVPD Z10, Z8, Z0; VDIVPD Z11, Z8, Z1; VDIVPD Z12, Z8, Z2; VDIVPD Z13, Z8, Z3; VDIVPD Z14, Z8, Z4; VDIVPD Z15, Z8, Z5; VDIVPD Z16, Z8, Z6; VDIVPD Z17, Z8, Z7 \
+	VBROADCASTSD 984(R8), Z8; VDIVPD Z10, Z8, Z0; VDIVPD Z11, Z8, Z1; VDIVPD Z12, Z8, Z2; VDIVPD Z13, Z8, Z3; VDIVPD Z14, Z8, Z4; VDIVPD Z15, Z8, Z5; VDIVPD Z16, Z8, Z6; VDIVPD Z17, Z8, Z7 \
 	VADDPD Z0, Z10, Z0; VADDPD Z1, Z11, Z1; VADDPD Z2, Z12, Z2; VADDPD Z3, Z13, Z3; VADDPD Z4, Z14, Z4; VADDPD Z5, Z15, Z5; VADDPD Z6, Z16, Z6; VADDPD Z7, Z17, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_cosh
 
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
-	VBROADCASTSD 1176(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VBROADCASTSD (R8), Z8; VANDNPD Z0, Z8, Z10; VANDNPD Z1, Z8, Z11; VANDNPD Z2, Z8, Z12; VANDNPD Z3, Z8, Z13 \
+	VBROADCASTSD 1000(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
 	VADDPD Z10, Z10, Z10; VADDPD Z11, Z11, Z11; VADDPD Z12, Z12, Z12; VADDPD Z13, Z13, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 792(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 1184(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 424(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 1008(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 136(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
+	VBROADCASTSD 816(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
 	VDIVPD Z10, Z18, Z10; VDIVPD Z11, Z19, Z11; VDIVPD Z12, Z20, Z12; VDIVPD Z13, Z21, Z13 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z0; VPTERNLOGD $0x6c, Z8, Z11, Z1; VPTERNLOGD $0x6c, Z8, Z12, Z2; VPTERNLOGD $0x6c, Z8, Z13, Z3 \
-	VBROADCASTSD 24(R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
-	VBROADCASTSD 1176(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z0; VPTERNLOGD $0x6c, Z8, Z11, Z1; VPTERNLOGD $0x6c, Z8, Z12, Z2; VPTERNLOGD $0x6c, Z8, Z13, Z3 \
+	VBROADCASTSD (R8), Z8; VANDNPD Z4, Z8, Z10; VANDNPD Z5, Z8, Z11; VANDNPD Z6, Z8, Z12; VANDNPD Z7, Z8, Z13 \
+	VBROADCASTSD 1000(R8), Z8; VMINPD Z10, Z8, Z10; VMINPD Z11, Z8, Z11; VMINPD Z12, Z8, Z12; VMINPD Z13, Z8, Z13 \
 	VADDPD Z10, Z10, Z10; VADDPD Z11, Z11, Z11; VADDPD Z12, Z12, Z12; VADDPD Z13, Z13, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 792(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 1184(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 712(R8), Z8; VBROADCASTSD 720(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 728(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 736(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 744(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 752(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 760(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 768(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 776(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 424(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 1008(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 344(R8), Z8; VBROADCASTSD 352(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 360(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 368(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 376(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 384(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 392(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 400(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 408(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z18; VMULPD Z11, Z19, Z19; VMULPD Z12, Z20, Z20; VMULPD Z13, Z21, Z21 \
 	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
 	VPSLLQ $52, Z14, Z14; VPSLLQ $52, Z15, Z15; VPSLLQ $52, Z16, Z16; VPSLLQ $52, Z17, Z17 \
-	VBROADCASTSD 32(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 24(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
 	VFMADD231PD Z10, Z14, Z18; VFMADD231PD Z11, Z15, Z19; VFMADD231PD Z12, Z16, Z20; VFMADD231PD Z13, Z17, Z21 \
-	VBROADCASTSD 136(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
+	VBROADCASTSD 816(R8), Z8; VADDPD Z8, Z18, Z10; VADDPD Z8, Z19, Z11; VADDPD Z8, Z20, Z12; VADDPD Z8, Z21, Z13 \
 	VDIVPD Z10, Z18, Z10; VDIVPD Z11, Z19, Z11; VDIVPD Z12, Z20, Z12; VDIVPD Z13, Z21, Z13 \
-	VBROADCASTSD 24(R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z4; VPTERNLOGD $0x6c, Z8, Z11, Z5; VPTERNLOGD $0x6c, Z8, Z12, Z6; VPTERNLOGD $0x6c, Z8, Z13, Z7 \
+	VBROADCASTSD (R8), Z8; VPTERNLOGD $0x6c, Z8, Z10, Z4; VPTERNLOGD $0x6c, Z8, Z11, Z5; VPTERNLOGD $0x6c, Z8, Z12, Z6; VPTERNLOGD $0x6c, Z8, Z13, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_tanh
 
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done17 \
+loop16: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
-	VBROADCASTSD 24(R8), Z2; VANDNPD Z0, Z2, Z4; VANDNPD Z1, Z2, Z5 \
+	VBROADCASTSD (R8), Z2; VANDNPD Z0, Z2, Z4; VANDNPD Z1, Z2, Z5 \
 	VMULPD Z4, Z4, Z6; VMULPD Z5, Z5, Z7 \
-	VBROADCASTSD 8(R8), Z2; VADDPD Z2, Z6, Z8; VADDPD Z2, Z7, Z9 \
+	VBROADCASTSD 16(R8), Z2; VADDPD Z2, Z6, Z8; VADDPD Z2, Z7, Z9 \
 	VSQRTPD Z8, Z8; VSQRTPD Z9, Z9 \
-	VBROADCASTSD 8(R8), Z2; VADDPD Z2, Z8, Z8; VADDPD Z2, Z9, Z9 \
+	VBROADCASTSD 16(R8), Z2; VADDPD Z2, Z8, Z8; VADDPD Z2, Z9, Z9 \
 	VDIVPD Z8, Z6, Z8; VDIVPD Z9, Z7, Z9 \
 	VADDPD Z8, Z4, Z8; VADDPD Z9, Z5, Z9 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z4, Z6; VADDPD Z2, Z5, Z7 \
-	VBROADCASTSD 1192(R8), Z2; VCMPPD $30, Z2, Z4, K1; VBLENDMPD Z6, Z8, K1, Z8; VCMPPD $30, Z2, Z5, K1; VBLENDMPD Z7, Z9, K1, Z9 \
-	VBROADCASTSD 8(R8), Z2; VADDPD Z2, Z8, Z6; VADDPD Z2, Z9, Z7 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z6, Z10; VADDPD Z2, Z7, Z11 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z4, Z6; VADDPD Z2, Z5, Z7 \
+	VBROADCASTSD 1016(R8), Z2; VCMPPD $30, Z2, Z4, K1; VBLENDMPD Z6, Z8, K1, Z8; VCMPPD $30, Z2, Z5, K1; VBLENDMPD Z7, Z9, K1, Z9 \
+	VBROADCASTSD 16(R8), Z2; VADDPD Z2, Z8, Z6; VADDPD Z2, Z9, Z7 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z6, Z10; VADDPD Z2, Z7, Z11 \
 	VSUBPD Z10, Z8, Z10; VSUBPD Z11, Z9, Z11 \
 	VDIVPD Z6, Z10, Z10; VDIVPD Z7, Z11, Z11 \
-	VBROADCASTSD 16(R8), Z2; VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z2, Z10, K1, Z10; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z2, Z11, K1, Z11 \
+	VBROADCASTSD 8(R8), Z2; VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z2, Z10, K1, Z10; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z2, Z11, K1, Z11 \
 	VGETMANTPD $15, Z6, Z12; VGETMANTPD $15, Z7, Z13 \
 	VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7 \
 	VGETEXPPD Z12, Z14; VGETEXPPD Z13, Z15 \
 	VSUBPD Z14, Z6, Z14; VSUBPD Z15, Z7, Z15 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z12, Z6; VADDPD Z2, Z13, Z7 \
-	VBROADCASTSD 8(R8), Z2; VADDPD Z2, Z12, Z12; VADDPD Z2, Z13, Z13 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z12, Z6; VADDPD Z2, Z13, Z7 \
+	VBROADCASTSD 16(R8), Z2; VADDPD Z2, Z12, Z12; VADDPD Z2, Z13, Z13 \
 	VDIVPD Z12, Z6, Z12; VDIVPD Z13, Z7, Z13 \
 	VMULPD Z12, Z12, Z16; VMULPD Z13, Z13, Z17 \
-	VBROADCASTSD 824(R8), Z2; VBROADCASTSD 832(R8), Z3; VMOVAPS Z3, Z18; VFMADD231PD Z16, Z2, Z18; VMOVAPS Z3, Z19; VFMADD231PD Z17, Z2, Z19 \
-	VBROADCASTSD 840(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
-	VBROADCASTSD 848(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
-	VBROADCASTSD 856(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
-	VBROADCASTSD 864(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
-	VBROADCASTSD 872(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
+	VBROADCASTSD 456(R8), Z2; VBROADCASTSD 464(R8), Z3; VMOVAPS Z3, Z18; VFMADD231PD Z16, Z2, Z18; VMOVAPS Z3, Z19; VFMADD231PD Z17, Z2, Z19 \
+	VBROADCASTSD 472(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
+	VBROADCASTSD 480(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
+	VBROADCASTSD 488(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
+	VBROADCASTSD 496(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
+	VBROADCASTSD 504(R8), Z2; VFMADD132PD Z16, Z2, Z18; VFMADD132PD Z17, Z2, Z19 \
 	VFNMADD132PD Z16, Z6, Z18; VFNMADD132PD Z17, Z7, Z19 \
 	VFNMADD231PD Z18, Z12, Z6; VFNMADD231PD Z19, Z13, Z7 \
-	VBROADCASTSD 192(R8), Z2; VFMADD231PD Z2, Z14, Z6; VFMADD231PD Z2, Z15, Z7 \
+	VBROADCASTSD 72(R8), Z2; VFMADD231PD Z2, Z14, Z6; VFMADD231PD Z2, Z15, Z7 \
 	VADDPD Z10, Z6, Z10; VADDPD Z11, Z7, Z11 \
-	VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z2, Z8, K1; VBLENDMPD Z8, Z10, K1, Z10; VCMPPD $0, Z2, Z9, K1; VBLENDMPD Z9, Z11, K1, Z11 \
-	VBROADCASTSD 192(R8), Z2; VADDPD Z2, Z10, Z6; VADDPD Z2, Z11, Z7 \
-	VBROADCASTSD 1192(R8), Z2; VCMPPD $30, Z2, Z4, K1; VBLENDMPD Z6, Z10, K1, Z10; VCMPPD $30, Z2, Z5, K1; VBLENDMPD Z7, Z11, K1, Z11 \
-	VBROADCASTSD 24(R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
+	VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z2, Z8, K1; VBLENDMPD Z8, Z10, K1, Z10; VCMPPD $0, Z2, Z9, K1; VBLENDMPD Z9, Z11, K1, Z11 \
+	VBROADCASTSD 72(R8), Z2; VADDPD Z2, Z10, Z6; VADDPD Z2, Z11, Z7 \
+	VBROADCASTSD 1016(R8), Z2; VCMPPD $30, Z2, Z4, K1; VBLENDMPD Z6, Z10, K1, Z10; VCMPPD $30, Z2, Z5, K1; VBLENDMPD Z7, Z11, K1, Z11 \
+	VBROADCASTSD (R8), Z2; VPTERNLOGD $0x6c, Z2, Z10, Z0; VPTERNLOGD $0x6c, Z2, Z11, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop16 \
+done17: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_asinh
 
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done19 \
+loop18: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 1200(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
-	VBROADCASTSD 1208(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
-	VBROADCASTSD 1216(R8), Z4; VBROADCASTSD 1224(R8), Z5; VMOVAPS Z5, Z14; VFMADD231PD Z10, Z4, Z14; VMOVAPS Z5, Z15; VFMADD231PD Z11, Z4, Z15; VMOVAPS Z5, Z16; VFMADD231PD Z12, Z4, Z16; VMOVAPS Z5, Z17; VFMADD231PD Z13, Z4, Z17 \
-	VBROADCASTSD 1232(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1240(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1248(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1256(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1264(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1272(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1280(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1288(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1296(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1304(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1312(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1320(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1328(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1336(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
-	VBROADCASTSD 1344(R8), Z4; VFMADD132PD Z14, Z4, Z10; VFMADD132PD Z15, Z4, Z11; VFMADD132PD Z16, Z4, Z12; VFMADD132PD Z17, Z4, Z13 \
-	VBROADCASTSD 168(R8), Z4; VBROADCASTSD 472(R8), Z5; VMOVAPS Z5, Z14; VFMADD231PD Z4, Z10, Z14; VMOVAPS Z5, Z15; VFMADD231PD Z4, Z11, Z15; VMOVAPS Z5, Z16; VFMADD231PD Z4, Z12, Z16; VMOVAPS Z5, Z17; VFMADD231PD Z4, Z13, Z17 \
-	VBROADCASTSD 480(R8), Z4; VADDPD Z4, Z14, Z18; VADDPD Z4, Z15, Z19; VADDPD Z4, Z16, Z20; VADDPD Z4, Z17, Z21 \
-	VBROADCASTSD 192(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
-	VBROADCASTSD 200(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
-	VBROADCASTSD 488(R8), Z4; VBROADCASTSD 496(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z10, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z11, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z12, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z13, Z4, Z21 \
-	VBROADCASTSD 504(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 512(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 520(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 528(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 1024(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
+	VBROADCASTSD 1032(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
+	VBROADCASTSD 1040(R8), Z4; VBROADCASTSD 1048(R8), Z5; VMOVAPS Z5, Z14; VFMADD231PD Z10, Z4, Z14; VMOVAPS Z5, Z15; VFMADD231PD Z11, Z4, Z15; VMOVAPS Z5, Z16; VFMADD231PD Z12, Z4, Z16; VMOVAPS Z5, Z17; VFMADD231PD Z13, Z4, Z17 \
+	VBROADCASTSD 1056(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1064(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1072(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1080(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1088(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1096(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1104(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1112(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1120(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1128(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1136(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1144(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1152(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1160(R8), Z4; VFMADD132PD Z10, Z4, Z14; VFMADD132PD Z11, Z4, Z15; VFMADD132PD Z12, Z4, Z16; VFMADD132PD Z13, Z4, Z17 \
+	VBROADCASTSD 1168(R8), Z4; VFMADD132PD Z14, Z4, Z10; VFMADD132PD Z15, Z4, Z11; VFMADD132PD Z16, Z4, Z12; VFMADD132PD Z17, Z4, Z13 \
+	VBROADCASTSD 48(R8), Z4; VBROADCASTSD 56(R8), Z5; VMOVAPS Z5, Z14; VFMADD231PD Z4, Z10, Z14; VMOVAPS Z5, Z15; VFMADD231PD Z4, Z11, Z15; VMOVAPS Z5, Z16; VFMADD231PD Z4, Z12, Z16; VMOVAPS Z5, Z17; VFMADD231PD Z4, Z13, Z17 \
+	VBROADCASTSD 64(R8), Z4; VADDPD Z4, Z14, Z18; VADDPD Z4, Z15, Z19; VADDPD Z4, Z16, Z20; VADDPD Z4, Z17, Z21 \
+	VBROADCASTSD 72(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
+	VBROADCASTSD 80(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
+	VBROADCASTSD 88(R8), Z4; VBROADCASTSD 96(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z10, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z11, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z12, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z13, Z4, Z21 \
+	VBROADCASTSD 104(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 112(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 120(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 128(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
 	VMULPD Z10, Z18, Z10; VMULPD Z11, Z19, Z11; VMULPD Z12, Z20, Z12; VMULPD Z13, Z21, Z13 \
-	VMOVUPS 576(R8), Z4; VMOVUPS 640(R8), Z5; VMOVAPS Z14, Z18; VPERMI2PD Z5, Z4, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z5, Z4, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z5, Z4, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z5, Z4, Z21 \
+	VMOVUPS 192(R8), Z4; VMOVUPS 256(R8), Z5; VMOVAPS Z14, Z18; VPERMI2PD Z5, Z4, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z5, Z4, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z5, Z4, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z5, Z4, Z21 \
 	VFMADD231PD Z10, Z18, Z18; VFMADD231PD Z11, Z19, Z19; VFMADD231PD Z12, Z20, Z20; VFMADD231PD Z13, Z21, Z21 \
-	VBROADCASTSD 480(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
+	VBROADCASTSD 64(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
 	VSCALEFPD Z14, Z18, Z14; VSCALEFPD Z15, Z19, Z15; VSCALEFPD Z16, Z20, Z16; VSCALEFPD Z17, Z21, Z17 \
-	VBROADCASTSD 8(R8), Z4; VSUBPD Z14, Z4, Z14; VSUBPD Z15, Z4, Z15; VSUBPD Z16, Z4, Z16; VSUBPD Z17, Z4, Z17 \
+	VBROADCASTSD 16(R8), Z4; VSUBPD Z14, Z4, Z14; VSUBPD Z15, Z4, Z15; VSUBPD Z16, Z4, Z16; VSUBPD Z17, Z4, Z17 \
 	VMULPD Z6, Z6, Z10; VMULPD Z7, Z7, Z11; VMULPD Z8, Z8, Z12; VMULPD Z9, Z9, Z13 \
-	VBROADCASTSD 1352(R8), Z4; VBROADCASTSD 1360(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z10, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z11, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z12, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z13, Z4, Z21 \
-	VBROADCASTSD 1368(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1376(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1384(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1392(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1400(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1408(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1416(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1424(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1432(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
-	VBROADCASTSD 1440(R8), Z4; VFMADD132PD Z18, Z4, Z10; VFMADD132PD Z19, Z4, Z11; VFMADD132PD Z20, Z4, Z12; VFMADD132PD Z21, Z4, Z13 \
+	VBROADCASTSD 1176(R8), Z4; VBROADCASTSD 1184(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z10, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z11, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z12, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z13, Z4, Z21 \
+	VBROADCASTSD 1192(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1200(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1208(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1216(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1224(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1232(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1240(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1248(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1256(R8), Z4; VFMADD132PD Z10, Z4, Z18; VFMADD132PD Z11, Z4, Z19; VFMADD132PD Z12, Z4, Z20; VFMADD132PD Z13, Z4, Z21 \
+	VBROADCASTSD 1264(R8), Z4; VFMADD132PD Z18, Z4, Z10; VFMADD132PD Z19, Z4, Z11; VFMADD132PD Z20, Z4, Z12; VFMADD132PD Z21, Z4, Z13 \
 	VFMADD132PD Z6, Z6, Z10; VFMADD132PD Z7, Z7, Z11; VFMADD132PD Z8, Z8, Z12; VFMADD132PD Z9, Z9, Z13 \
-	VBROADCASTSD 8(R8), Z4; VCMPPD $30, Z4, Z6, K1; VBLENDMPD Z14, Z10, K1, Z10; VCMPPD $30, Z4, Z7, K1; VBLENDMPD Z15, Z11, K1, Z11; VCMPPD $30, Z4, Z8, K1; VBLENDMPD Z16, Z12, K1, Z12; VCMPPD $30, Z4, Z9, K1; VBLENDMPD Z17, Z13, K1, Z13 \
-	VBROADCASTSD 24(R8), Z4; VPTERNLOGD $0x6c, Z4, Z10, Z0; VPTERNLOGD $0x6c, Z4, Z11, Z1; VPTERNLOGD $0x6c, Z4, Z12, Z2; VPTERNLOGD $0x6c, Z4, Z13, Z3 \
+	VBROADCASTSD 16(R8), Z4; VCMPPD $30, Z4, Z6, K1; VBLENDMPD Z14, Z10, K1, Z10; VCMPPD $30, Z4, Z7, K1; VBLENDMPD Z15, Z11, K1, Z11; VCMPPD $30, Z4, Z8, K1; VBLENDMPD Z16, Z12, K1, Z12; VCMPPD $30, Z4, Z9, K1; VBLENDMPD Z17, Z13, K1, Z13 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z10, Z0; VPTERNLOGD $0x6c, Z4, Z11, Z1; VPTERNLOGD $0x6c, Z4, Z12, Z2; VPTERNLOGD $0x6c, Z4, Z13, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop18 \
+done19: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_erf
 
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done21 \
+loop20: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
-	VBROADCASTSD 24(R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
-	VBROADCASTSD 1448(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
-	VBROADCASTSD 808(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 1272(R8), Z4; VMINPD Z6, Z4, Z6; VMINPD Z7, Z4, Z7; VMINPD Z8, Z4, Z8; VMINPD Z9, Z4, Z9 \
+	VBROADCASTSD 440(R8), Z4; VADDPD Z4, Z6, Z10; VADDPD Z4, Z7, Z11; VADDPD Z4, Z8, Z12; VADDPD Z4, Z9, Z13 \
 	VDIVPD Z10, Z6, Z10; VDIVPD Z11, Z7, Z11; VDIVPD Z12, Z8, Z12; VDIVPD Z13, Z9, Z13 \
-	VBROADCASTSD 1024(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
-	VBROADCASTSD 1456(R8), Z4; VBROADCASTSD 1464(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 1472(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1480(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1488(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1496(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1504(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1512(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1520(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1528(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1536(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1544(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1552(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1560(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1568(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1576(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1584(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1592(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1600(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1608(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1616(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 1624(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
+	VBROADCASTSD 664(R8), Z4; VADDPD Z4, Z10, Z14; VADDPD Z4, Z11, Z15; VADDPD Z4, Z12, Z16; VADDPD Z4, Z13, Z17 \
+	VBROADCASTSD 1280(R8), Z4; VBROADCASTSD 1288(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 1296(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1304(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1312(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1320(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1328(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1336(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1344(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1352(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1360(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1368(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1376(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1384(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1392(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1400(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1408(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1416(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1424(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1432(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1440(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 1448(R8), Z4; VFMADD132PD Z18, Z4, Z14; VFMADD132PD Z19, Z4, Z15; VFMADD132PD Z20, Z4, Z16; VFMADD132PD Z21, Z4, Z17 \
 	VMULPD Z10, Z14, Z10; VMULPD Z11, Z15, Z11; VMULPD Z12, Z16, Z12; VMULPD Z13, Z17, Z13 \
-	VBROADCASTSD 24(R8), Z4; VXORPD Z4, Z6, Z14; VXORPD Z4, Z7, Z15; VXORPD Z4, Z8, Z16; VXORPD Z4, Z9, Z17 \
+	VBROADCASTSD (R8), Z4; VXORPD Z4, Z6, Z14; VXORPD Z4, Z7, Z15; VXORPD Z4, Z8, Z16; VXORPD Z4, Z9, Z17 \
 	VMULPD Z14, Z6, Z18; VMULPD Z15, Z7, Z19; VMULPD Z16, Z8, Z20; VMULPD Z17, Z9, Z21 \
 	VFNMADD132PD Z6, Z18, Z14; VFNMADD132PD Z7, Z19, Z15; VFNMADD132PD Z8, Z20, Z16; VFNMADD132PD Z9, Z21, Z17 \
-	VBROADCASTSD 168(R8), Z4; VBROADCASTSD 176(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PD Z4, Z18, Z22; VMOVAPS Z5, Z23; VFMADD231PD Z4, Z19, Z23; VMOVAPS Z5, Z24; VFMADD231PD Z4, Z20, Z24; VMOVAPS Z5, Z25; VFMADD231PD Z4, Z21, Z25 \
-	VBROADCASTSD 184(R8), Z4; VADDPD Z4, Z22, Z22; VADDPD Z4, Z23, Z23; VADDPD Z4, Z24, Z24; VADDPD Z4, Z25, Z25 \
-	VBROADCASTSD 192(R8), Z4; VFNMADD231PD Z4, Z22, Z18; VFNMADD231PD Z4, Z23, Z19; VFNMADD231PD Z4, Z24, Z20; VFNMADD231PD Z4, Z25, Z21 \
-	VBROADCASTSD 200(R8), Z4; VFMADD231PD Z4, Z22, Z14; VFMADD231PD Z4, Z23, Z15; VFMADD231PD Z4, Z24, Z16; VFMADD231PD Z4, Z25, Z17 \
+	VBROADCASTSD 48(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PD Z4, Z18, Z22; VMOVAPS Z5, Z23; VFMADD231PD Z4, Z19, Z23; VMOVAPS Z5, Z24; VFMADD231PD Z4, Z20, Z24; VMOVAPS Z5, Z25; VFMADD231PD Z4, Z21, Z25 \
+	VBROADCASTSD 336(R8), Z4; VADDPD Z4, Z22, Z22; VADDPD Z4, Z23, Z23; VADDPD Z4, Z24, Z24; VADDPD Z4, Z25, Z25 \
+	VBROADCASTSD 72(R8), Z4; VFNMADD231PD Z4, Z22, Z18; VFNMADD231PD Z4, Z23, Z19; VFNMADD231PD Z4, Z24, Z20; VFNMADD231PD Z4, Z25, Z21 \
+	VBROADCASTSD 80(R8), Z4; VFMADD231PD Z4, Z22, Z14; VFMADD231PD Z4, Z23, Z15; VFMADD231PD Z4, Z24, Z16; VFMADD231PD Z4, Z25, Z17 \
 	VSUBPD Z14, Z18, Z14; VSUBPD Z15, Z19, Z15; VSUBPD Z16, Z20, Z16; VSUBPD Z17, Z21, Z17 \
-	VBROADCASTSD 712(R8), Z4; VBROADCASTSD 720(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
-	VBROADCASTSD 728(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 736(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 744(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 752(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 760(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 768(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 776(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
-	VBROADCASTSD 520(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 344(R8), Z4; VBROADCASTSD 352(R8), Z5; VMOVAPS Z5, Z18; VFMADD231PD Z14, Z4, Z18; VMOVAPS Z5, Z19; VFMADD231PD Z15, Z4, Z19; VMOVAPS Z5, Z20; VFMADD231PD Z16, Z4, Z20; VMOVAPS Z5, Z21; VFMADD231PD Z17, Z4, Z21 \
+	VBROADCASTSD 360(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 368(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 376(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 384(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 392(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 400(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 408(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
+	VBROADCASTSD 120(R8), Z4; VFMADD132PD Z14, Z4, Z18; VFMADD132PD Z15, Z4, Z19; VFMADD132PD Z16, Z4, Z20; VFMADD132PD Z17, Z4, Z21 \
 	VMULPD Z14, Z18, Z18; VMULPD Z15, Z19, Z19; VMULPD Z16, Z20, Z20; VMULPD Z17, Z21, Z21 \
 	VFMADD231PD Z14, Z18, Z14; VFMADD231PD Z15, Z19, Z15; VFMADD231PD Z16, Z20, Z16; VFMADD231PD Z17, Z21, Z17 \
 	VFMADD231PD Z10, Z14, Z10; VFMADD231PD Z11, Z15, Z11; VFMADD231PD Z12, Z16, Z12; VFMADD231PD Z13, Z17, Z13 \
 	VADDPD Z14, Z10, Z14; VADDPD Z15, Z11, Z15; VADDPD Z16, Z12, Z16; VADDPD Z17, Z13, Z17 \
-	VBROADCASTSD 8(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
-	VBROADCASTSD 136(R8), Z4; VBROADCASTSD 8(R8), Z5; VFMADD132PD Z4, Z5, Z6; VFMADD132PD Z4, Z5, Z7; VFMADD132PD Z4, Z5, Z8; VFMADD132PD Z4, Z5, Z9 \
+	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z14, Z14; VADDPD Z4, Z15, Z15; VADDPD Z4, Z16, Z16; VADDPD Z4, Z17, Z17 \
+	VBROADCASTSD 816(R8), Z4; VBROADCASTSD 16(R8), Z5; VFMADD132PD Z4, Z5, Z6; VFMADD132PD Z4, Z5, Z7; VFMADD132PD Z4, Z5, Z8; VFMADD132PD Z4, Z5, Z9 \
 	VDIVPD Z6, Z14, Z6; VDIVPD Z7, Z15, Z7; VDIVPD Z8, Z16, Z8; VDIVPD Z9, Z17, Z9 \
 	VSCALEFPD Z22, Z6, Z22; VSCALEFPD Z23, Z7, Z23; VSCALEFPD Z24, Z8, Z24; VSCALEFPD Z25, Z9, Z25 \
-	VBROADCASTSD 136(R8), Z4; VSUBPD Z22, Z4, Z6; VSUBPD Z23, Z4, Z7; VSUBPD Z24, Z4, Z8; VSUBPD Z25, Z4, Z9 \
-	VBROADCASTSD 16(R8), Z4; VCMPPD $17, Z4, Z0, K1; VBLENDMPD Z6, Z22, K1, Z0; VCMPPD $17, Z4, Z1, K1; VBLENDMPD Z7, Z23, K1, Z1; VCMPPD $17, Z4, Z2, K1; VBLENDMPD Z8, Z24, K1, Z2; VCMPPD $17, Z4, Z3, K1; VBLENDMPD Z9, Z25, K1, Z3 \
+	VBROADCASTSD 816(R8), Z4; VSUBPD Z22, Z4, Z6; VSUBPD Z23, Z4, Z7; VSUBPD Z24, Z4, Z8; VSUBPD Z25, Z4, Z9 \
+	VBROADCASTSD 8(R8), Z4; VCMPPD $17, Z4, Z0, K1; VBLENDMPD Z6, Z22, K1, Z0; VCMPPD $17, Z4, Z1, K1; VBLENDMPD Z7, Z23, K1, Z1; VCMPPD $17, Z4, Z2, K1; VBLENDMPD Z8, Z24, K1, Z2; VCMPPD $17, Z4, Z3, K1; VBLENDMPD Z9, Z25, K1, Z3 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
 	ADDQ $256, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop20 \
+done21: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_erfc
 
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $512 \
-	JGE done2 \
-loop1: \
+	JGE done23 \
+loop22: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1 \
 	VRNDSCALEPD $8, Z0, Z4; VRNDSCALEPD $8, Z1, Z5 \
 	VSUBPD Z4, Z0, Z6; VSUBPD Z5, Z1, Z7 \
-	VBROADCASTSD 1632(R8), Z2; VBROADCASTSD 1640(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PD Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PD Z7, Z2, Z9 \
+	VBROADCASTSD 1456(R8), Z2; VBROADCASTSD 1464(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PD Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PD Z7, Z2, Z9 \
+	VBROADCASTSD 1472(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1480(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1488(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1496(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1504(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1512(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1520(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1528(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1536(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1544(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1552(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1560(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1568(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1576(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1584(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1592(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1600(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1608(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1616(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1624(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1632(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD 1640(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1648(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1656(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1664(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1672(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1680(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1688(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
+	VBROADCASTSD (R8), Z2; VXORPD Z2, Z6, Z10; VXORPD Z2, Z7, Z11 \
+	VFMADD231PD Z6, Z6, Z10; VFMADD231PD Z7, Z7, Z11 \
+	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
+	VBROADCASTSD 1680(R8), Z2; VBROADCASTSD 1688(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PD Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PD Z7, Z2, Z9 \
 	VBROADCASTSD 1696(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1704(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1712(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
@@ -1644,97 +1572,73 @@ loop1: \
 	VBROADCASTSD 1800(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1808(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VBROADCASTSD 1816(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1824(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1832(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1840(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1848(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 24(R8), Z2; VXORPD Z2, Z6, Z10; VXORPD Z2, Z7, Z11 \
-	VFMADD231PD Z6, Z6, Z10; VFMADD231PD Z7, Z7, Z11 \
-	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 1856(R8), Z2; VBROADCASTSD 1864(R8), Z3; VMOVAPS Z3, Z8; VFMADD231PD Z6, Z2, Z8; VMOVAPS Z3, Z9; VFMADD231PD Z7, Z2, Z9 \
-	VBROADCASTSD 1872(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1880(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1888(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1896(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1904(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1912(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1920(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1928(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1936(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1944(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1952(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1960(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1968(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1976(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1984(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
-	VBROADCASTSD 1992(R8), Z2; VFMADD132PD Z6, Z2, Z8; VFMADD132PD Z7, Z2, Z9 \
 	VMULPD Z6, Z8, Z6; VMULPD Z7, Z9, Z7 \
-	VBROADCASTSD 136(R8), Z2; VCMPPD $17, Z2, Z4, K1; VBLENDMPD Z10, Z6, K1, Z6; VCMPPD $17, Z2, Z5, K1; VBLENDMPD Z11, Z7, K1, Z7 \
-	VBROADCASTSD 16(R8), Z2; VBROADCASTSD 8(R8), Z3; VCMPPD $0, Z2, Z4, K1; VBLENDMPD Z0, Z3, K1, Z8; VCMPPD $0, Z2, Z5, K1; VBLENDMPD Z1, Z3, K1, Z9 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 816(R8), Z2; VCMPPD $17, Z2, Z4, K1; VBLENDMPD Z10, Z6, K1, Z6; VCMPPD $17, Z2, Z5, K1; VBLENDMPD Z11, Z7, K1, Z7 \
+	VBROADCASTSD 8(R8), Z2; VBROADCASTSD 16(R8), Z3; VCMPPD $0, Z2, Z4, K1; VBLENDMPD Z0, Z3, K1, Z8; VCMPPD $0, Z2, Z5, K1; VBLENDMPD Z1, Z3, K1, Z9 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
 	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 2000(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
-	VBROADCASTSD 784(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 1824(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
+	VBROADCASTSD 416(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
 	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 808(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
-	VBROADCASTSD 2008(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 440(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
+	VBROADCASTSD 1832(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
 	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 2016(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
-	VBROADCASTSD 2024(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 1840(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
+	VBROADCASTSD 1848(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
 	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 1200(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
-	VBROADCASTSD 2032(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 1024(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
+	VBROADCASTSD 1856(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
 	VMULPD Z10, Z8, Z10; VMULPD Z11, Z9, Z11 \
-	VBROADCASTSD 2040(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
-	VBROADCASTSD 2048(R8), Z2; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z8, Z0, K1, Z8; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z9, Z1, K1, Z9 \
+	VBROADCASTSD 1864(R8), Z2; VCMPPD $29, Z2, Z4, K1; VBLENDMPD Z10, Z8, K1, Z8; VCMPPD $29, Z2, Z5, K1; VBLENDMPD Z11, Z9, K1, Z9 \
+	VBROADCASTSD 1872(R8), Z2; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z8, Z0, K1, Z8; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z9, Z1, K1, Z9 \
 	VGETMANTPD $15, Z8, Z10; VGETMANTPD $15, Z9, Z11 \
 	VGETEXPPD Z8, Z8; VGETEXPPD Z9, Z9 \
 	VGETEXPPD Z10, Z12; VGETEXPPD Z11, Z13 \
 	VSUBPD Z12, Z8, Z12; VSUBPD Z13, Z9, Z13 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z10, Z8; VADDPD Z2, Z11, Z9 \
-	VBROADCASTSD 8(R8), Z2; VADDPD Z2, Z10, Z10; VADDPD Z2, Z11, Z11 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z10, Z8; VADDPD Z2, Z11, Z9 \
+	VBROADCASTSD 16(R8), Z2; VADDPD Z2, Z10, Z10; VADDPD Z2, Z11, Z11 \
 	VDIVPD Z10, Z8, Z10; VDIVPD Z11, Z9, Z11 \
 	VMULPD Z10, Z10, Z14; VMULPD Z11, Z11, Z15 \
-	VBROADCASTSD 824(R8), Z2; VBROADCASTSD 832(R8), Z3; VMOVAPS Z3, Z16; VFMADD231PD Z14, Z2, Z16; VMOVAPS Z3, Z17; VFMADD231PD Z15, Z2, Z17 \
-	VBROADCASTSD 840(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
-	VBROADCASTSD 848(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
-	VBROADCASTSD 856(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
-	VBROADCASTSD 864(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
-	VBROADCASTSD 872(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
+	VBROADCASTSD 456(R8), Z2; VBROADCASTSD 464(R8), Z3; VMOVAPS Z3, Z16; VFMADD231PD Z14, Z2, Z16; VMOVAPS Z3, Z17; VFMADD231PD Z15, Z2, Z17 \
+	VBROADCASTSD 472(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
+	VBROADCASTSD 480(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
+	VBROADCASTSD 488(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
+	VBROADCASTSD 496(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
+	VBROADCASTSD 504(R8), Z2; VFMADD132PD Z14, Z2, Z16; VFMADD132PD Z15, Z2, Z17 \
 	VFNMADD132PD Z14, Z8, Z16; VFNMADD132PD Z15, Z9, Z17 \
 	VFNMADD231PD Z16, Z10, Z8; VFNMADD231PD Z17, Z11, Z9 \
-	VBROADCASTSD 192(R8), Z2; VFMADD231PD Z2, Z12, Z8; VFMADD231PD Z2, Z13, Z9 \
+	VBROADCASTSD 72(R8), Z2; VFMADD231PD Z2, Z12, Z8; VFMADD231PD Z2, Z13, Z9 \
 	VSUBPD Z8, Z6, Z10; VSUBPD Z9, Z7, Z11 \
 	VADDPD Z8, Z6, Z6; VADDPD Z9, Z7, Z7 \
-	VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z2, Z4, K1; VBLENDMPD Z10, Z6, K1, Z6; VCMPPD $0, Z2, Z5, K1; VBLENDMPD Z11, Z7, K1, Z7 \
-	VBROADCASTSD 8(R8), Z2; VDIVPD Z0, Z2, Z4; VDIVPD Z1, Z2, Z5 \
+	VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z2, Z4, K1; VBLENDMPD Z10, Z6, K1, Z6; VCMPPD $0, Z2, Z5, K1; VBLENDMPD Z11, Z7, K1, Z7 \
+	VBROADCASTSD 16(R8), Z2; VDIVPD Z0, Z2, Z4; VDIVPD Z1, Z2, Z5 \
 	VMULPD Z4, Z4, Z10; VMULPD Z5, Z5, Z11 \
-	VBROADCASTSD 2056(R8), Z2; VBROADCASTSD 2064(R8), Z3; VMOVAPS Z3, Z12; VFMADD231PD Z10, Z2, Z12; VMOVAPS Z3, Z13; VFMADD231PD Z11, Z2, Z13 \
-	VBROADCASTSD 2072(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
-	VBROADCASTSD 2080(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
-	VBROADCASTSD 2088(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
-	VBROADCASTSD 2096(R8), Z2; VFMADD132PD Z12, Z2, Z10; VFMADD132PD Z13, Z2, Z11 \
-	VBROADCASTSD 2104(R8), Z2; VFMADD132PD Z10, Z2, Z4; VFMADD132PD Z11, Z2, Z5 \
-	VBROADCASTSD 1024(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
-	VBROADCASTSD 32(R8), Z2; VADDPD Z2, Z8, Z8; VADDPD Z2, Z9, Z9 \
+	VBROADCASTSD 1880(R8), Z2; VBROADCASTSD 1888(R8), Z3; VMOVAPS Z3, Z12; VFMADD231PD Z10, Z2, Z12; VMOVAPS Z3, Z13; VFMADD231PD Z11, Z2, Z13 \
+	VBROADCASTSD 1896(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
+	VBROADCASTSD 1904(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
+	VBROADCASTSD 1912(R8), Z2; VFMADD132PD Z10, Z2, Z12; VFMADD132PD Z11, Z2, Z13 \
+	VBROADCASTSD 1920(R8), Z2; VFMADD132PD Z12, Z2, Z10; VFMADD132PD Z13, Z2, Z11 \
+	VBROADCASTSD 1928(R8), Z2; VFMADD132PD Z10, Z2, Z4; VFMADD132PD Z11, Z2, Z5 \
+	VBROADCASTSD 664(R8), Z2; VADDPD Z2, Z0, Z10; VADDPD Z2, Z1, Z11 \
+	VBROADCASTSD 24(R8), Z2; VADDPD Z2, Z8, Z8; VADDPD Z2, Z9, Z9 \
 	VFMADD231PD Z8, Z10, Z4; VFMADD231PD Z9, Z11, Z5 \
-	VBROADCASTSD 2048(R8), Z2; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z6, Z4, K1, Z4; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z7, Z5, K1, Z5 \
-	VBROADCASTSD 16(R8), Z2; VBROADCASTSD 296(R8), Z3; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z3, Z4, K1, Z0; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z3, Z5, K1, Z1 \
+	VBROADCASTSD 1872(R8), Z2; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z6, Z4, K1, Z4; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z7, Z5, K1, Z5 \
+	VBROADCASTSD 8(R8), Z2; VBROADCASTSD 688(R8), Z3; VCMPPD $17, Z2, Z0, K1; VBLENDMPD Z3, Z4, K1, Z0; VCMPPD $17, Z2, Z1, K1; VBLENDMPD Z3, Z5, K1, Z1 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1) \
 	ADDQ $128, R11 \
 	CMPQ R11, $512 \
-	JLT loop1 \
-done2: \
+	JLT loop22 \
+done23: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z8, Z9, K1, Z9; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape24 \
 	NEXT \
-escape3: \
+escape24: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -1743,77 +1647,361 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wide_lgamma
 
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z8; VORPD Z8, Z0, Z10; VORPD Z8, Z1, Z11; VORPD Z8, Z2, Z12; VORPD Z8, Z3, Z13 \
-	VBROADCASTSD 152(R8), Z8; VMAXPD Z10, Z8, Z10; VMAXPD Z11, Z8, Z11; VMAXPD Z12, Z8, Z12; VMAXPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 472(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 488(R8), Z8; VBROADCASTSD 496(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 512(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 528(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VBROADCASTSD (R8), Z8; VORPD Z8, Z0, Z10; VORPD Z8, Z1, Z11; VORPD Z8, Z2, Z12; VORPD Z8, Z3, Z13 \
+	VBROADCASTSD 32(R8), Z8; VMAXPD Z10, Z8, Z10; VMAXPD Z11, Z8, Z11; VMAXPD Z12, Z8, Z12; VMAXPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 56(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 88(R8), Z8; VBROADCASTSD 96(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 104(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 112(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 128(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z10; VMULPD Z11, Z19, Z11; VMULPD Z12, Z20, Z12; VMULPD Z13, Z21, Z13 \
-	VMOVUPS 576(R8), Z8; VMOVUPS 640(R8), Z9; VMOVAPS Z14, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z9, Z8, Z21 \
+	VMOVUPS 192(R8), Z8; VMOVUPS 256(R8), Z9; VMOVAPS Z14, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z9, Z8, Z21 \
 	VFMADD231PD Z10, Z18, Z18; VFMADD231PD Z11, Z19, Z19; VFMADD231PD Z12, Z20, Z20; VFMADD231PD Z13, Z21, Z21 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VSCALEFPD Z14, Z18, Z14; VSCALEFPD Z15, Z19, Z15; VSCALEFPD Z16, Z20, Z16; VSCALEFPD Z17, Z21, Z17 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z14, Z9, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z15, Z9, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z16, Z9, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z17, Z9, K1, Z3 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $17, Z8, Z0, K1; VBLENDMPD Z14, Z9, K1, Z0; VCMPPD $17, Z8, Z1, K1; VBLENDMPD Z15, Z9, K1, Z1; VCMPPD $17, Z8, Z2, K1; VBLENDMPD Z16, Z9, K1, Z2; VCMPPD $17, Z8, Z3, K1; VBLENDMPD Z17, Z9, K1, Z3 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VDIVPD Z14, Z0, Z0; VDIVPD Z15, Z1, Z1; VDIVPD Z16, Z2, Z2; VDIVPD Z17, Z3, Z3 \
-	VBROADCASTSD 24(R8), Z8; VORPD Z8, Z4, Z10; VORPD Z8, Z5, Z11; VORPD Z8, Z6, Z12; VORPD Z8, Z7, Z13 \
-	VBROADCASTSD 152(R8), Z8; VMAXPD Z10, Z8, Z10; VMAXPD Z11, Z8, Z11; VMAXPD Z12, Z8, Z12; VMAXPD Z13, Z8, Z13 \
-	VBROADCASTSD 168(R8), Z8; VBROADCASTSD 472(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
-	VBROADCASTSD 192(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 200(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
-	VBROADCASTSD 488(R8), Z8; VBROADCASTSD 496(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
-	VBROADCASTSD 504(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 512(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 520(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
-	VBROADCASTSD 528(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD (R8), Z8; VORPD Z8, Z4, Z10; VORPD Z8, Z5, Z11; VORPD Z8, Z6, Z12; VORPD Z8, Z7, Z13 \
+	VBROADCASTSD 32(R8), Z8; VMAXPD Z10, Z8, Z10; VMAXPD Z11, Z8, Z11; VMAXPD Z12, Z8, Z12; VMAXPD Z13, Z8, Z13 \
+	VBROADCASTSD 48(R8), Z8; VBROADCASTSD 56(R8), Z9; VMOVAPS Z9, Z14; VFMADD231PD Z8, Z10, Z14; VMOVAPS Z9, Z15; VFMADD231PD Z8, Z11, Z15; VMOVAPS Z9, Z16; VFMADD231PD Z8, Z12, Z16; VMOVAPS Z9, Z17; VFMADD231PD Z8, Z13, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z14, Z18; VADDPD Z8, Z15, Z19; VADDPD Z8, Z16, Z20; VADDPD Z8, Z17, Z21 \
+	VBROADCASTSD 72(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 80(R8), Z8; VFNMADD231PD Z8, Z18, Z10; VFNMADD231PD Z8, Z19, Z11; VFNMADD231PD Z8, Z20, Z12; VFNMADD231PD Z8, Z21, Z13 \
+	VBROADCASTSD 88(R8), Z8; VBROADCASTSD 96(R8), Z9; VMOVAPS Z9, Z18; VFMADD231PD Z10, Z8, Z18; VMOVAPS Z9, Z19; VFMADD231PD Z11, Z8, Z19; VMOVAPS Z9, Z20; VFMADD231PD Z12, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z13, Z8, Z21 \
+	VBROADCASTSD 104(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 112(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 120(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
+	VBROADCASTSD 128(R8), Z8; VFMADD132PD Z10, Z8, Z18; VFMADD132PD Z11, Z8, Z19; VFMADD132PD Z12, Z8, Z20; VFMADD132PD Z13, Z8, Z21 \
 	VMULPD Z10, Z18, Z10; VMULPD Z11, Z19, Z11; VMULPD Z12, Z20, Z12; VMULPD Z13, Z21, Z13 \
-	VMOVUPS 576(R8), Z8; VMOVUPS 640(R8), Z9; VMOVAPS Z14, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z9, Z8, Z21 \
+	VMOVUPS 192(R8), Z8; VMOVUPS 256(R8), Z9; VMOVAPS Z14, Z18; VPERMI2PD Z9, Z8, Z18; VMOVAPS Z15, Z19; VPERMI2PD Z9, Z8, Z19; VMOVAPS Z16, Z20; VPERMI2PD Z9, Z8, Z20; VMOVAPS Z17, Z21; VPERMI2PD Z9, Z8, Z21 \
 	VFMADD231PD Z10, Z18, Z18; VFMADD231PD Z11, Z19, Z19; VFMADD231PD Z12, Z20, Z20; VFMADD231PD Z13, Z21, Z21 \
-	VBROADCASTSD 480(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 64(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VSCALEFPD Z14, Z18, Z14; VSCALEFPD Z15, Z19, Z15; VSCALEFPD Z16, Z20, Z16; VSCALEFPD Z17, Z21, Z17 \
-	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
-	VBROADCASTSD 8(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 16(R8), Z9; VCMPPD $17, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $17, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $17, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $17, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
+	VBROADCASTSD 16(R8), Z8; VADDPD Z8, Z14, Z14; VADDPD Z8, Z15, Z15; VADDPD Z8, Z16, Z16; VADDPD Z8, Z17, Z17 \
 	VDIVPD Z14, Z4, Z4; VDIVPD Z15, Z5, Z5; VDIVPD Z16, Z6, Z6; VDIVPD Z17, Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sigmoid
 
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
+	VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9 \
+	VRANGEPD $5, Z9, Z0, Z17; VRANGEPD $5, Z10, Z1, Z18; VRANGEPD $5, Z11, Z2, Z19; VRANGEPD $5, Z12, Z3, Z20; VRANGEPD $5, Z13, Z4, Z21; VRANGEPD $5, Z14, Z5, Z22; VRANGEPD $5, Z15, Z6, Z23; VRANGEPD $5, Z16, Z7, Z24 \
+	VBROADCASTSD 1936(R8), Z8; VCMPPD $3, Z9, Z0, K1; VBLENDMPD Z8, Z17, K1, Z0; VCMPPD $3, Z10, Z1, K1; VBLENDMPD Z8, Z18, K1, Z1; VCMPPD $3, Z11, Z2, K1; VBLENDMPD Z8, Z19, K1, Z2; VCMPPD $3, Z12, Z3, K1; VBLENDMPD Z8, Z20, K1, Z3; VCMPPD $3, Z13, Z4, K1; VBLENDMPD Z8, Z21, K1, Z4; VCMPPD $3, Z14, Z5, K1; VBLENDMPD Z8, Z22, K1, Z5; VCMPPD $3, Z15, Z6, K1; VBLENDMPD Z8, Z23, K1, Z6; VCMPPD $3, Z16, Z7, K1; VBLENDMPD Z8, Z24, K1, Z7 \
+	NEXT
+	DO_wide_max
+
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
+	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
+	VMINPD Z8, Z0, Z16; VMINPD Z9, Z1, Z17; VMINPD Z10, Z2, Z18; VMINPD Z11, Z3, Z19; VMINPD Z12, Z4, Z20; VMINPD Z13, Z5, Z21; VMINPD Z14, Z6, Z22; VMINPD Z15, Z7, Z23 \
+	VMINPD Z0, Z8, Z0; VMINPD Z1, Z9, Z1; VMINPD Z2, Z10, Z2; VMINPD Z3, Z11, Z3; VMINPD Z4, Z12, Z4; VMINPD Z5, Z13, Z5; VMINPD Z6, Z14, Z6; VMINPD Z7, Z15, Z7 \
+	VORPD Z0, Z16, Z0; VORPD Z1, Z17, Z1; VORPD Z2, Z18, Z2; VORPD Z3, Z19, Z3; VORPD Z4, Z20, Z4; VORPD Z5, Z21, Z5; VORPD Z6, Z22, Z6; VORPD Z7, Z23, Z7 \
+	NEXT
+	DO_wide_min
+
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_less
+
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $17, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $17, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $17, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $17, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $17, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $17, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $17, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $17, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_lessSwapped
+
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $18, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_lessEqual
+
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $18, Z0, Z10, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $18, Z1, Z11, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $18, Z2, Z12, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $18, Z3, Z13, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $18, Z4, Z14, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $18, Z5, Z15, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $18, Z6, Z16, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $18, Z7, Z17, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_lessEqualSwapped
+
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $0, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $0, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $0, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $0, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $0, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $0, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $0, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_equal
+
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z10, Z0, K1; VBLENDMPD Z8, Z9, K1, Z0; VCMPPD $4, Z11, Z1, K1; VBLENDMPD Z8, Z9, K1, Z1; VCMPPD $4, Z12, Z2, K1; VBLENDMPD Z8, Z9, K1, Z2; VCMPPD $4, Z13, Z3, K1; VBLENDMPD Z8, Z9, K1, Z3; VCMPPD $4, Z14, Z4, K1; VBLENDMPD Z8, Z9, K1, Z4; VCMPPD $4, Z15, Z5, K1; VBLENDMPD Z8, Z9, K1, Z5; VCMPPD $4, Z16, Z6, K1; VBLENDMPD Z8, Z9, K1, Z6; VCMPPD $4, Z17, Z7, K1; VBLENDMPD Z8, Z9, K1, Z7 \
+	NEXT
+	DO_wide_notEqual
+
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $4, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $4, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $4, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $4, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $4, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $4, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $4, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
+	NEXT
+	DO_wide_keep
+
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $4, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $4, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $4, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $4, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $4, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $4, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $4, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $4, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
+	NEXT
+	DO_wide_keepSwapped
+
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z10, Z9, K1, Z0; VCMPPD $0, Z8, Z1, K1; VBLENDMPD Z11, Z9, K1, Z1; VCMPPD $0, Z8, Z2, K1; VBLENDMPD Z12, Z9, K1, Z2; VCMPPD $0, Z8, Z3, K1; VBLENDMPD Z13, Z9, K1, Z3; VCMPPD $0, Z8, Z4, K1; VBLENDMPD Z14, Z9, K1, Z4; VCMPPD $0, Z8, Z5, K1; VBLENDMPD Z15, Z9, K1, Z5; VCMPPD $0, Z8, Z6, K1; VBLENDMPD Z16, Z9, K1, Z6; VCMPPD $0, Z8, Z7, K1; VBLENDMPD Z17, Z9, K1, Z7 \
+	NEXT
+	DO_wide_drop
+
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z8; VBROADCASTSD 8(R8), Z9; VCMPPD $0, Z8, Z10, K1; VBLENDMPD Z0, Z9, K1, Z0; VCMPPD $0, Z8, Z11, K1; VBLENDMPD Z1, Z9, K1, Z1; VCMPPD $0, Z8, Z12, K1; VBLENDMPD Z2, Z9, K1, Z2; VCMPPD $0, Z8, Z13, K1; VBLENDMPD Z3, Z9, K1, Z3; VCMPPD $0, Z8, Z14, K1; VBLENDMPD Z4, Z9, K1, Z4; VCMPPD $0, Z8, Z15, K1; VBLENDMPD Z5, Z9, K1, Z5; VCMPPD $0, Z8, Z16, K1; VBLENDMPD Z6, Z9, K1, Z6; VCMPPD $0, Z8, Z17, K1; VBLENDMPD Z7, Z9, K1, Z7 \
+	NEXT
+	DO_wide_dropSwapped
+
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
+	VMOVUPS (R9), Z8; ADDQ R10, R9; VMOVUPS (R9), Z9; ADDQ R10, R9; VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9; VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9 \
+	VORPD Z8, Z0, Z0; VORPD Z9, Z1, Z1; VORPD Z10, Z2, Z2; VORPD Z11, Z3, Z3; VORPD Z12, Z4, Z4; VORPD Z13, Z5, Z5; VORPD Z14, Z6, Z6; VORPD Z15, Z7, Z7 \
+	NEXT
+	DO_wide_or
+
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done26 \
+loop25: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VGETMANTPD $15, Z6, Z10; VGETMANTPD $15, Z7, Z11; VGETMANTPD $15, Z8, Z12; VGETMANTPD $15, Z9, Z13 \
+	VGETEXPPD Z6, Z6; VGETEXPPD Z7, Z7; VGETEXPPD Z8, Z8; VGETEXPPD Z9, Z9 \
+	VGETEXPPD Z10, Z14; VGETEXPPD Z11, Z15; VGETEXPPD Z12, Z16; VGETEXPPD Z13, Z17 \
+	VSUBPD Z14, Z6, Z14; VSUBPD Z15, Z7, Z15; VSUBPD Z16, Z8, Z16; VSUBPD Z17, Z9, Z17 \
+	VBROADCASTSD 24(R8), Z4; VADDPD Z4, Z10, Z6; VADDPD Z4, Z11, Z7; VADDPD Z4, Z12, Z8; VADDPD Z4, Z13, Z9 \
+	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z10, Z18; VADDPD Z4, Z11, Z19; VADDPD Z4, Z12, Z20; VADDPD Z4, Z13, Z21 \
+	VBROADCASTSD 24(R8), Z4; VADDPD Z4, Z18, Z22; VADDPD Z4, Z19, Z23; VADDPD Z4, Z20, Z24; VADDPD Z4, Z21, Z25 \
+	VSUBPD Z22, Z10, Z22; VSUBPD Z23, Z11, Z23; VSUBPD Z24, Z12, Z24; VSUBPD Z25, Z13, Z25 \
+	VBROADCASTSD 16(R8), Z4; VDIVPD Z18, Z4, Z10; VDIVPD Z19, Z4, Z11; VDIVPD Z20, Z4, Z12; VDIVPD Z21, Z4, Z13 \
+	VMULPD Z10, Z6, Z26; VMULPD Z11, Z7, Z27; VMULPD Z12, Z8, Z28; VMULPD Z13, Z9, Z29 \
+	VFNMADD231PD Z18, Z26, Z6; VFNMADD231PD Z19, Z27, Z7; VFNMADD231PD Z20, Z28, Z8; VFNMADD231PD Z21, Z29, Z9 \
+	VFNMADD231PD Z22, Z26, Z6; VFNMADD231PD Z23, Z27, Z7; VFNMADD231PD Z24, Z28, Z8; VFNMADD231PD Z25, Z29, Z9 \
+	VMULPD Z10, Z6, Z10; VMULPD Z11, Z7, Z11; VMULPD Z12, Z8, Z12; VMULPD Z13, Z9, Z13 \
+	VMULPD Z26, Z26, Z6; VMULPD Z27, Z27, Z7; VMULPD Z28, Z28, Z8; VMULPD Z29, Z29, Z9 \
+	VMOVAPS Z6, Z18; VFMADD231PD Z6, Z6, Z18; VMOVAPS Z7, Z19; VFMADD231PD Z7, Z7, Z19; VMOVAPS Z8, Z20; VFMADD231PD Z8, Z8, Z20; VMOVAPS Z9, Z21; VFMADD231PD Z9, Z9, Z21 \
+	VFMADD231PD Z10, Z18, Z10; VFMADD231PD Z11, Z19, Z11; VFMADD231PD Z12, Z20, Z12; VFMADD231PD Z13, Z21, Z13 \
+	VMOVAPS Z6, Z18; VFNMADD231PD Z26, Z26, Z18; VMOVAPS Z7, Z19; VFNMADD231PD Z27, Z27, Z19; VMOVAPS Z8, Z20; VFNMADD231PD Z28, Z28, Z20; VMOVAPS Z9, Z21; VFNMADD231PD Z29, Z29, Z21 \
+	VMULPD Z26, Z18, Z18; VMULPD Z27, Z19, Z19; VMULPD Z28, Z20, Z20; VMULPD Z29, Z21, Z21 \
+	VBROADCASTSD 1944(R8), Z4; VFNMADD231PD Z4, Z18, Z10; VFNMADD231PD Z4, Z19, Z11; VFNMADD231PD Z4, Z20, Z12; VFNMADD231PD Z4, Z21, Z13 \
+	VMULPD Z26, Z6, Z18; VMULPD Z27, Z7, Z19; VMULPD Z28, Z8, Z20; VMULPD Z29, Z9, Z21 \
+	VMOVAPS Z18, Z22; VFNMADD231PD Z26, Z6, Z22; VMOVAPS Z19, Z23; VFNMADD231PD Z27, Z7, Z23; VMOVAPS Z20, Z24; VFNMADD231PD Z28, Z8, Z24; VMOVAPS Z21, Z25; VFNMADD231PD Z29, Z9, Z25 \
+	VBROADCASTSD 1944(R8), Z4; VFNMADD231PD Z4, Z22, Z10; VFNMADD231PD Z4, Z23, Z11; VFNMADD231PD Z4, Z24, Z12; VFNMADD231PD Z4, Z25, Z13 \
+	VBROADCASTSD 1952(R8), Z4; VBROADCASTSD 1960(R8), Z5; VMOVAPS Z5, Z22; VFMADD231PD Z6, Z4, Z22; VMOVAPS Z5, Z23; VFMADD231PD Z7, Z4, Z23; VMOVAPS Z5, Z24; VFMADD231PD Z8, Z4, Z24; VMOVAPS Z5, Z25; VFMADD231PD Z9, Z4, Z25 \
+	VBROADCASTSD 1968(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 1976(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 1984(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 1992(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 2000(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 2008(R8), Z4; VFMADD132PD Z6, Z4, Z22; VFMADD132PD Z7, Z4, Z23; VFMADD132PD Z8, Z4, Z24; VFMADD132PD Z9, Z4, Z25 \
+	VBROADCASTSD 2016(R8), Z4; VFMADD132PD Z22, Z4, Z6; VFMADD132PD Z23, Z4, Z7; VFMADD132PD Z24, Z4, Z8; VFMADD132PD Z25, Z4, Z9 \
+	VFMADD231PD Z6, Z18, Z10; VFMADD231PD Z7, Z19, Z11; VFMADD231PD Z8, Z20, Z12; VFMADD231PD Z9, Z21, Z13 \
+	VBROADCASTSD 1944(R8), Z4; VMULPD Z4, Z18, Z6; VMULPD Z4, Z19, Z7; VMULPD Z4, Z20, Z8; VMULPD Z4, Z21, Z9 \
+	VBROADCASTSD 1944(R8), Z4; VFNMADD132PD Z4, Z6, Z18; VFNMADD132PD Z4, Z7, Z19; VFNMADD132PD Z4, Z8, Z20; VFNMADD132PD Z4, Z9, Z21 \
+	VSUBPD Z18, Z10, Z18; VSUBPD Z19, Z11, Z19; VSUBPD Z20, Z12, Z20; VSUBPD Z21, Z13, Z21 \
+	VADDPD Z6, Z26, Z10; VADDPD Z7, Z27, Z11; VADDPD Z8, Z28, Z12; VADDPD Z9, Z29, Z13 \
+	VSUBPD Z10, Z26, Z26; VSUBPD Z11, Z27, Z27; VSUBPD Z12, Z28, Z28; VSUBPD Z13, Z29, Z29 \
+	VADDPD Z6, Z26, Z6; VADDPD Z7, Z27, Z7; VADDPD Z8, Z28, Z8; VADDPD Z9, Z29, Z9 \
+	VADDPD Z6, Z18, Z6; VADDPD Z7, Z19, Z7; VADDPD Z8, Z20, Z8; VADDPD Z9, Z21, Z9 \
+	VBROADCASTSD 2024(R8), Z4; VMULPD Z4, Z14, Z18; VMULPD Z4, Z15, Z19; VMULPD Z4, Z16, Z20; VMULPD Z4, Z17, Z21 \
+	VADDPD Z10, Z10, Z10; VADDPD Z11, Z11, Z11; VADDPD Z12, Z12, Z12; VADDPD Z13, Z13, Z13 \
+	VADDPD Z10, Z18, Z22; VADDPD Z11, Z19, Z23; VADDPD Z12, Z20, Z24; VADDPD Z13, Z21, Z25 \
+	VSUBPD Z22, Z18, Z18; VSUBPD Z23, Z19, Z19; VSUBPD Z24, Z20, Z20; VSUBPD Z25, Z21, Z21 \
+	VADDPD Z10, Z18, Z10; VADDPD Z11, Z19, Z11; VADDPD Z12, Z20, Z12; VADDPD Z13, Z21, Z13 \
+	VBROADCASTSD 2032(R8), Z4; VFMADD231PD Z4, Z14, Z10; VFMADD231PD Z4, Z15, Z11; VFMADD231PD Z4, Z16, Z12; VFMADD231PD Z4, Z17, Z13 \
+	VBROADCASTSD 816(R8), Z4; VFMADD231PD Z4, Z6, Z10; VFMADD231PD Z4, Z7, Z11; VFMADD231PD Z4, Z8, Z12; VFMADD231PD Z4, Z9, Z13 \
+	VADDPD Z10, Z22, Z6; VADDPD Z11, Z23, Z7; VADDPD Z12, Z24, Z8; VADDPD Z13, Z25, Z9 \
+	VSUBPD Z6, Z22, Z14; VSUBPD Z7, Z23, Z15; VSUBPD Z8, Z24, Z16; VSUBPD Z9, Z25, Z17 \
+	VADDPD Z10, Z14, Z10; VADDPD Z11, Z15, Z11; VADDPD Z12, Z16, Z12; VADDPD Z13, Z17, Z13 \
+	VCMPPD $3, Z10, Z10, K1; VBLENDMPD Z22, Z6, K1, Z6; VCMPPD $3, Z11, Z11, K1; VBLENDMPD Z23, Z7, K1, Z7; VCMPPD $3, Z12, Z12, K1; VBLENDMPD Z24, Z8, K1, Z8; VCMPPD $3, Z13, Z13, K1; VBLENDMPD Z25, Z9, K1, Z9 \
+	VMOVUPS (R9), Z14; ADDQ R10, R9; VMOVUPS (R9), Z15; ADDQ R10, R9; VMOVUPS (R9), Z16; ADDQ R10, R9; VMOVUPS (R9), Z17; ADDQ R10, R9 \
+	VMULPD Z6, Z14, Z18; VMULPD Z7, Z15, Z19; VMULPD Z8, Z16, Z20; VMULPD Z9, Z17, Z21 \
+	VFNMADD132PD Z14, Z18, Z6; VFNMADD132PD Z15, Z19, Z7; VFNMADD132PD Z16, Z20, Z8; VFNMADD132PD Z17, Z21, Z9 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z18, Z4, Z22; VANDNPD Z19, Z4, Z23; VANDNPD Z20, Z4, Z24; VANDNPD Z21, Z4, Z25 \
+	VFNMADD231PD Z10, Z14, Z6; VFNMADD231PD Z11, Z15, Z7; VFNMADD231PD Z12, Z16, Z8; VFNMADD231PD Z13, Z17, Z9 \
+	VBROADCASTSD 2040(R8), Z4; VBROADCASTSD 8(R8), Z5; VCMPPD $17, Z4, Z22, K1; VBLENDMPD Z6, Z5, K1, Z6; VCMPPD $17, Z4, Z23, K1; VBLENDMPD Z7, Z5, K1, Z7; VCMPPD $17, Z4, Z24, K1; VBLENDMPD Z8, Z5, K1, Z8; VCMPPD $17, Z4, Z25, K1; VBLENDMPD Z9, Z5, K1, Z9 \
+	VBROADCASTSD 32(R8), Z4; VMAXPD Z18, Z4, Z18; VMAXPD Z19, Z4, Z19; VMAXPD Z20, Z4, Z20; VMAXPD Z21, Z4, Z21 \
+	VBROADCASTSD 40(R8), Z4; VMINPD Z18, Z4, Z18; VMINPD Z19, Z4, Z19; VMINPD Z20, Z4, Z20; VMINPD Z21, Z4, Z21 \
+	VBROADCASTSD 48(R8), Z4; VBROADCASTSD 328(R8), Z5; VMOVAPS Z5, Z10; VFMADD231PD Z4, Z18, Z10; VMOVAPS Z5, Z11; VFMADD231PD Z4, Z19, Z11; VMOVAPS Z5, Z12; VFMADD231PD Z4, Z20, Z12; VMOVAPS Z5, Z13; VFMADD231PD Z4, Z21, Z13 \
+	VBROADCASTSD 336(R8), Z4; VADDPD Z4, Z10, Z10; VADDPD Z4, Z11, Z11; VADDPD Z4, Z12, Z12; VADDPD Z4, Z13, Z13 \
+	VBROADCASTSD 72(R8), Z4; VFNMADD231PD Z4, Z10, Z18; VFNMADD231PD Z4, Z11, Z19; VFNMADD231PD Z4, Z12, Z20; VFNMADD231PD Z4, Z13, Z21 \
+	VBROADCASTSD 80(R8), Z4; VFMADD231PD Z4, Z10, Z6; VFMADD231PD Z4, Z11, Z7; VFMADD231PD Z4, Z12, Z8; VFMADD231PD Z4, Z13, Z9 \
+	VSUBPD Z6, Z18, Z22; VSUBPD Z7, Z19, Z23; VSUBPD Z8, Z20, Z24; VSUBPD Z9, Z21, Z25 \
+	VBROADCASTSD 2048(R8), Z4; VBROADCASTSD 2056(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z22, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z23, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z24, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z25, Z4, Z29 \
+	VBROADCASTSD 2064(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2072(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2080(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2088(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2096(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2104(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2112(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VBROADCASTSD 2120(R8), Z4; VFMADD132PD Z22, Z4, Z26; VFMADD132PD Z23, Z4, Z27; VFMADD132PD Z24, Z4, Z28; VFMADD132PD Z25, Z4, Z29 \
+	VMULPD Z22, Z22, Z22; VMULPD Z23, Z23, Z23; VMULPD Z24, Z24, Z24; VMULPD Z25, Z25, Z25 \
+	VFNMADD231PD Z22, Z26, Z6; VFNMADD231PD Z23, Z27, Z7; VFNMADD231PD Z24, Z28, Z8; VFNMADD231PD Z25, Z29, Z9 \
+	VSUBPD Z6, Z18, Z6; VSUBPD Z7, Z19, Z7; VSUBPD Z8, Z20, Z8; VSUBPD Z9, Z21, Z9 \
+	VBROADCASTSD 16(R8), Z4; VADDPD Z4, Z6, Z6; VADDPD Z4, Z7, Z7; VADDPD Z4, Z8, Z8; VADDPD Z4, Z9, Z9 \
+	VSCALEFPD Z10, Z6, Z10; VSCALEFPD Z11, Z7, Z11; VSCALEFPD Z12, Z8, Z12; VSCALEFPD Z13, Z9, Z13 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VBROADCASTSD 8(R8), Z4; VBROADCASTSD 16(R8), Z5; VCMPPD $0, Z4, Z14, K1; VBLENDMPD Z5, Z10, K1, Z10; VCMPPD $0, Z4, Z15, K1; VBLENDMPD Z5, Z11, K1, Z11; VCMPPD $0, Z4, Z16, K1; VBLENDMPD Z5, Z12, K1, Z12; VCMPPD $0, Z4, Z17, K1; VBLENDMPD Z5, Z13, K1, Z13 \
+	VBROADCASTSD 16(R8), Z4; VBROADCASTSD 16(R8), Z5; VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z10, K1, Z10; VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z5, Z11, K1, Z11; VCMPPD $0, Z4, Z8, K1; VBLENDMPD Z5, Z12, K1, Z12; VCMPPD $0, Z4, Z9, K1; VBLENDMPD Z5, Z13, K1, Z13 \
+	VBROADCASTSD 712(R8), Z4; VMULPD Z4, Z14, Z6; VMULPD Z4, Z15, Z7; VMULPD Z4, Z16, Z8; VMULPD Z4, Z17, Z9 \
+	VRNDSCALEPD $8, Z6, Z18; VRNDSCALEPD $8, Z7, Z19; VRNDSCALEPD $8, Z8, Z20; VRNDSCALEPD $8, Z9, Z21 \
+	VBROADCASTSD (R8), Z4; VMOVAPS Z10, Z22; VPTERNLOGD $0x78, Z4, Z0, Z22; VMOVAPS Z11, Z23; VPTERNLOGD $0x78, Z4, Z1, Z23; VMOVAPS Z12, Z24; VPTERNLOGD $0x78, Z4, Z2, Z24; VMOVAPS Z13, Z25; VPTERNLOGD $0x78, Z4, Z3, Z25 \
+	VCMPPD $0, Z6, Z18, K1; VBLENDMPD Z10, Z22, K1, Z22; VCMPPD $0, Z7, Z19, K1; VBLENDMPD Z11, Z23, K1, Z23; VCMPPD $0, Z8, Z20, K1; VBLENDMPD Z12, Z24, K1, Z24; VCMPPD $0, Z9, Z21, K1; VBLENDMPD Z13, Z25, K1, Z25 \
+	VBROADCASTSD 688(R8), Z4; VBROADCASTSD 1936(R8), Z5; VCMPPD $0, Z4, Z0, K1; VBLENDMPD Z10, Z5, K1, Z6; VCMPPD $0, Z4, Z1, K1; VBLENDMPD Z11, Z5, K1, Z7; VCMPPD $0, Z4, Z2, K1; VBLENDMPD Z12, Z5, K1, Z8; VCMPPD $0, Z4, Z3, K1; VBLENDMPD Z13, Z5, K1, Z9 \
+	VRNDSCALEPD $8, Z14, Z18; VRNDSCALEPD $8, Z15, Z19; VRNDSCALEPD $8, Z16, Z20; VRNDSCALEPD $8, Z17, Z21 \
+	VBROADCASTSD 8(R8), Z4; VCMPPD $17, Z4, Z0, K1; VBLENDMPD Z6, Z10, K1, Z10; VCMPPD $17, Z4, Z1, K1; VBLENDMPD Z7, Z11, K1, Z11; VCMPPD $17, Z4, Z2, K1; VBLENDMPD Z8, Z12, K1, Z12; VCMPPD $17, Z4, Z3, K1; VBLENDMPD Z9, Z13, K1, Z13 \
+	VCMPPD $0, Z14, Z18, K1; VBLENDMPD Z22, Z10, K1, Z0; VCMPPD $0, Z15, Z19, K1; VBLENDMPD Z23, Z11, K1, Z1; VCMPPD $0, Z16, Z20, K1; VBLENDMPD Z24, Z12, K1, Z2; VCMPPD $0, Z17, Z21, K1; VBLENDMPD Z25, Z13, K1, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop25 \
+done26: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	NEXT
+	DO_wide_pow
+
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $64, R10 \
+	JMP wide_pow
+	DO_wide_powSwapped
+
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
+	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI); VMOVUPS Z1, (const_argumentSlot*const_slotBytes+64)(DI); VMOVUPS Z2, (const_argumentSlot*const_slotBytes+128)(DI); VMOVUPS Z3, (const_argumentSlot*const_slotBytes+192)(DI); VMOVUPS Z4, (const_argumentSlot*const_slotBytes+256)(DI); VMOVUPS Z5, (const_argumentSlot*const_slotBytes+320)(DI); VMOVUPS Z6, (const_argumentSlot*const_slotBytes+384)(DI); VMOVUPS Z7, (const_argumentSlot*const_slotBytes+448)(DI) \
+	MOVQ $0, R11 \
+	CMPQ R11, $512 \
+	JGE done28 \
+loop27: \
+	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0; VMOVUPS (const_argumentSlot*const_slotBytes+64)(DI)(R11*1), Z1; VMOVUPS (const_argumentSlot*const_slotBytes+128)(DI)(R11*1), Z2; VMOVUPS (const_argumentSlot*const_slotBytes+192)(DI)(R11*1), Z3 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z0, Z4, Z6; VANDNPD Z1, Z4, Z7; VANDNPD Z2, Z4, Z8; VANDNPD Z3, Z4, Z9 \
+	VMOVUPS (R9), Z10; ADDQ R10, R9; VMOVUPS (R9), Z11; ADDQ R10, R9; VMOVUPS (R9), Z12; ADDQ R10, R9; VMOVUPS (R9), Z13; ADDQ R10, R9 \
+	VBROADCASTSD (R8), Z4; VANDNPD Z10, Z4, Z14; VANDNPD Z11, Z4, Z15; VANDNPD Z12, Z4, Z16; VANDNPD Z13, Z4, Z17 \
+	VMINPD Z6, Z14, Z18; VMINPD Z7, Z15, Z19; VMINPD Z8, Z16, Z20; VMINPD Z9, Z17, Z21 \
+	VMAXPD Z14, Z6, Z22; VMAXPD Z15, Z7, Z23; VMAXPD Z16, Z8, Z24; VMAXPD Z17, Z9, Z25 \
+	VDIVPD Z22, Z18, Z22; VDIVPD Z23, Z19, Z23; VDIVPD Z24, Z20, Z24; VDIVPD Z25, Z21, Z25 \
+	VBROADCASTSD 8(R8), Z4; VBROADCASTSD 16(R8), Z5; VCMPPD $0, Z4, Z14, K1; VBLENDMPD Z14, Z5, K1, Z18; VCMPPD $0, Z4, Z15, K1; VBLENDMPD Z15, Z5, K1, Z19; VCMPPD $0, Z4, Z16, K1; VBLENDMPD Z16, Z5, K1, Z20; VCMPPD $0, Z4, Z17, K1; VBLENDMPD Z17, Z5, K1, Z21 \
+	VCMPPD $0, Z14, Z6, K1; VBLENDMPD Z18, Z22, K1, Z22; VCMPPD $0, Z15, Z7, K1; VBLENDMPD Z19, Z23, K1, Z23; VCMPPD $0, Z16, Z8, K1; VBLENDMPD Z20, Z24, K1, Z24; VCMPPD $0, Z17, Z9, K1; VBLENDMPD Z21, Z25, K1, Z25 \
+	VMULPD Z22, Z22, Z18; VMULPD Z23, Z23, Z19; VMULPD Z24, Z24, Z20; VMULPD Z25, Z25, Z21 \
+	VBROADCASTSD 832(R8), Z4; VBROADCASTSD 840(R8), Z5; VMOVAPS Z5, Z26; VFMADD231PD Z18, Z4, Z26; VMOVAPS Z5, Z27; VFMADD231PD Z19, Z4, Z27; VMOVAPS Z5, Z28; VFMADD231PD Z20, Z4, Z28; VMOVAPS Z5, Z29; VFMADD231PD Z21, Z4, Z29 \
+	VBROADCASTSD 848(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 856(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 864(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 872(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 880(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 888(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 896(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 904(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 912(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 920(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 928(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 936(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 944(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 952(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 960(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 968(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VBROADCASTSD 976(R8), Z4; VFMADD132PD Z18, Z4, Z26; VFMADD132PD Z19, Z4, Z27; VFMADD132PD Z20, Z4, Z28; VFMADD132PD Z21, Z4, Z29 \
+	VMULPD Z18, Z26, Z18; VMULPD Z19, Z27, Z19; VMULPD Z20, Z28, Z20; VMULPD Z21, Z29, Z21 \
+	VFMADD231PD Z22, Z18, Z22; VFMADD231PD Z23, Z19, Z23; VFMADD231PD Z24, Z20, Z24; VFMADD231PD Z25, Z21, Z25 \
+	VBROADCASTSD 544(R8), Z4; VSUBPD Z22, Z4, Z18; VSUBPD Z23, Z4, Z19; VSUBPD Z24, Z4, Z20; VSUBPD Z25, Z4, Z21 \
+	VCMPPD $30, Z14, Z6, K1; VBLENDMPD Z18, Z22, K1, Z22; VCMPPD $30, Z15, Z7, K1; VBLENDMPD Z19, Z23, K1, Z23; VCMPPD $30, Z16, Z8, K1; VBLENDMPD Z20, Z24, K1, Z24; VCMPPD $30, Z17, Z9, K1; VBLENDMPD Z21, Z25, K1, Z25 \
+	VBROADCASTSD 16(R8), Z4; VBROADCASTSD (R8), Z5; VPTERNLOGD $0x6c, Z5, Z4, Z10; VPTERNLOGD $0x6c, Z5, Z4, Z11; VPTERNLOGD $0x6c, Z5, Z4, Z12; VPTERNLOGD $0x6c, Z5, Z4, Z13 \
+	VBROADCASTSD 824(R8), Z4; VSUBPD Z22, Z4, Z6; VSUBPD Z23, Z4, Z7; VSUBPD Z24, Z4, Z8; VSUBPD Z25, Z4, Z9 \
+	VBROADCASTSD 8(R8), Z4; VCMPPD $17, Z4, Z10, K1; VBLENDMPD Z6, Z22, K1, Z22; VCMPPD $17, Z4, Z11, K1; VBLENDMPD Z7, Z23, K1, Z23; VCMPPD $17, Z4, Z12, K1; VBLENDMPD Z8, Z24, K1, Z24; VCMPPD $17, Z4, Z13, K1; VBLENDMPD Z9, Z25, K1, Z25 \
+	VBROADCASTSD (R8), Z4; VPTERNLOGD $0x6c, Z4, Z22, Z0; VPTERNLOGD $0x6c, Z4, Z23, Z1; VPTERNLOGD $0x6c, Z4, Z24, Z2; VPTERNLOGD $0x6c, Z4, Z25, Z3 \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1); VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI)(R11*1); VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI)(R11*1); VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI)(R11*1) \
+	ADDQ $256, R11 \
+	CMPQ R11, $512 \
+	JLT loop27 \
+done28: \
+	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0; VMOVUPS (const_resultSlot*const_slotBytes+64)(DI), Z1; VMOVUPS (const_resultSlot*const_slotBytes+128)(DI), Z2; VMOVUPS (const_resultSlot*const_slotBytes+192)(DI), Z3; VMOVUPS (const_resultSlot*const_slotBytes+256)(DI), Z4; VMOVUPS (const_resultSlot*const_slotBytes+320)(DI), Z5; VMOVUPS (const_resultSlot*const_slotBytes+384)(DI), Z6; VMOVUPS (const_resultSlot*const_slotBytes+448)(DI), Z7 \
+	NEXT
+	DO_wide_atan2
+
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9; VMOVUPS Z1, (const_resultSlot*const_slotBytes+64)(DI); VMOVUPS (R9), Z1; ADDQ R10, R9; VMOVUPS Z2, (const_resultSlot*const_slotBytes+128)(DI); VMOVUPS (R9), Z2; ADDQ R10, R9; VMOVUPS Z3, (const_resultSlot*const_slotBytes+192)(DI); VMOVUPS (R9), Z3; ADDQ R10, R9; VMOVUPS Z4, (const_resultSlot*const_slotBytes+256)(DI); VMOVUPS (R9), Z4; ADDQ R10, R9; VMOVUPS Z5, (const_resultSlot*const_slotBytes+320)(DI); VMOVUPS (R9), Z5; ADDQ R10, R9; VMOVUPS Z6, (const_resultSlot*const_slotBytes+384)(DI); VMOVUPS (R9), Z6; ADDQ R10, R9; VMOVUPS Z7, (const_resultSlot*const_slotBytes+448)(DI); VMOVUPS (R9), Z7; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $64, R10 \
+	JMP wide_atan2
+	DO_wide_atan2Swapped
+
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip30 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done29 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done32 \
+loop31: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop31 \
+done32: \
+skip30: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -1823,324 +2011,324 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done29: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip34 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched33 \
+skip34: \
 	VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched: \
+fetched33: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip36 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched35 \
+skip36: \
 	VBROADCASTSD (R9), Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VADDPD Z8, Z7, Z7 \
-fetched: \
+fetched35: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip38 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched37 \
+skip38: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched: \
+fetched37: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip40 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched39 \
+skip40: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z8, Z7, Z7 \
-fetched: \
+fetched39: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip42 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched41 \
+skip42: \
 	VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched: \
+fetched41: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip44 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched43 \
+skip44: \
 	VBROADCASTSD (R9), Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VSUBPD Z7, Z8, Z7 \
-fetched: \
+fetched43: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip46 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched45 \
+skip46: \
 	VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched: \
+fetched45: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip48 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched47 \
+skip48: \
 	VBROADCASTSD (R9), Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMULPD Z8, Z7, Z7 \
-fetched: \
+fetched47: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip50 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched49 \
+skip50: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched: \
+fetched49: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip52 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched51 \
+skip52: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z8, Z7, Z7 \
-fetched: \
+fetched51: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip54 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched53 \
+skip54: \
 	VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched: \
+fetched53: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip56 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched55 \
+skip56: \
 	VBROADCASTSD (R9), Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z8; VDIVPD Z7, Z8, Z7 \
-fetched: \
+fetched55: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip58 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched57 \
+skip58: \
 	VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched57: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip60 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched59 \
+skip60: \
 	VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; VBROADCASTSD (R9), Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched59: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip62 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched61 \
+skip62: \
 	VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; VMOVUPD.Z (R9), K7, Z7 \
-fetched: \
+fetched61: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip64 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched63 \
+skip64: \
 	VBROADCASTSD (R9), Z0; ADDQ R10, R9; VBROADCASTSD (R9), Z1; ADDQ R10, R9; VBROADCASTSD (R9), Z2; ADDQ R10, R9; VBROADCASTSD (R9), Z3; ADDQ R10, R9; VBROADCASTSD (R9), Z4; ADDQ R10, R9; VBROADCASTSD (R9), Z5; ADDQ R10, R9; VBROADCASTSD (R9), Z6; ADDQ R10, R9; VBROADCASTSD (R9), Z7 \
-fetched: \
+fetched63: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	VMOVUPD Z0, K7, (R9); ADDQ R10, R9; VMOVUPD Z1, K7, (R9); ADDQ R10, R9; VMOVUPD Z2, K7, (R9); ADDQ R10, R9; VMOVUPD Z3, K7, (R9); ADDQ R10, R9; VMOVUPD Z4, K7, (R9); ADDQ R10, R9; VMOVUPD Z5, K7, (R9); ADDQ R10, R9; VMOVUPD Z6, K7, (R9); ADDQ R10, R9; VMOVUPD Z7, K7, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip66 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done65 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done68 \
+loop67: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop67 \
+done68: \
+skip66: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -2150,174 +2338,174 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done65: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VADDPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VADDPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VADDPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VSUBPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VSUBPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VSUBPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VMULPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMULPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VMULPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z8, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VDIVPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VDIVPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z8; VDIVPD Z0, Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
@@ -2326,588 +2514,328 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ $64, R10 \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z2; ADDQ R10, R9 \
-	VRANGEPD $5, Z2, Z0, Z3 \
-	VBROADCASTSD (R8), Z1; VCMPPD $3, Z2, Z0, K1; VBLENDMPD Z1, Z3, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z1; ADDQ R10, R9 \
-	VMINPD Z1, Z0, Z2 \
-	VMINPD Z0, Z1, Z0 \
-	VORPD Z0, Z2, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $17, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $17, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $18, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $18, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $4, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $4, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $4, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z3; ADDQ R10, R9 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS (R9), Z1; ADDQ R10, R9 \
-	VORPD Z1, Z0, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VGETMANTPD $15, Z3, Z4 \
-	VGETEXPPD Z3, Z3 \
-	VGETEXPPD Z4, Z5 \
-	VSUBPD Z5, Z3, Z5 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z4, Z3 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z4, Z6 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z6, Z7 \
-	VSUBPD Z7, Z4, Z7 \
-	VBROADCASTSD 8(R8), Z1; VDIVPD Z6, Z1, Z4 \
-	VMULPD Z4, Z3, Z8 \
-	VFNMADD231PD Z6, Z8, Z3 \
-	VFNMADD231PD Z7, Z8, Z3 \
-	VMULPD Z4, Z3, Z4 \
-	VMULPD Z8, Z8, Z3 \
-	VMOVAPS Z3, Z6; VFMADD231PD Z3, Z3, Z6 \
-	VFMADD231PD Z4, Z6, Z4 \
-	VMOVAPS Z3, Z6; VFNMADD231PD Z8, Z8, Z6 \
-	VMULPD Z8, Z6, Z6 \
-	VBROADCASTSD 40(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VMULPD Z8, Z3, Z6 \
-	VMOVAPS Z6, Z7; VFNMADD231PD Z8, Z3, Z7 \
-	VBROADCASTSD 40(R8), Z1; VFNMADD231PD Z1, Z7, Z4 \
-	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z3, Z1, Z7 \
-	VBROADCASTSD 64(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 72(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 80(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 88(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 96(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
-	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z7, Z1, Z3 \
-	VFMADD231PD Z3, Z6, Z4 \
-	VBROADCASTSD 40(R8), Z1; VMULPD Z1, Z6, Z3 \
-	VBROADCASTSD 40(R8), Z1; VFNMADD132PD Z1, Z3, Z6 \
-	VSUBPD Z6, Z4, Z6 \
-	VADDPD Z3, Z8, Z4 \
-	VSUBPD Z4, Z8, Z8 \
-	VADDPD Z3, Z8, Z3 \
-	VADDPD Z3, Z6, Z3 \
-	VBROADCASTSD 120(R8), Z1; VMULPD Z1, Z5, Z6 \
-	VADDPD Z4, Z4, Z4 \
-	VADDPD Z4, Z6, Z7 \
-	VSUBPD Z7, Z6, Z6 \
-	VADDPD Z4, Z6, Z4 \
-	VBROADCASTSD 128(R8), Z1; VFMADD231PD Z1, Z5, Z4 \
-	VBROADCASTSD 136(R8), Z1; VFMADD231PD Z1, Z3, Z4 \
-	VADDPD Z4, Z7, Z3 \
-	VSUBPD Z3, Z7, Z5 \
-	VADDPD Z4, Z5, Z4 \
-	VCMPPD $3, Z4, Z4, K1; VBLENDMPD Z7, Z3, K1, Z3 \
-	VMOVUPS (R9), Z5; ADDQ R10, R9 \
-	VMULPD Z3, Z5, Z6 \
-	VFNMADD132PD Z5, Z6, Z3 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z6, Z1, Z7 \
-	VFNMADD231PD Z4, Z5, Z3 \
-	VBROADCASTSD 144(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $17, Z1, Z7, K1; VBLENDMPD Z3, Z2, K1, Z3 \
-	VBROADCASTSD 152(R8), Z1; VMAXPD Z6, Z1, Z6 \
-	VBROADCASTSD 160(R8), Z1; VMINPD Z6, Z1, Z6 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z4, Z6 \
-	VBROADCASTSD 200(R8), Z1; VFMADD231PD Z1, Z4, Z3 \
-	VSUBPD Z3, Z6, Z7 \
-	VBROADCASTSD 208(R8), Z1; VBROADCASTSD 216(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z7, Z1, Z8 \
-	VBROADCASTSD 224(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 232(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 240(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 248(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 256(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 264(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 272(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 280(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VMULPD Z7, Z7, Z7 \
-	VFNMADD231PD Z7, Z8, Z3 \
-	VSUBPD Z3, Z6, Z3 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z3, Z3 \
-	VSCALEFPD Z4, Z3, Z4 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z2, Z4, K1, Z4 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z2, Z4, K1, Z4 \
-	VBROADCASTSD 288(R8), Z1; VMULPD Z1, Z5, Z3 \
-	VRNDSCALEPD $8, Z3, Z6 \
-	VBROADCASTSD 24(R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
-	VCMPPD $0, Z3, Z6, K1; VBLENDMPD Z4, Z7, K1, Z7 \
-	VBROADCASTSD 296(R8), Z1; VBROADCASTSD (R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z4, Z2, K1, Z3 \
-	VRNDSCALEPD $8, Z5, Z6 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z4, K1, Z4 \
-	VCMPPD $0, Z5, Z6, K1; VBLENDMPD Z7, Z4, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $64, R10 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
-
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VMOVUPS (R9), Z4; ADDQ R10, R9 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z4, Z1, Z5 \
-	VMINPD Z3, Z5, Z6 \
-	VMAXPD Z5, Z3, Z7 \
-	VDIVPD Z7, Z6, Z7 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z2, K1, Z6 \
-	VCMPPD $0, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
-	VMULPD Z7, Z7, Z6 \
-	VBROADCASTSD 304(R8), Z1; VBROADCASTSD 312(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z6, Z1, Z8 \
-	VBROADCASTSD 320(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 328(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 336(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 344(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 352(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 416(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 424(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 432(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 440(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VBROADCASTSD 448(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
-	VMULPD Z6, Z8, Z6 \
-	VFMADD231PD Z7, Z6, Z7 \
-	VBROADCASTSD 456(R8), Z1; VSUBPD Z7, Z1, Z6 \
-	VCMPPD $30, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
-	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 24(R8), Z2; VPTERNLOGD $0x6c, Z2, Z1, Z4 \
-	VBROADCASTSD 464(R8), Z1; VSUBPD Z7, Z1, Z3 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $17, Z1, Z4, K1; VBLENDMPD Z3, Z7, K1, Z7 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z7, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
-	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
-	MOVQ $64, R10 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
-
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD.Z (R9)(SI*1), K7, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadVector
 
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VBROADCASTSD (R9), Z8 \
 	VMOVAPS Z8, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadSplat
 
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS (R9), Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_loadTemp
 
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPD Z0, K7, (R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeVector
 
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeSplat
 
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	VMOVUPS Z0, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_storeTemp
 
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_identity
 
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VXORPD Z1, Z0, Z0 \
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VBROADCASTSD (R8), Z1; VXORPD Z1, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_neg
 
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z0 \
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_abs
 
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z0, Z3 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z3 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 32(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z0, Z3 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 24(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sign
 
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
 	VRNDSCALEPD $9, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_floor
 
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
 	VRNDSCALEPD $10, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_ceil
 
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
 	VMULPD Z0, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_square
 
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
 	VSQRTPD Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sqrt
 
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 152(R8), Z1; VMAXPD Z0, Z1, Z0 \
-	VBROADCASTSD 160(R8), Z1; VMINPD Z0, Z1, Z0 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 472(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PD Z1, Z0, Z3 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
-	VBROADCASTSD 488(R8), Z1; VBROADCASTSD 496(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z0, Z1, Z4 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 512(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 528(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	VBROADCASTSD 32(R8), Z1; VMAXPD Z0, Z1, Z0 \
+	VBROADCASTSD 40(R8), Z1; VMINPD Z0, Z1, Z0 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PD Z1, Z0, Z3 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z3, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 88(R8), Z1; VBROADCASTSD 96(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z0, Z1, Z4 \
+	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 128(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
 	VMULPD Z0, Z4, Z0 \
-	VMOVUPS 576(R8), Z1; VMOVUPS 640(R8), Z2; VMOVAPS Z3, Z4; VPERMI2PD Z2, Z1, Z4 \
+	VMOVUPS 192(R8), Z1; VMOVUPS 256(R8), Z2; VMOVAPS Z3, Z4; VPERMI2PD Z2, Z1, Z4 \
 	VFMADD231PD Z0, Z4, Z4 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z3, Z3 \
 	VSCALEFPD Z3, Z4, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_exp
 
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 704(R8), Z1; VMAXPD Z0, Z1, Z3 \
-	VBROADCASTSD 160(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
-	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 720(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
-	VBROADCASTSD 728(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 736(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 744(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 752(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 760(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 768(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 776(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	VBROADCASTSD 320(R8), Z1; VMAXPD Z0, Z1, Z3 \
+	VBROADCASTSD 40(R8), Z1; VMINPD Z3, Z1, Z3 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
+	VBROADCASTSD 344(R8), Z1; VBROADCASTSD 352(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
+	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
 	VMULPD Z3, Z5, Z5 \
 	VFMADD231PD Z3, Z5, Z3 \
-	VBROADCASTSD 784(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 792(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 416(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 424(R8), Z1; VADDPD Z1, Z4, Z4 \
 	VPSLLQ $52, Z4, Z4 \
-	VBROADCASTSD 800(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 432(R8), Z1; VADDPD Z1, Z4, Z5 \
 	VFMADD231PD Z3, Z4, Z5 \
-	VBROADCASTSD 808(R8), Z1; VMULPD Z1, Z5, Z5 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 816(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z0, Z5, K1, Z0 \
+	VBROADCASTSD 440(R8), Z1; VMULPD Z1, Z5, Z5 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 448(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z0, Z5, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_expm1
 
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
 	VGETEXPPD Z3, Z4 \
 	VSUBPD Z4, Z0, Z4 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z3, Z0 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z0 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z3, Z3 \
 	VDIVPD Z3, Z0, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VFNMADD132PD Z5, Z0, Z6 \
 	VFNMADD231PD Z6, Z3, Z0 \
-	VBROADCASTSD 192(R8), Z1; VFMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z4, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log
 
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z0, Z3 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z3, Z4 \
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z0, Z3 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z4 \
 	VSUBPD Z4, Z0, Z4 \
 	VDIVPD Z3, Z4, Z4 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $3, Z4, Z4, K1; VBLENDMPD Z1, Z4, K1, Z4 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $3, Z4, Z4, K1; VBLENDMPD Z1, Z4, K1, Z4 \
 	VGETMANTPD $15, Z3, Z5 \
 	VGETEXPPD Z3, Z3 \
 	VGETEXPPD Z5, Z6 \
 	VSUBPD Z6, Z3, Z6 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z5, Z3 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z5, Z5 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z5, Z3 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z5 \
 	VDIVPD Z5, Z3, Z5 \
 	VMULPD Z5, Z5, Z7 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z7, Z1, Z8 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z7, Z1, Z8 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
 	VFNMADD132PD Z7, Z3, Z8 \
 	VFNMADD231PD Z8, Z5, Z3 \
-	VBROADCASTSD 192(R8), Z1; VFMADD231PD Z1, Z6, Z3 \
+	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z6, Z3 \
 	VADDPD Z4, Z3, Z4 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z0, Z4, K1, Z0 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z0, Z4, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log1p
 
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
 	VGETEXPPD Z3, Z4 \
 	VSUBPD Z4, Z0, Z4 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z3, Z0 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z0 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z3, Z3 \
 	VDIVPD Z3, Z0, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VFNMADD132PD Z5, Z0, Z6 \
 	VFNMADD231PD Z6, Z3, Z0 \
-	VBROADCASTSD 168(R8), Z1; VFMADD132PD Z1, Z4, Z0 \
+	VBROADCASTSD 48(R8), Z1; VFMADD132PD Z1, Z4, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log2
 
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
 	VGETMANTPD $15, Z0, Z3 \
 	VGETEXPPD Z0, Z0 \
 	VGETEXPPD Z3, Z4 \
 	VSUBPD Z4, Z0, Z4 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z3, Z0 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z0 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z3, Z3 \
 	VDIVPD Z3, Z0, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VFNMADD132PD Z5, Z0, Z6 \
 	VFNMADD231PD Z6, Z3, Z0 \
-	VBROADCASTSD 880(R8), Z1; VMULPD Z1, Z4, Z3 \
-	VBROADCASTSD 888(R8), Z1; VFMADD231PD Z1, Z0, Z3 \
-	VBROADCASTSD 896(R8), Z1; VMOVAPS Z3, Z0; VFMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 512(R8), Z1; VMULPD Z1, Z4, Z3 \
+	VBROADCASTSD 520(R8), Z1; VFMADD231PD Z1, Z0, Z3 \
+	VBROADCASTSD 528(R8), Z1; VMOVAPS Z3, Z0; VFMADD231PD Z1, Z4, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_log10
 
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
+	JGE done70 \
+loop69: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 904(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 456(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 912(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 920(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 928(R8), Z1; VBROADCASTSD 936(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VMULPD Z5, Z6, Z6 \
 	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 976(R8), Z1; VBROADCASTSD 984(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 992(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1000(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1008(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1016(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1024(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 8(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD 1032(R8), Z1; VORPD Z1, Z4, Z6 \
+	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
+	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z6 \
 	VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z3, K1, Z3 \
 	VPSLLQ $62, Z4, Z4 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 1040(R8), Z1; VBROADCASTSD 296(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z4 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
+	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
+	JLT loop69 \
+done70: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape71 \
 	NEXT \
-escape3: \
+escape71: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -2916,59 +2844,59 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_sin
 
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
+	JGE done73 \
+loop72: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 904(R8), Z1; VBROADCASTSD 1048(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 1056(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 456(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 912(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 920(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 696(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 704(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 928(R8), Z1; VBROADCASTSD 936(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VMULPD Z5, Z6, Z6 \
 	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 976(R8), Z1; VBROADCASTSD 984(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 992(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1000(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1008(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1016(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1024(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 8(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD 1032(R8), Z1; VORPD Z1, Z4, Z6 \
+	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
+	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z6 \
 	VCMPPD $0, Z4, Z6, K1; VBLENDMPD Z5, Z3, K1, Z3 \
 	VPSLLQ $62, Z4, Z4 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 1040(R8), Z1; VBROADCASTSD 296(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z4 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
+	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z4, K1, Z0 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
+	JLT loop72 \
+done73: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape74 \
 	NEXT \
-escape3: \
+escape74: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -2977,62 +2905,62 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_cos
 
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
+	JGE done76 \
+loop75: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 904(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 456(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 912(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 920(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 536(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 544(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 552(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 560(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 928(R8), Z1; VBROADCASTSD 936(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 568(R8), Z1; VBROADCASTSD 576(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VMULPD Z5, Z6, Z6 \
 	VFMADD231PD Z3, Z6, Z3 \
-	VBROADCASTSD 976(R8), Z1; VBROADCASTSD 984(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 992(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1000(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1008(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1016(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1024(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 8(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VBROADCASTSD 24(R8), Z1; VXORPD Z1, Z5, Z6 \
-	VBROADCASTSD 1032(R8), Z1; VORPD Z1, Z4, Z7 \
+	VBROADCASTSD 616(R8), Z1; VBROADCASTSD 624(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 632(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 640(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 648(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 656(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 664(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 16(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
+	VBROADCASTSD (R8), Z1; VXORPD Z1, Z5, Z6 \
+	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z7 \
 	VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z6, Z3, K1, Z6 \
-	VBROADCASTSD 1032(R8), Z1; VORPD Z1, Z4, Z7 \
+	VBROADCASTSD 672(R8), Z1; VORPD Z1, Z4, Z7 \
 	VCMPPD $0, Z4, Z7, K1; VBLENDMPD Z3, Z5, K1, Z5 \
 	VDIVPD Z5, Z6, Z5 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 1040(R8), Z1; VBROADCASTSD 296(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z5, K1, Z0 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
+	VBROADCASTSD 680(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $30, Z1, Z0, K1; VBLENDMPD Z2, Z5, K1, Z0 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
+	JLT loop75 \
+done76: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape77 \
 	NEXT \
-escape3: \
+escape77: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3041,364 +2969,388 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_tan
 
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 288(R8), Z1; VBROADCASTSD 288(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PD Z1, Z3, Z4 \
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 712(R8), Z1; VMOVAPS Z1, Z4; VFNMADD231PD Z1, Z3, Z4 \
 	VMULPD Z3, Z3, Z5 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
 	VSQRTPD Z5, Z4 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z3, K1, Z4 \
-	VBROADCASTSD 1064(R8), Z1; VBROADCASTSD 1072(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 1080(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1088(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1096(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1104(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1112(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1120(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1128(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1136(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1144(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1152(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VMULPD Z5, Z6, Z5 \
-	VFMADD231PD Z4, Z5, Z4 \
-	VBROADCASTSD 136(R8), Z1; VBROADCASTSD 456(R8), Z2; VMOVAPS Z2, Z5; VFNMADD231PD Z1, Z4, Z5 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z5, Z4, K1, Z4 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z4 \
-	VBROADCASTSD 288(R8), Z1; VBROADCASTSD 288(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PD Z1, Z4, Z5 \
-	VMULPD Z4, Z4, Z6 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z5, Z6, K1, Z6 \
-	VSQRTPD Z6, Z5 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z5, Z4, K1, Z5 \
-	VBROADCASTSD 1064(R8), Z1; VBROADCASTSD 1072(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z6, Z1, Z7 \
-	VBROADCASTSD 1080(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1088(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1096(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1104(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1112(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1120(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1128(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1136(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1144(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 1152(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VMULPD Z6, Z7, Z6 \
-	VFMADD231PD Z5, Z6, Z5 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 464(R8), Z2; VBROADCASTSD 16(R8), Z3; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
-	VBROADCASTSD 136(R8), Z1; VFMADD231PD Z1, Z5, Z0 \
-	VBROADCASTSD 456(R8), Z1; VSUBPD Z5, Z1, Z5 \
-	VBROADCASTSD 288(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z0, Z5, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 8(R8), Z1; VMINPD Z3, Z1, Z4 \
-	VBROADCASTSD 8(R8), Z1; VMAXPD Z3, Z1, Z5 \
-	VDIVPD Z5, Z4, Z5 \
-	VMULPD Z5, Z5, Z4 \
-	VBROADCASTSD 304(R8), Z1; VBROADCASTSD 312(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
-	VBROADCASTSD 320(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 328(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 336(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 344(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 352(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 416(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 424(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 432(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 440(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 448(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VMULPD Z4, Z6, Z4 \
-	VFMADD231PD Z5, Z4, Z5 \
-	VBROADCASTSD 456(R8), Z1; VSUBPD Z5, Z1, Z4 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z5, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 160(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
-	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 720(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
-	VBROADCASTSD 728(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 736(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 744(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 752(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 760(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 768(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 776(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VMULPD Z3, Z5, Z5 \
-	VFMADD231PD Z3, Z5, Z3 \
-	VBROADCASTSD 784(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VBROADCASTSD 792(R8), Z1; VADDPD Z1, Z4, Z4 \
-	VPSLLQ $52, Z4, Z4 \
-	VBROADCASTSD 800(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VFMADD231PD Z3, Z4, Z5 \
-	VBROADCASTSD 1160(R8), Z1; VADDPD Z1, Z5, Z3 \
-	VDIVPD Z3, Z5, Z3 \
-	VADDPD Z5, Z5, Z5 \
-	VBROADCASTSD 288(R8), Z1; VFMADD231PD Z1, Z3, Z5 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 816(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z0, Z5, K1, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z0 \
-	VBROADCASTSD 160(R8), Z1; VMINPD Z0, Z1, Z0 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 472(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PD Z1, Z0, Z3 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
-	VBROADCASTSD 488(R8), Z1; VBROADCASTSD 496(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z0, Z1, Z4 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 512(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VBROADCASTSD 528(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
-	VMULPD Z0, Z4, Z0 \
-	VMOVUPS 576(R8), Z1; VMOVUPS 640(R8), Z2; VMOVAPS Z3, Z4; VPERMI2PD Z2, Z1, Z4 \
-	VFMADD231PD Z0, Z4, Z4 \
-	VBROADCASTSD 1168(R8), Z1; VADDPD Z1, Z3, Z3 \
-	VSCALEFPD Z3, Z4, Z3 \
-	VBROADCASTSD 1160(R8), Z1; VDIVPD Z3, Z1, Z0 \
-	VADDPD Z0, Z3, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 1176(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VADDPD Z3, Z3, Z3 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 792(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 1184(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 720(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
-	VBROADCASTSD 728(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 736(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 744(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 752(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 760(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 768(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 776(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VMULPD Z3, Z5, Z5 \
-	VFMADD231PD Z3, Z5, Z3 \
-	VPSLLQ $52, Z4, Z4 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VFMADD231PD Z3, Z4, Z5 \
-	VBROADCASTSD 136(R8), Z1; VADDPD Z1, Z5, Z3 \
-	VDIVPD Z3, Z5, Z3 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VMULPD Z3, Z3, Z4 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VSQRTPD Z5, Z5 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VDIVPD Z5, Z4, Z5 \
-	VADDPD Z5, Z3, Z5 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 1192(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z5, Z4 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z4, Z6 \
-	VSUBPD Z6, Z5, Z6 \
-	VDIVPD Z4, Z6, Z6 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $3, Z6, Z6, K1; VBLENDMPD Z1, Z6, K1, Z6 \
-	VGETMANTPD $15, Z4, Z7 \
-	VGETEXPPD Z4, Z4 \
-	VGETEXPPD Z7, Z8 \
-	VSUBPD Z8, Z4, Z8 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z7, Z4 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z7, Z7 \
-	VDIVPD Z7, Z4, Z7 \
-	VMULPD Z7, Z7, Z9 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z10; VFMADD231PD Z9, Z1, Z10 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
-	VFNMADD132PD Z9, Z4, Z10 \
-	VFNMADD231PD Z10, Z7, Z4 \
-	VBROADCASTSD 192(R8), Z1; VFMADD231PD Z1, Z8, Z4 \
-	VADDPD Z6, Z4, Z6 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z6, K1, Z6 \
-	VBROADCASTSD 192(R8), Z1; VADDPD Z1, Z6, Z4 \
-	VBROADCASTSD 1192(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z6, K1, Z6 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z6, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 1200(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 1208(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VBROADCASTSD 1216(R8), Z1; VBROADCASTSD 1224(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
-	VBROADCASTSD 1232(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1240(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1248(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1256(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1264(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1272(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1280(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1288(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1296(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1304(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1312(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1320(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1328(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1336(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1344(R8), Z1; VFMADD132PD Z5, Z1, Z4 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 472(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z1, Z4, Z5 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z5, Z6 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
-	VBROADCASTSD 488(R8), Z1; VBROADCASTSD 496(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 512(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 528(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VMULPD Z4, Z6, Z4 \
-	VMOVUPS 576(R8), Z1; VMOVUPS 640(R8), Z2; VMOVAPS Z5, Z6; VPERMI2PD Z2, Z1, Z6 \
-	VFMADD231PD Z4, Z6, Z6 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VSCALEFPD Z5, Z6, Z5 \
-	VBROADCASTSD 8(R8), Z1; VSUBPD Z5, Z1, Z5 \
-	VMULPD Z3, Z3, Z4 \
-	VBROADCASTSD 1352(R8), Z1; VBROADCASTSD 1360(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
-	VBROADCASTSD 1368(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1376(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1384(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1392(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1400(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1408(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1416(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1424(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1432(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
-	VBROADCASTSD 1440(R8), Z1; VFMADD132PD Z6, Z1, Z4 \
-	VFMADD132PD Z3, Z3, Z4 \
-	VBROADCASTSD 8(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z5, Z4, K1, Z4 \
-	VBROADCASTSD 24(R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VANDNPD Z0, Z1, Z3 \
-	VBROADCASTSD 1448(R8), Z1; VMINPD Z3, Z1, Z3 \
-	VBROADCASTSD 808(R8), Z1; VADDPD Z1, Z3, Z4 \
-	VDIVPD Z4, Z3, Z4 \
-	VBROADCASTSD 1024(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 1456(R8), Z1; VBROADCASTSD 1464(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 1472(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1480(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1488(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1496(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1504(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1512(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1520(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1528(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1536(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1544(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1552(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1560(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1568(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1576(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1584(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1592(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1600(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1608(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1616(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 1624(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
-	VMULPD Z4, Z5, Z4 \
-	VBROADCASTSD 24(R8), Z1; VXORPD Z1, Z3, Z5 \
-	VMULPD Z5, Z3, Z6 \
-	VFNMADD132PD Z3, Z6, Z5 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 176(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z1, Z6, Z7 \
-	VBROADCASTSD 184(R8), Z1; VADDPD Z1, Z7, Z7 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z7, Z6 \
-	VBROADCASTSD 200(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
-	VSUBPD Z5, Z6, Z5 \
-	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 720(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
-	VBROADCASTSD 728(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z3, K1, Z4 \
+	VBROADCASTSD 720(R8), Z1; VBROADCASTSD 728(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
 	VBROADCASTSD 736(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VBROADCASTSD 744(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VBROADCASTSD 752(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VBROADCASTSD 760(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VBROADCASTSD 768(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VBROADCASTSD 776(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 784(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 792(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 800(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 808(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VMULPD Z5, Z6, Z5 \
+	VFMADD231PD Z4, Z5, Z4 \
+	VBROADCASTSD 816(R8), Z1; VBROADCASTSD 544(R8), Z2; VMOVAPS Z2, Z5; VFNMADD231PD Z1, Z4, Z5 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z5, Z4, K1, Z4 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_asin
+
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z4 \
+	VBROADCASTSD 712(R8), Z1; VBROADCASTSD 712(R8), Z1; VMOVAPS Z1, Z5; VFNMADD231PD Z1, Z4, Z5 \
+	VMULPD Z4, Z4, Z6 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z5, Z6, K1, Z6 \
+	VSQRTPD Z6, Z5 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z5, Z4, K1, Z5 \
+	VBROADCASTSD 720(R8), Z1; VBROADCASTSD 728(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z6, Z1, Z7 \
+	VBROADCASTSD 736(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 744(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 752(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 760(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 768(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 776(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 784(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 792(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 800(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 808(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VMULPD Z6, Z7, Z6 \
+	VFMADD231PD Z5, Z6, Z5 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 824(R8), Z2; VBROADCASTSD 8(R8), Z3; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
+	VBROADCASTSD 816(R8), Z1; VFMADD231PD Z1, Z5, Z0 \
+	VBROADCASTSD 544(R8), Z1; VSUBPD Z5, Z1, Z5 \
+	VBROADCASTSD 712(R8), Z1; VCMPPD $30, Z1, Z4, K1; VBLENDMPD Z0, Z5, K1, Z0 \
+	NEXT
+	DO_narrow_acos
+
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 16(R8), Z1; VMINPD Z3, Z1, Z4 \
+	VBROADCASTSD 16(R8), Z1; VMAXPD Z3, Z1, Z5 \
+	VDIVPD Z5, Z4, Z5 \
+	VMULPD Z5, Z5, Z4 \
+	VBROADCASTSD 832(R8), Z1; VBROADCASTSD 840(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
+	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 880(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 888(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 896(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 904(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 912(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 920(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 928(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 936(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 976(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VMULPD Z4, Z6, Z4 \
+	VFMADD231PD Z5, Z4, Z5 \
+	VBROADCASTSD 544(R8), Z1; VSUBPD Z5, Z1, Z4 \
+	VBROADCASTSD 16(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z5, Z0 \
+	NEXT
+	DO_narrow_atan
+
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 40(R8), Z1; VMINPD Z3, Z1, Z3 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z4, Z3 \
+	VBROADCASTSD 344(R8), Z1; VBROADCASTSD 352(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
+	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VMULPD Z3, Z5, Z5 \
+	VFMADD231PD Z3, Z5, Z3 \
+	VBROADCASTSD 416(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 424(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VPSLLQ $52, Z4, Z4 \
+	VBROADCASTSD 432(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VFMADD231PD Z3, Z4, Z5 \
+	VBROADCASTSD 984(R8), Z1; VADDPD Z1, Z5, Z3 \
+	VDIVPD Z3, Z5, Z3 \
+	VADDPD Z5, Z5, Z5 \
+	VBROADCASTSD 712(R8), Z1; VFMADD231PD Z1, Z3, Z5 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x78, Z1, Z0, Z5 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 448(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z0, Z5, K1, Z0 \
+	NEXT
+	DO_narrow_sinh
+
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z0 \
+	VBROADCASTSD 40(R8), Z1; VMINPD Z0, Z1, Z0 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z3; VFMADD231PD Z1, Z0, Z3 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z3, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z4, Z0 \
+	VBROADCASTSD 88(R8), Z1; VBROADCASTSD 96(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z0, Z1, Z4 \
+	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VBROADCASTSD 128(R8), Z1; VFMADD132PD Z0, Z1, Z4 \
+	VMULPD Z0, Z4, Z0 \
+	VMOVUPS 192(R8), Z1; VMOVUPS 256(R8), Z2; VMOVAPS Z3, Z4; VPERMI2PD Z2, Z1, Z4 \
+	VFMADD231PD Z0, Z4, Z4 \
+	VBROADCASTSD 992(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VSCALEFPD Z3, Z4, Z3 \
+	VBROADCASTSD 984(R8), Z1; VDIVPD Z3, Z1, Z0 \
+	VADDPD Z0, Z3, Z0 \
+	NEXT
+	DO_narrow_cosh
+
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 1000(R8), Z1; VMINPD Z3, Z1, Z3 \
+	VADDPD Z3, Z3, Z3 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 424(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 1008(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 344(R8), Z1; VBROADCASTSD 352(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
+	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VMULPD Z3, Z5, Z5 \
+	VFMADD231PD Z3, Z5, Z3 \
+	VPSLLQ $52, Z4, Z4 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VFMADD231PD Z3, Z4, Z5 \
+	VBROADCASTSD 816(R8), Z1; VADDPD Z1, Z5, Z3 \
+	VDIVPD Z3, Z5, Z3 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z3, Z0 \
+	NEXT
+	DO_narrow_tanh
+
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VMULPD Z3, Z3, Z4 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VSQRTPD Z5, Z5 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z5 \
+	VDIVPD Z5, Z4, Z5 \
+	VADDPD Z5, Z3, Z5 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z3, Z4 \
+	VBROADCASTSD 1016(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z5, K1, Z5 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z4 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z4, Z6 \
+	VSUBPD Z6, Z5, Z6 \
+	VDIVPD Z4, Z6, Z6 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $3, Z6, Z6, K1; VBLENDMPD Z1, Z6, K1, Z6 \
+	VGETMANTPD $15, Z4, Z7 \
+	VGETEXPPD Z4, Z4 \
+	VGETEXPPD Z7, Z8 \
+	VSUBPD Z8, Z4, Z8 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z7, Z4 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z7, Z7 \
+	VDIVPD Z7, Z4, Z7 \
+	VMULPD Z7, Z7, Z9 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z10; VFMADD231PD Z9, Z1, Z10 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z9, Z1, Z10 \
+	VFNMADD132PD Z9, Z4, Z10 \
+	VFNMADD231PD Z10, Z7, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z8, Z4 \
+	VADDPD Z6, Z4, Z6 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z6, K1, Z6 \
+	VBROADCASTSD 72(R8), Z1; VADDPD Z1, Z6, Z4 \
+	VBROADCASTSD 1016(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z4, Z6, K1, Z6 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z6, Z0 \
+	NEXT
+	DO_narrow_asinh
+
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 1024(R8), Z1; VMINPD Z3, Z1, Z3 \
+	VBROADCASTSD 1032(R8), Z1; VADDPD Z1, Z3, Z4 \
+	VBROADCASTSD 1040(R8), Z1; VBROADCASTSD 1048(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
+	VBROADCASTSD 1056(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1064(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1072(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1080(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1088(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1096(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1104(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1112(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1120(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1128(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1136(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1144(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1152(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1160(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1168(R8), Z1; VFMADD132PD Z5, Z1, Z4 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z1, Z4, Z5 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z5, Z6 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
+	VBROADCASTSD 88(R8), Z1; VBROADCASTSD 96(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
+	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 128(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VMULPD Z4, Z6, Z4 \
+	VMOVUPS 192(R8), Z1; VMOVUPS 256(R8), Z2; VMOVAPS Z5, Z6; VPERMI2PD Z2, Z1, Z6 \
+	VFMADD231PD Z4, Z6, Z6 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z5, Z5 \
+	VSCALEFPD Z5, Z6, Z5 \
+	VBROADCASTSD 16(R8), Z1; VSUBPD Z5, Z1, Z5 \
+	VMULPD Z3, Z3, Z4 \
+	VBROADCASTSD 1176(R8), Z1; VBROADCASTSD 1184(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z4, Z1, Z6 \
+	VBROADCASTSD 1192(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1200(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1208(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1216(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1224(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1232(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1240(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1248(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1256(R8), Z1; VFMADD132PD Z4, Z1, Z6 \
+	VBROADCASTSD 1264(R8), Z1; VFMADD132PD Z6, Z1, Z4 \
+	VFMADD132PD Z3, Z3, Z4 \
+	VBROADCASTSD 16(R8), Z1; VCMPPD $30, Z1, Z3, K1; VBLENDMPD Z5, Z4, K1, Z4 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z4, Z0 \
+	NEXT
+	DO_narrow_erf
+
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 1272(R8), Z1; VMINPD Z3, Z1, Z3 \
+	VBROADCASTSD 440(R8), Z1; VADDPD Z1, Z3, Z4 \
+	VDIVPD Z4, Z3, Z4 \
+	VBROADCASTSD 664(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 1280(R8), Z1; VBROADCASTSD 1288(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 1296(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1304(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1312(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1320(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1328(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1336(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1344(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1352(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1360(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1368(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1376(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1384(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1392(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1400(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1408(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1416(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1424(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1432(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1440(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 1448(R8), Z1; VFMADD132PD Z6, Z1, Z5 \
+	VMULPD Z4, Z5, Z4 \
+	VBROADCASTSD (R8), Z1; VXORPD Z1, Z3, Z5 \
+	VMULPD Z5, Z3, Z6 \
+	VFNMADD132PD Z3, Z6, Z5 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z1, Z6, Z7 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z7, Z7 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z7, Z6 \
+	VBROADCASTSD 80(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
+	VSUBPD Z5, Z6, Z5 \
+	VBROADCASTSD 344(R8), Z1; VBROADCASTSD 352(R8), Z2; VMOVAPS Z2, Z6; VFMADD231PD Z5, Z1, Z6 \
+	VBROADCASTSD 360(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 368(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 376(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 384(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 392(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 400(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 408(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z5, Z1, Z6 \
 	VMULPD Z5, Z6, Z6 \
 	VFMADD231PD Z5, Z6, Z5 \
 	VFMADD231PD Z4, Z5, Z4 \
 	VADDPD Z5, Z4, Z5 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z5, Z5 \
-	VBROADCASTSD 136(R8), Z1; VBROADCASTSD 8(R8), Z2; VFMADD132PD Z1, Z2, Z3 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z5, Z5 \
+	VBROADCASTSD 816(R8), Z1; VBROADCASTSD 16(R8), Z2; VFMADD132PD Z1, Z2, Z3 \
 	VDIVPD Z3, Z5, Z3 \
 	VSCALEFPD Z7, Z3, Z7 \
-	VBROADCASTSD 136(R8), Z1; VSUBPD Z7, Z1, Z3 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z7, K1, Z0 \
+	VBROADCASTSD 816(R8), Z1; VSUBPD Z7, Z1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z7, K1, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_erfc
 
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
 	VMOVUPS Z0, (const_argumentSlot*const_slotBytes+0)(DI) \
 	MOVQ $0, R11 \
 	CMPQ R11, $64 \
-	JGE done2 \
-loop1: \
+	JGE done79 \
+loop78: \
 	VMOVUPS (const_argumentSlot*const_slotBytes+0)(DI)(R11*1), Z0 \
 	VRNDSCALEPD $8, Z0, Z3 \
 	VSUBPD Z3, Z0, Z4 \
-	VBROADCASTSD 1632(R8), Z1; VBROADCASTSD 1640(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
+	VBROADCASTSD 1456(R8), Z1; VBROADCASTSD 1464(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
+	VBROADCASTSD 1472(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1480(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1488(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1496(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1504(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1512(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1520(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1528(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1536(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1544(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1552(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1560(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1568(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1576(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1584(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1592(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1600(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1608(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1616(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1624(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1632(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD 1640(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1648(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1656(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1664(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1672(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1680(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1688(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
+	VBROADCASTSD (R8), Z1; VXORPD Z1, Z4, Z6 \
+	VFMADD231PD Z4, Z4, Z6 \
+	VMULPD Z6, Z5, Z6 \
+	VBROADCASTSD 1680(R8), Z1; VBROADCASTSD 1688(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
 	VBROADCASTSD 1696(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1704(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1712(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
@@ -3415,97 +3367,73 @@ loop1: \
 	VBROADCASTSD 1800(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1808(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VBROADCASTSD 1816(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1824(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1832(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1840(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1848(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 24(R8), Z1; VXORPD Z1, Z4, Z6 \
-	VFMADD231PD Z4, Z4, Z6 \
-	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1856(R8), Z1; VBROADCASTSD 1864(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z4, Z1, Z5 \
-	VBROADCASTSD 1872(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1880(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1888(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1896(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1904(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1912(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1920(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1928(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1936(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1944(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1952(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1960(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1968(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1976(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1984(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
-	VBROADCASTSD 1992(R8), Z1; VFMADD132PD Z4, Z1, Z5 \
 	VMULPD Z4, Z5, Z4 \
-	VBROADCASTSD 136(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z5 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 816(R8), Z1; VCMPPD $17, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z5 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z0, Z6 \
 	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 2000(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 784(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 1824(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
+	VBROADCASTSD 416(R8), Z1; VADDPD Z1, Z0, Z6 \
 	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 808(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 2008(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 440(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
+	VBROADCASTSD 1832(R8), Z1; VADDPD Z1, Z0, Z6 \
 	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 2016(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 2024(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 1840(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
+	VBROADCASTSD 1848(R8), Z1; VADDPD Z1, Z0, Z6 \
 	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 1200(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 2032(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 1024(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
+	VBROADCASTSD 1856(R8), Z1; VADDPD Z1, Z0, Z6 \
 	VMULPD Z6, Z5, Z6 \
-	VBROADCASTSD 2040(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
-	VBROADCASTSD 2048(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z5, Z0, K1, Z5 \
+	VBROADCASTSD 1864(R8), Z1; VCMPPD $29, Z1, Z3, K1; VBLENDMPD Z6, Z5, K1, Z5 \
+	VBROADCASTSD 1872(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z5, Z0, K1, Z5 \
 	VGETMANTPD $15, Z5, Z6 \
 	VGETEXPPD Z5, Z5 \
 	VGETEXPPD Z6, Z7 \
 	VSUBPD Z7, Z5, Z7 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z6, Z5 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z6, Z6 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z6, Z5 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z6, Z6 \
 	VDIVPD Z6, Z5, Z6 \
 	VMULPD Z6, Z6, Z8 \
-	VBROADCASTSD 824(R8), Z1; VBROADCASTSD 832(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PD Z8, Z1, Z9 \
-	VBROADCASTSD 840(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
-	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
+	VBROADCASTSD 456(R8), Z1; VBROADCASTSD 464(R8), Z2; VMOVAPS Z2, Z9; VFMADD231PD Z8, Z1, Z9 \
+	VBROADCASTSD 472(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
+	VBROADCASTSD 480(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
+	VBROADCASTSD 488(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
+	VBROADCASTSD 496(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
+	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z8, Z1, Z9 \
 	VFNMADD132PD Z8, Z5, Z9 \
 	VFNMADD231PD Z9, Z6, Z5 \
-	VBROADCASTSD 192(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
+	VBROADCASTSD 72(R8), Z1; VFMADD231PD Z1, Z7, Z5 \
 	VSUBPD Z5, Z4, Z6 \
 	VADDPD Z5, Z4, Z4 \
-	VBROADCASTSD 16(R8), Z1; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
-	VBROADCASTSD 8(R8), Z1; VDIVPD Z0, Z1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z6, Z4, K1, Z4 \
+	VBROADCASTSD 16(R8), Z1; VDIVPD Z0, Z1, Z3 \
 	VMULPD Z3, Z3, Z6 \
-	VBROADCASTSD 2056(R8), Z1; VBROADCASTSD 2064(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z6, Z1, Z7 \
-	VBROADCASTSD 2072(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 2080(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 2088(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
-	VBROADCASTSD 2096(R8), Z1; VFMADD132PD Z7, Z1, Z6 \
-	VBROADCASTSD 2104(R8), Z1; VFMADD132PD Z6, Z1, Z3 \
-	VBROADCASTSD 1024(R8), Z1; VADDPD Z1, Z0, Z6 \
-	VBROADCASTSD 32(R8), Z1; VADDPD Z1, Z5, Z5 \
+	VBROADCASTSD 1880(R8), Z1; VBROADCASTSD 1888(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z6, Z1, Z7 \
+	VBROADCASTSD 1896(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 1904(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 1912(R8), Z1; VFMADD132PD Z6, Z1, Z7 \
+	VBROADCASTSD 1920(R8), Z1; VFMADD132PD Z7, Z1, Z6 \
+	VBROADCASTSD 1928(R8), Z1; VFMADD132PD Z6, Z1, Z3 \
+	VBROADCASTSD 664(R8), Z1; VADDPD Z1, Z0, Z6 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z5, Z5 \
 	VFMADD231PD Z5, Z6, Z3 \
-	VBROADCASTSD 2048(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z4, Z3, K1, Z3 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 296(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
+	VBROADCASTSD 1872(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z4, Z3, K1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 688(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z2, Z3, K1, Z0 \
 	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI)(R11*1) \
 	ADDQ $64, R11 \
 	CMPQ R11, $64 \
-	JLT loop1 \
-done2: \
+	JLT loop78 \
+done79: \
 	VMOVUPS (const_resultSlot*const_slotBytes+0)(DI), Z0 \
-	VBROADCASTSD 296(R8), Z8 \
+	VBROADCASTSD 688(R8), Z8 \
 	VXORPS X9, X9, X9 \
 	VCMPPD $0, Z8, Z0, K1; VBLENDMPD Z8, Z9, K1, Z9 \
 	VSUBPD Z9, Z9, Z9 \
 	VCMPPD $3, Z9, Z9, K1 \
 	KORTESTW K1, K1 \
-	JNE escape3 \
+	JNE escape80 \
 	NEXT \
-escape3: \
+escape80: \
 	MOVQ (sweep_links+0)(AX), R11 \
 	SUBQ R11, BX \
 	ADDQ $32, BX \
@@ -3514,117 +3442,377 @@ escape3: \
 	MOVQ SI, (sweep_column+0)(AX) \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_lgamma
 
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VBROADCASTSD 24(R8), Z1; VORPD Z1, Z0, Z3 \
-	VBROADCASTSD 152(R8), Z1; VMAXPD Z3, Z1, Z3 \
-	VBROADCASTSD 168(R8), Z1; VBROADCASTSD 472(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z4, Z5 \
-	VBROADCASTSD 192(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 200(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
-	VBROADCASTSD 488(R8), Z1; VBROADCASTSD 496(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
-	VBROADCASTSD 504(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 512(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 520(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
-	VBROADCASTSD 528(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VBROADCASTSD (R8), Z1; VORPD Z1, Z0, Z3 \
+	VBROADCASTSD 32(R8), Z1; VMAXPD Z3, Z1, Z3 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 56(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z3, Z4 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z4, Z5 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 80(R8), Z1; VFNMADD231PD Z1, Z5, Z3 \
+	VBROADCASTSD 88(R8), Z1; VBROADCASTSD 96(R8), Z2; VMOVAPS Z2, Z5; VFMADD231PD Z3, Z1, Z5 \
+	VBROADCASTSD 104(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 112(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 120(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
+	VBROADCASTSD 128(R8), Z1; VFMADD132PD Z3, Z1, Z5 \
 	VMULPD Z3, Z5, Z3 \
-	VMOVUPS 576(R8), Z1; VMOVUPS 640(R8), Z2; VMOVAPS Z4, Z5; VPERMI2PD Z2, Z1, Z5 \
+	VMOVUPS 192(R8), Z1; VMOVUPS 256(R8), Z2; VMOVAPS Z4, Z5; VPERMI2PD Z2, Z1, Z5 \
 	VFMADD231PD Z3, Z5, Z5 \
-	VBROADCASTSD 480(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 64(R8), Z1; VADDPD Z1, Z4, Z4 \
 	VSCALEFPD Z4, Z5, Z4 \
-	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z4, Z2, K1, Z0 \
-	VBROADCASTSD 8(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z4, Z2, K1, Z0 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z4, Z4 \
 	VDIVPD Z4, Z0, Z0 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_sigmoid
 
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
+	VMOVUPS (R9), Z2; ADDQ R10, R9 \
+	VRANGEPD $5, Z2, Z0, Z3 \
+	VBROADCASTSD 1936(R8), Z1; VCMPPD $3, Z2, Z0, K1; VBLENDMPD Z1, Z3, K1, Z0 \
+	NEXT
+	DO_narrow_max
+
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
+	VMOVUPS (R9), Z1; ADDQ R10, R9 \
+	VMINPD Z1, Z0, Z2 \
+	VMINPD Z0, Z1, Z0 \
+	VORPD Z0, Z2, Z0 \
+	NEXT
+	DO_narrow_min
+
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_less
+
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_lessSwapped
+
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $18, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_lessEqual
+
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $18, Z0, Z3, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_lessEqualSwapped
+
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_equal
+
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z3, Z0, K1; VBLENDMPD Z1, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_notEqual
+
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_keep
+
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $4, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_keepSwapped
+
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z3, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_drop
+
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
+	VMOVUPS (R9), Z3; ADDQ R10, R9 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z0, Z2, K1, Z0 \
+	NEXT
+	DO_narrow_dropSwapped
+
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
+	VMOVUPS (R9), Z1; ADDQ R10, R9 \
+	VORPD Z1, Z0, Z0 \
+	NEXT
+	DO_narrow_or
+
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VGETMANTPD $15, Z3, Z4 \
+	VGETEXPPD Z3, Z3 \
+	VGETEXPPD Z4, Z5 \
+	VSUBPD Z5, Z3, Z5 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z4, Z3 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z4, Z6 \
+	VBROADCASTSD 24(R8), Z1; VADDPD Z1, Z6, Z7 \
+	VSUBPD Z7, Z4, Z7 \
+	VBROADCASTSD 16(R8), Z1; VDIVPD Z6, Z1, Z4 \
+	VMULPD Z4, Z3, Z8 \
+	VFNMADD231PD Z6, Z8, Z3 \
+	VFNMADD231PD Z7, Z8, Z3 \
+	VMULPD Z4, Z3, Z4 \
+	VMULPD Z8, Z8, Z3 \
+	VMOVAPS Z3, Z6; VFMADD231PD Z3, Z3, Z6 \
+	VFMADD231PD Z4, Z6, Z4 \
+	VMOVAPS Z3, Z6; VFNMADD231PD Z8, Z8, Z6 \
+	VMULPD Z8, Z6, Z6 \
+	VBROADCASTSD 1944(R8), Z1; VFNMADD231PD Z1, Z6, Z4 \
+	VMULPD Z8, Z3, Z6 \
+	VMOVAPS Z6, Z7; VFNMADD231PD Z8, Z3, Z7 \
+	VBROADCASTSD 1944(R8), Z1; VFNMADD231PD Z1, Z7, Z4 \
+	VBROADCASTSD 1952(R8), Z1; VBROADCASTSD 1960(R8), Z2; VMOVAPS Z2, Z7; VFMADD231PD Z3, Z1, Z7 \
+	VBROADCASTSD 1968(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 1976(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 1984(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 1992(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 2000(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 2008(R8), Z1; VFMADD132PD Z3, Z1, Z7 \
+	VBROADCASTSD 2016(R8), Z1; VFMADD132PD Z7, Z1, Z3 \
+	VFMADD231PD Z3, Z6, Z4 \
+	VBROADCASTSD 1944(R8), Z1; VMULPD Z1, Z6, Z3 \
+	VBROADCASTSD 1944(R8), Z1; VFNMADD132PD Z1, Z3, Z6 \
+	VSUBPD Z6, Z4, Z6 \
+	VADDPD Z3, Z8, Z4 \
+	VSUBPD Z4, Z8, Z8 \
+	VADDPD Z3, Z8, Z3 \
+	VADDPD Z3, Z6, Z3 \
+	VBROADCASTSD 2024(R8), Z1; VMULPD Z1, Z5, Z6 \
+	VADDPD Z4, Z4, Z4 \
+	VADDPD Z4, Z6, Z7 \
+	VSUBPD Z7, Z6, Z6 \
+	VADDPD Z4, Z6, Z4 \
+	VBROADCASTSD 2032(R8), Z1; VFMADD231PD Z1, Z5, Z4 \
+	VBROADCASTSD 816(R8), Z1; VFMADD231PD Z1, Z3, Z4 \
+	VADDPD Z4, Z7, Z3 \
+	VSUBPD Z3, Z7, Z5 \
+	VADDPD Z4, Z5, Z4 \
+	VCMPPD $3, Z4, Z4, K1; VBLENDMPD Z7, Z3, K1, Z3 \
+	VMOVUPS (R9), Z5; ADDQ R10, R9 \
+	VMULPD Z3, Z5, Z6 \
+	VFNMADD132PD Z5, Z6, Z3 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z6, Z1, Z7 \
+	VFNMADD231PD Z4, Z5, Z3 \
+	VBROADCASTSD 2040(R8), Z1; VBROADCASTSD 8(R8), Z2; VCMPPD $17, Z1, Z7, K1; VBLENDMPD Z3, Z2, K1, Z3 \
+	VBROADCASTSD 32(R8), Z1; VMAXPD Z6, Z1, Z6 \
+	VBROADCASTSD 40(R8), Z1; VMINPD Z6, Z1, Z6 \
+	VBROADCASTSD 48(R8), Z1; VBROADCASTSD 328(R8), Z2; VMOVAPS Z2, Z4; VFMADD231PD Z1, Z6, Z4 \
+	VBROADCASTSD 336(R8), Z1; VADDPD Z1, Z4, Z4 \
+	VBROADCASTSD 72(R8), Z1; VFNMADD231PD Z1, Z4, Z6 \
+	VBROADCASTSD 80(R8), Z1; VFMADD231PD Z1, Z4, Z3 \
+	VSUBPD Z3, Z6, Z7 \
+	VBROADCASTSD 2048(R8), Z1; VBROADCASTSD 2056(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z7, Z1, Z8 \
+	VBROADCASTSD 2064(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2072(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2080(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2088(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2096(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2104(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2112(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VBROADCASTSD 2120(R8), Z1; VFMADD132PD Z7, Z1, Z8 \
+	VMULPD Z7, Z7, Z7 \
+	VFNMADD231PD Z7, Z8, Z3 \
+	VSUBPD Z3, Z6, Z3 \
+	VBROADCASTSD 16(R8), Z1; VADDPD Z1, Z3, Z3 \
+	VSCALEFPD Z4, Z3, Z4 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z2, Z4, K1, Z4 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z3, K1; VBLENDMPD Z2, Z4, K1, Z4 \
+	VBROADCASTSD 712(R8), Z1; VMULPD Z1, Z5, Z3 \
+	VRNDSCALEPD $8, Z3, Z6 \
+	VBROADCASTSD (R8), Z1; VMOVAPS Z4, Z7; VPTERNLOGD $0x78, Z1, Z0, Z7 \
+	VCMPPD $0, Z3, Z6, K1; VBLENDMPD Z4, Z7, K1, Z7 \
+	VBROADCASTSD 688(R8), Z1; VBROADCASTSD 1936(R8), Z2; VCMPPD $0, Z1, Z0, K1; VBLENDMPD Z4, Z2, K1, Z3 \
+	VRNDSCALEPD $8, Z5, Z6 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z0, K1; VBLENDMPD Z3, Z4, K1, Z4 \
+	VCMPPD $0, Z5, Z6, K1; VBLENDMPD Z7, Z4, K1, Z0 \
+	NEXT
+	DO_narrow_pow
+
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $64, R10 \
+	JMP narrow_pow
+	DO_narrow_powSwapped
+
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VBROADCASTSD (R8), Z1; VANDNPD Z0, Z1, Z3 \
+	VMOVUPS (R9), Z4; ADDQ R10, R9 \
+	VBROADCASTSD (R8), Z1; VANDNPD Z4, Z1, Z5 \
+	VMINPD Z3, Z5, Z6 \
+	VMAXPD Z5, Z3, Z7 \
+	VDIVPD Z7, Z6, Z7 \
+	VBROADCASTSD 8(R8), Z1; VBROADCASTSD 16(R8), Z2; VCMPPD $0, Z1, Z5, K1; VBLENDMPD Z5, Z2, K1, Z6 \
+	VCMPPD $0, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
+	VMULPD Z7, Z7, Z6 \
+	VBROADCASTSD 832(R8), Z1; VBROADCASTSD 840(R8), Z2; VMOVAPS Z2, Z8; VFMADD231PD Z6, Z1, Z8 \
+	VBROADCASTSD 848(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 856(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 864(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 872(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 880(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 888(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 896(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 904(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 912(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 920(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 928(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 936(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 944(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 952(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 960(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 968(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VBROADCASTSD 976(R8), Z1; VFMADD132PD Z6, Z1, Z8 \
+	VMULPD Z6, Z8, Z6 \
+	VFMADD231PD Z7, Z6, Z7 \
+	VBROADCASTSD 544(R8), Z1; VSUBPD Z7, Z1, Z6 \
+	VCMPPD $30, Z5, Z3, K1; VBLENDMPD Z6, Z7, K1, Z7 \
+	VBROADCASTSD 16(R8), Z1; VBROADCASTSD (R8), Z2; VPTERNLOGD $0x6c, Z2, Z1, Z4 \
+	VBROADCASTSD 824(R8), Z1; VSUBPD Z7, Z1, Z3 \
+	VBROADCASTSD 8(R8), Z1; VCMPPD $17, Z1, Z4, K1; VBLENDMPD Z3, Z7, K1, Z7 \
+	VBROADCASTSD (R8), Z1; VPTERNLOGD $0x6c, Z1, Z7, Z0 \
+	NEXT
+	DO_narrow_atan2
+
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
+	VMOVUPS Z0, (const_resultSlot*const_slotBytes+0)(DI); VMOVUPS (R9), Z0; ADDQ R10, R9 \
+	LEAQ (const_resultSlot*const_slotBytes+0)(DI), R9 \
+	MOVQ $64, R10 \
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
+
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADDQ $512, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip82 \
 	ADDQ $1, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done81 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done84 \
+loop83: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*1), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop83 \
+done84: \
+skip82: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done81: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VADDPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VADDPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VADDPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VADDPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VADDPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VADDPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VADDPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VADDPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VSUBPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VSUBPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VSUBPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VSUBPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VSUBPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VSUBPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VSUBPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VSUBPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VSUBPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VSUBPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VSUBPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VSUBPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VSUBPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VSUBPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VSUBPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VSUBPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMULPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VMULPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VMULPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VMULPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VMULPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VMULPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VMULPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VMULPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VDIVPD (R9)(SI*1), Z0, Z0; PREFETCHT0 2112(R9)(SI*1); VDIVPD 64(R9)(SI*1), Z1, Z1; PREFETCHT0 2176(R9)(SI*1); VDIVPD 128(R9)(SI*1), Z2, Z2; PREFETCHT0 2240(R9)(SI*1); VDIVPD 192(R9)(SI*1), Z3, Z3; PREFETCHT0 2304(R9)(SI*1); VDIVPD 256(R9)(SI*1), Z4, Z4; PREFETCHT0 2368(R9)(SI*1); VDIVPD 320(R9)(SI*1), Z5, Z5; PREFETCHT0 2432(R9)(SI*1); VDIVPD 384(R9)(SI*1), Z6, Z6; PREFETCHT0 2496(R9)(SI*1); VDIVPD 448(R9)(SI*1), Z7, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z8; VDIVPD Z0, Z8, Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z8; VDIVPD Z1, Z8, Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z8; VDIVPD Z2, Z8, Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z8; VDIVPD Z3, Z8, Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z8; VDIVPD Z4, Z8, Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z8; VDIVPD Z5, Z8, Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z8; VDIVPD Z6, Z8, Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z8; VDIVPD Z7, Z8, Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1) \
 	LEAQ (R9)(SI*1), R9 \
@@ -3632,49 +3820,49 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS (R9)(SI*1), Z0; PREFETCHT0 2112(R9)(SI*1); VMOVUPS 64(R9)(SI*1), Z1; PREFETCHT0 2176(R9)(SI*1); VMOVUPS 128(R9)(SI*1), Z2; PREFETCHT0 2240(R9)(SI*1); VMOVUPS 192(R9)(SI*1), Z3; PREFETCHT0 2304(R9)(SI*1); VMOVUPS 256(R9)(SI*1), Z4; PREFETCHT0 2368(R9)(SI*1); VMOVUPS 320(R9)(SI*1), Z5; PREFETCHT0 2432(R9)(SI*1); VMOVUPS 384(R9)(SI*1), Z6; PREFETCHT0 2496(R9)(SI*1); VMOVUPS 448(R9)(SI*1), Z7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	PREFETCHT0 2048(R9)(SI*1); VMOVUPS Z0, (R9)(SI*1); PREFETCHT0 2112(R9)(SI*1); VMOVUPS Z1, 64(R9)(SI*1); PREFETCHT0 2176(R9)(SI*1); VMOVUPS Z2, 128(R9)(SI*1); PREFETCHT0 2240(R9)(SI*1); VMOVUPS Z3, 192(R9)(SI*1); PREFETCHT0 2304(R9)(SI*1); VMOVUPS Z4, 256(R9)(SI*1); PREFETCHT0 2368(R9)(SI*1); VMOVUPS Z5, 320(R9)(SI*1); PREFETCHT0 2432(R9)(SI*1); VMOVUPS Z6, 384(R9)(SI*1); PREFETCHT0 2496(R9)(SI*1); VMOVUPS Z7, 448(R9)(SI*1) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADDQ $64, SI \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	CMPQ SI, R11 \
-	JLT skip2 \
+	JLT skip86 \
 	ADDQ $8, DX \
 	MOVQ (sweep_rowEnd+0)(AX), R11 \
 	CMPQ DX, R11 \
-	JGE done1 \
+	JGE done85 \
 	MOVQ (sweep_columnStart+0)(AX), SI \
 	MOVQ (sweep_links+0)(AX), R11 \
 	CMPQ BX, R11 \
-	JEQ done4 \
-loop3: \
+	JEQ done88 \
+loop87: \
 	SUBQ $32, BX \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	LEAQ (R9)(R10*8), R9 \
 	MOVQ R9, (link_pointer+0)(BX) \
 	CMPQ BX, R11 \
-	JNE loop3 \
-done4: \
-skip2: \
+	JNE loop87 \
+done88: \
+skip86: \
 	MOVQ (sweep_columnEnd+0)(AX), R11 \
 	SUBQ SI, R11 \
 	SARQ $3, R11 \
@@ -3684,1381 +3872,425 @@ skip2: \
 	MOVQ (sweep_links+0)(AX), BX \
 	MOVQ (link_handler+0)(BX), R15 \
 	JMP R15 \
-done1: \
+done85: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip90 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VADDPD Z8, Z0, Z0; VADDPD Z8, Z1, Z1; VADDPD Z8, Z2, Z2; VADDPD Z8, Z3, Z3; VADDPD Z8, Z4, Z4; VADDPD Z8, Z5, Z5; VADDPD Z8, Z6, Z6; VADDPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched89 \
+skip90: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VADDPD Z8, Z7, Z7 \
-fetched: \
+fetched89: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip92 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z8, Z0, Z0; VSUBPD Z8, Z1, Z1; VSUBPD Z8, Z2, Z2; VSUBPD Z8, Z3, Z3; VSUBPD Z8, Z4, Z4; VSUBPD Z8, Z5, Z5; VSUBPD Z8, Z6, Z6; VSUBPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched91 \
+skip92: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z8, Z7, Z7 \
-fetched: \
+fetched91: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip94 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VSUBPD Z0, Z8, Z0; VSUBPD Z1, Z8, Z1; VSUBPD Z2, Z8, Z2; VSUBPD Z3, Z8, Z3; VSUBPD Z4, Z8, Z4; VSUBPD Z5, Z8, Z5; VSUBPD Z6, Z8, Z6; VSUBPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched93 \
+skip94: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VSUBPD Z7, Z8, Z7 \
-fetched: \
+fetched93: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip96 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMULPD Z8, Z0, Z0; VMULPD Z8, Z1, Z1; VMULPD Z8, Z2, Z2; VMULPD Z8, Z3, Z3; VMULPD Z8, Z4, Z4; VMULPD Z8, Z5, Z5; VMULPD Z8, Z6, Z6; VMULPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched95 \
+skip96: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMULPD Z8, Z7, Z7 \
-fetched: \
+fetched95: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip98 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z8, Z0, Z0; VDIVPD Z8, Z1, Z1; VDIVPD Z8, Z2, Z2; VDIVPD Z8, Z3, Z3; VDIVPD Z8, Z4, Z4; VDIVPD Z8, Z5, Z5; VDIVPD Z8, Z6, Z6; VDIVPD Z8, Z7, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched97 \
+skip98: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z0, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z1, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z2, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z3, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z4, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z5, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z6, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z8, Z7, Z7 \
-fetched: \
+fetched97: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip100 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VDIVPD Z0, Z8, Z0; VDIVPD Z1, Z8, Z1; VDIVPD Z2, Z8, Z2; VDIVPD Z3, Z8, Z3; VDIVPD Z4, Z8, Z4; VDIVPD Z5, Z8, Z5; VDIVPD Z6, Z8, Z6; VDIVPD Z7, Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched99 \
+skip100: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z0, Z8, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z1, Z8, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z2, Z8, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z3, Z8, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z4, Z8, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z5, Z8, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z6, Z8, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VDIVPD Z7, Z8, Z7 \
-fetched: \
+fetched99: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip102 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI) \
 	LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9 \
 	MOVQ $0, R10 \
-	JMP fetched \
-skip1: \
+	JMP fetched101 \
+skip102: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+0)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+64)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+128)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+192)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+256)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+320)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+384)(DI); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z8; VMOVUPS Z8, (const_operandSlot*const_slotBytes+448)(DI); LEAQ (const_operandSlot*const_slotBytes+0)(DI), R9; MOVQ $64, R10 \
-fetched: \
+fetched101: \
 	MOVQ (link_code+0)(BX), R11 \
 	MOVQ 808(CX)(R11*8), R15 \
 	JMP R15
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	CMPQ R10, $0 \
-	JNE skip1 \
+	JNE skip104 \
 	VMOVUPD.Z (R9), K7, Z8 \
 	VMOVAPS Z8, Z0; VMOVAPS Z8, Z1; VMOVAPS Z8, Z2; VMOVAPS Z8, Z3; VMOVAPS Z8, Z4; VMOVAPS Z8, Z5; VMOVAPS Z8, Z6; VMOVAPS Z8, Z7 \
-	JMP fetched \
-skip1: \
+	JMP fetched103 \
+skip104: \
 	PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z0; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z1; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z2; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z3; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z4; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z5; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z6; ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD.Z (R9), K7, Z7 \
-fetched: \
+fetched103: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVQ (link_pointer+0)(BX), R9 \
 	MOVQ (link_stride+0)(BX), R10 \
 	ADDQ SI, R9 \
 	PREFETCHT0 2048(R9); VMOVUPD Z0, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z1, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z2, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z3, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z4, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z5, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z6, K7, (R9); ADDQ R10, R9; PREFETCHT0 2048(R9); VMOVUPD Z7, K7, (R9) \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_storeVector
 
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
-
-DATA constants<>+0(SB)/8, $0x7ff8000000000000
-DATA constants<>+8(SB)/8, $0x3ff0000000000000
-DATA constants<>+16(SB)/8, $0x0
-DATA constants<>+24(SB)/8, $0x8000000000000000
-DATA constants<>+32(SB)/8, $0xbff0000000000000
-DATA constants<>+40(SB)/8, $0x3fd5555555555555
-DATA constants<>+48(SB)/8, $0x3fb018cb023be40e
-DATA constants<>+56(SB)/8, $0x3fadaca5bf767cc8
-DATA constants<>+64(SB)/8, $0x3fb113a580cf56b7
-DATA constants<>+72(SB)/8, $0x3fb3b12959c960c0
-DATA constants<>+80(SB)/8, $0x3fb745d1bd80bbb5
-DATA constants<>+88(SB)/8, $0x3fbc71c71bc2e636
-DATA constants<>+96(SB)/8, $0x3fc2492492499161
-DATA constants<>+104(SB)/8, $0x3fc9999999999965
-DATA constants<>+112(SB)/8, $0x3c75555555555555
-DATA constants<>+120(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+128(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+136(SB)/8, $0x4000000000000000
-DATA constants<>+144(SB)/8, $0x4087500000000000
-DATA constants<>+152(SB)/8, $0xc087500000000000
-DATA constants<>+160(SB)/8, $0x408634cccccccccd
-DATA constants<>+168(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+176(SB)/8, $0x4338000000000000
-DATA constants<>+184(SB)/8, $0xc338000000000000
-DATA constants<>+192(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+200(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+208(SB)/8, $0x3e5adea561f758d3
-DATA constants<>+216(SB)/8, $0x3e928af83c558216
-DATA constants<>+224(SB)/8, $0x3ec71dee0111e738
-DATA constants<>+232(SB)/8, $0x3efa019976ce8b11
-DATA constants<>+240(SB)/8, $0x3f2a01a014a4ebf0
-DATA constants<>+248(SB)/8, $0x3f56c16c18557e22
-DATA constants<>+256(SB)/8, $0x3f811111111219cb
-DATA constants<>+264(SB)/8, $0x3fa5555555550182
-DATA constants<>+272(SB)/8, $0x3fc5555555555514
-DATA constants<>+280(SB)/8, $0x3fe000000000000b
-DATA constants<>+288(SB)/8, $0x3fe0000000000000
-DATA constants<>+296(SB)/8, $0xfff0000000000000
-DATA constants<>+304(SB)/8, $0xbef5088a0bb496a0
-DATA constants<>+312(SB)/8, $0x3f2cfab2cd8f031e
-DATA constants<>+320(SB)/8, $0xbf52ee7823dd193c
-DATA constants<>+328(SB)/8, $0x3f6f6596ddaa7091
-DATA constants<>+336(SB)/8, $0xbf82b897e045a5f7
-DATA constants<>+344(SB)/8, $0x3f915361b9151ebf
-DATA constants<>+352(SB)/8, $0xbf9a62f1cd460ea6
-DATA constants<>+360(SB)/8, $0x3fa16b70837a9826
-DATA constants<>+368(SB)/8, $0xbfa4f0d45451ff7a
-DATA constants<>+376(SB)/8, $0x3fa7eca97b447efd
-DATA constants<>+384(SB)/8, $0xbfaad29e0b339ec4
-DATA constants<>+392(SB)/8, $0x3fae175bde33f7f0
-DATA constants<>+400(SB)/8, $0xbfb11086148c068c
-DATA constants<>+408(SB)/8, $0x3fb3b12aa3f6f410
-DATA constants<>+416(SB)/8, $0xbfb745d014ebb92f
-DATA constants<>+424(SB)/8, $0x3fbc71c708eb96ef
-DATA constants<>+432(SB)/8, $0xbfc2492491f5071f
-DATA constants<>+440(SB)/8, $0x3fc99999999824b7
-DATA constants<>+448(SB)/8, $0xbfd555555555542f
-DATA constants<>+456(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+464(SB)/8, $0x400921fb54442d18
-DATA constants<>+472(SB)/8, $0x42f8000000000000
-DATA constants<>+480(SB)/8, $0xc2f8000000000000
-DATA constants<>+488(SB)/8, $0x3f56c18493813df6
-DATA constants<>+496(SB)/8, $0x3f81112745cbbcf0
-DATA constants<>+504(SB)/8, $0x3fa555555547665c
-DATA constants<>+512(SB)/8, $0x3fc55555553fb237
-DATA constants<>+520(SB)/8, $0x3fe0000000000005
-DATA constants<>+528(SB)/8, $0x3ff000000000000b
-DATA constants<>+536(SB)/8, $0x0
-DATA constants<>+544(SB)/8, $0x0
-DATA constants<>+552(SB)/8, $0x0
-DATA constants<>+560(SB)/8, $0x0
-DATA constants<>+568(SB)/8, $0x0
-DATA constants<>+576(SB)/8, $0x3ff0000000000000
-DATA constants<>+584(SB)/8, $0x3ff0b5586cf9890f
-DATA constants<>+592(SB)/8, $0x3ff172b83c7d517b
-DATA constants<>+600(SB)/8, $0x3ff2387a6e756238
-DATA constants<>+608(SB)/8, $0x3ff306fe0a31b715
-DATA constants<>+616(SB)/8, $0x3ff3dea64c123422
-DATA constants<>+624(SB)/8, $0x3ff4bfdad5362a27
-DATA constants<>+632(SB)/8, $0x3ff5ab07dd485429
-DATA constants<>+640(SB)/8, $0x3ff6a09e667f3bcd
-DATA constants<>+648(SB)/8, $0x3ff7a11473eb0187
-DATA constants<>+656(SB)/8, $0x3ff8ace5422aa0db
-DATA constants<>+664(SB)/8, $0x3ff9c49182a3f090
-DATA constants<>+672(SB)/8, $0x3ffae89f995ad3ad
-DATA constants<>+680(SB)/8, $0x3ffc199bdd85529c
-DATA constants<>+688(SB)/8, $0x3ffd5818dcfba487
-DATA constants<>+696(SB)/8, $0x3ffea4afa2a490da
-DATA constants<>+704(SB)/8, $0xc044000000000000
-DATA constants<>+712(SB)/8, $0x3e5ae7bc773a5b53
-DATA constants<>+720(SB)/8, $0x3e928a2163d1178b
-DATA constants<>+728(SB)/8, $0x3ec71de7d32c1a4d
-DATA constants<>+736(SB)/8, $0x3efa019a722582bd
-DATA constants<>+744(SB)/8, $0x3f2a01a017a3e781
-DATA constants<>+752(SB)/8, $0x3f56c16c17f01ceb
-DATA constants<>+760(SB)/8, $0x3f81111111117f71
-DATA constants<>+768(SB)/8, $0x3fa55555555521c5
-DATA constants<>+776(SB)/8, $0x3fc555555555553e
-DATA constants<>+784(SB)/8, $0xc000000000000000
-DATA constants<>+792(SB)/8, $0x43380000000003ff
-DATA constants<>+800(SB)/8, $0xbfd0000000000000
-DATA constants<>+808(SB)/8, $0x4010000000000000
-DATA constants<>+816(SB)/8, $0x3ca0000000000000
-DATA constants<>+824(SB)/8, $0x3fc3ac4ac23241e9
-DATA constants<>+832(SB)/8, $0x3fc38519f5f1da69
-DATA constants<>+840(SB)/8, $0x3fc7474f8e4ee6eb
-DATA constants<>+848(SB)/8, $0x3fcc71c009fe723f
-DATA constants<>+856(SB)/8, $0x3fd249249b3dc66f
-DATA constants<>+864(SB)/8, $0x3fd99999998ed1b0
-DATA constants<>+872(SB)/8, $0x3fe555555555578c
-DATA constants<>+880(SB)/8, $0x3d43fde623e2566b
-DATA constants<>+888(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+896(SB)/8, $0x3fd34413509f7000
-DATA constants<>+904(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+912(SB)/8, $0x3c91a62633145c07
-DATA constants<>+920(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+928(SB)/8, $0x3de5d6fa7750e6e4
-DATA constants<>+936(SB)/8, $0xbe5ae5decb4c74d0
-DATA constants<>+944(SB)/8, $0x3ec71de34dcd62c5
-DATA constants<>+952(SB)/8, $0xbf2a01a019b5ece8
-DATA constants<>+960(SB)/8, $0x3f8111111110f2d7
-DATA constants<>+968(SB)/8, $0xbfc5555555555545
-DATA constants<>+976(SB)/8, $0xbda8f5800d44521c
-DATA constants<>+984(SB)/8, $0x3e21ee9326f06b43
-DATA constants<>+992(SB)/8, $0xbe927e4f6d1076dd
-DATA constants<>+1000(SB)/8, $0x3efa01a019aa475f
-DATA constants<>+1008(SB)/8, $0xbf56c16c16c1351e
-DATA constants<>+1016(SB)/8, $0x3fa5555555555534
-DATA constants<>+1024(SB)/8, $0xbfe0000000000000
-DATA constants<>+1032(SB)/8, $0x1
-DATA constants<>+1040(SB)/8, $0x42c0000000000000
-DATA constants<>+1048(SB)/8, $0x4338000000000001
-DATA constants<>+1056(SB)/8, $0xc338000000000001
-DATA constants<>+1064(SB)/8, $0x3fa04ed877232eb7
-DATA constants<>+1072(SB)/8, $0xbf9086aaab9a2694
-DATA constants<>+1080(SB)/8, $0x3f93f1900c2ea752
-DATA constants<>+1088(SB)/8, $0x3f7acfdfdd295fce
-DATA constants<>+1096(SB)/8, $0x3f88ea2b0e9ef26d
-DATA constants<>+1104(SB)/8, $0x3f8c70226ee1676b
-DATA constants<>+1112(SB)/8, $0x3f91c6bb179de0c9
-DATA constants<>+1120(SB)/8, $0x3f96e89f6acb20cd
-DATA constants<>+1128(SB)/8, $0x3f9f1c72c2a4762f
-DATA constants<>+1136(SB)/8, $0x3fa6db6db4276cf7
-DATA constants<>+1144(SB)/8, $0x3fb333333336ef97
-DATA constants<>+1152(SB)/8, $0x3fc5555555555385
-DATA constants<>+1160(SB)/8, $0x3fd0000000000000
-DATA constants<>+1168(SB)/8, $0xc2f8000000000010
-DATA constants<>+1176(SB)/8, $0x4034000000000000
-DATA constants<>+1184(SB)/8, $0xc3380000000003ff
-DATA constants<>+1192(SB)/8, $0x41b0000000000000
-DATA constants<>+1200(SB)/8, $0x4018000000000000
-DATA constants<>+1208(SB)/8, $0xbff8000000000000
-DATA constants<>+1216(SB)/8, $0x3db26b34be29db0f
-DATA constants<>+1224(SB)/8, $0xbdeda97d7744786c
-DATA constants<>+1232(SB)/8, $0x3e10983fd7242008
-DATA constants<>+1240(SB)/8, $0x3df747ceee4166d4
-DATA constants<>+1248(SB)/8, $0xbe5e1d0f4faa1b98
-DATA constants<>+1256(SB)/8, $0x3e89b53a0f934363
-DATA constants<>+1264(SB)/8, $0xbeab724ad9f3adca
-DATA constants<>+1272(SB)/8, $0x3ec3e3b21fe01659
-DATA constants<>+1280(SB)/8, $0xbec634c14c6d6571
-DATA constants<>+1288(SB)/8, $0xbef790bad258071f
-DATA constants<>+1296(SB)/8, $0x3f2c4e8732b05171
-DATA constants<>+1304(SB)/8, $0xbf549926250a643e
-DATA constants<>+1312(SB)/8, $0x3f789a87b42ee970
-DATA constants<>+1320(SB)/8, $0xbf9a71a4bddecc7c
-DATA constants<>+1328(SB)/8, $0xbfec908274629af4
-DATA constants<>+1336(SB)/8, $0xc00c1206279e92be
-DATA constants<>+1344(SB)/8, $0xc00b137096b18e98
-DATA constants<>+1352(SB)/8, $0xbe0acb9aa76e1233
-DATA constants<>+1360(SB)/8, $0x3e4d77671e71729c
-DATA constants<>+1368(SB)/8, $0xbe85c14a1a177f6f
-DATA constants<>+1376(SB)/8, $0x3ebb98212a50942e
-DATA constants<>+1384(SB)/8, $0xbeef4ca88d339bcc
-DATA constants<>+1392(SB)/8, $0x3f1f9a2be98bbf86
-DATA constants<>+1400(SB)/8, $0xbf4c02db068a6b4d
-DATA constants<>+1408(SB)/8, $0x3f7565bccfa4c94e
-DATA constants<>+1416(SB)/8, $0xbf9b82ce31203735
-DATA constants<>+1424(SB)/8, $0x3fbce2f21a040f4c
-DATA constants<>+1432(SB)/8, $0xbfd812746b0379c0
-DATA constants<>+1440(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1448(SB)/8, $0x403b4ccccccccccd
-DATA constants<>+1456(SB)/8, $0xbf8018823f9232c7
-DATA constants<>+1464(SB)/8, $0xbf99bea30ba3aa9d
-DATA constants<>+1472(SB)/8, $0x3f71e20ae07ae1b4
-DATA constants<>+1480(SB)/8, $0x3fadf1d6947383e7
-DATA constants<>+1488(SB)/8, $0xbf89f86dbd172057
-DATA constants<>+1496(SB)/8, $0xbfba68445f5b3416
-DATA constants<>+1504(SB)/8, $0x3fb23ffdc75cc62c
-DATA constants<>+1512(SB)/8, $0x3fc36b7fbaefed1e
-DATA constants<>+1520(SB)/8, $0xbfd09fe9ecea5dd7
-DATA constants<>+1528(SB)/8, $0xbfb1ed78ae528a14
-DATA constants<>+1536(SB)/8, $0x3fe4dce1bc73cfd5
-DATA constants<>+1544(SB)/8, $0xbfe77d64f99aecf1
-DATA constants<>+1552(SB)/8, $0xbfda2beea37134e0
-DATA constants<>+1560(SB)/8, $0x40063f2603b1c870
-DATA constants<>+1568(SB)/8, $0xc01625ed092f98a3
-DATA constants<>+1576(SB)/8, $0x401e1a956434bbcc
-DATA constants<>+1584(SB)/8, $0xc0200428c8ff4b27
-DATA constants<>+1592(SB)/8, $0x401c0398cb6f0f9f
-DATA constants<>+1600(SB)/8, $0xc0147938f4c72e47
-DATA constants<>+1608(SB)/8, $0x4008d4ecb405c613
-DATA constants<>+1616(SB)/8, $0xbff7d8f1c4524748
-DATA constants<>+1624(SB)/8, $0x3fddd2c8b74febf6
-DATA constants<>+1632(SB)/8, $0xbfbba0c6bfe5d8b0
-DATA constants<>+1640(SB)/8, $0x3fbc456954863b8e
-DATA constants<>+1648(SB)/8, $0x3fb31b2f75acb14f
-DATA constants<>+1656(SB)/8, $0xbfb33f27bbefabc6
-DATA constants<>+1664(SB)/8, $0xbfb1e72d79cfd50d
-DATA constants<>+1672(SB)/8, $0x3fb2356abe41e6cb
-DATA constants<>+1680(SB)/8, $0xbf7849f89ba715b3
-DATA constants<>+1688(SB)/8, $0x3f7c9d653fd9ed69
-DATA constants<>+1696(SB)/8, $0xbf9ca0df49281d5a
-DATA constants<>+1704(SB)/8, $0x3f9dddeb0979a8ec
-DATA constants<>+1712(SB)/8, $0xbf9b18ecc44cbec3
-DATA constants<>+1720(SB)/8, $0x3f9cb0091f338461
-DATA constants<>+1728(SB)/8, $0xbf9f0fc8348f96f8
-DATA constants<>+1736(SB)/8, $0x3fa0872a90f9f0c1
-DATA constants<>+1744(SB)/8, $0xbfa1a2006b1f8d0a
-DATA constants<>+1752(SB)/8, $0x3fa2efc3870abd66
-DATA constants<>+1760(SB)/8, $0xbfa4736e6ea22fa8
-DATA constants<>+1768(SB)/8, $0x3fa639fa3b5d8e4f
-DATA constants<>+1776(SB)/8, $0xbfa8579295be89ce
-DATA constants<>+1784(SB)/8, $0x3faae8a96897f856
-DATA constants<>+1792(SB)/8, $0xbfae182470521036
-DATA constants<>+1800(SB)/8, $0x3fb115549ee3a653
-DATA constants<>+1808(SB)/8, $0xbfb3cb1f9d3a423d
-DATA constants<>+1816(SB)/8, $0x3fb79cf9c4c457ad
-DATA constants<>+1824(SB)/8, $0xbfbd7a3e6a8f2586
-DATA constants<>+1832(SB)/8, $0x3fc3e54520481f67
-DATA constants<>+1840(SB)/8, $0xbfcf6465978d46e8
-DATA constants<>+1848(SB)/8, $0x3fe2788cfc6fb619
-DATA constants<>+1856(SB)/8, $0x3e93ae35e579f778
-DATA constants<>+1864(SB)/8, $0xbea37d2fd298833d
-DATA constants<>+1872(SB)/8, $0x3eae5acface3c753
-DATA constants<>+1880(SB)/8, $0xbec09074a22e2d30
-DATA constants<>+1888(SB)/8, $0x3ed26b455b5810bc
-DATA constants<>+1896(SB)/8, $0xbee3d4bda1db1b4b
-DATA constants<>+1904(SB)/8, $0x3ef5800231b31a26
-DATA constants<>+1912(SB)/8, $0xbf078d90655bcd69
-DATA constants<>+1920(SB)/8, $0x3f1a12815c7ac32b
-DATA constants<>+1928(SB)/8, $0xbf2d3fd6a2a3cf6a
-DATA constants<>+1936(SB)/8, $0x3f40b36aeac6f8db
-DATA constants<>+1944(SB)/8, $0xbf538ac5bfdafa88
-DATA constants<>+1952(SB)/8, $0x3f67add6eafb454d
-DATA constants<>+1960(SB)/8, $0xbf7e404fc21d7723
-DATA constants<>+1968(SB)/8, $0x3f951322ac7d7389
-DATA constants<>+1976(SB)/8, $0xbfb13e001a55755a
-DATA constants<>+1984(SB)/8, $0x3fd4a34cc4a60fa8
-DATA constants<>+1992(SB)/8, $0x3fdb0ee6072093ce
-DATA constants<>+2000(SB)/8, $0x4008000000000000
-DATA constants<>+2008(SB)/8, $0xc008000000000000
-DATA constants<>+2016(SB)/8, $0x4014000000000000
-DATA constants<>+2024(SB)/8, $0xc010000000000000
-DATA constants<>+2032(SB)/8, $0xc014000000000000
-DATA constants<>+2040(SB)/8, $0x401c000000000000
-DATA constants<>+2048(SB)/8, $0x401e000000000000
-DATA constants<>+2056(SB)/8, $0xbf5a349cc6d9296c
-DATA constants<>+2064(SB)/8, $0x3f4b5ccd5fd5728c
-DATA constants<>+2072(SB)/8, $0xbf4380a20843ffc9
-DATA constants<>+2080(SB)/8, $0x3f4a019f555cfed1
-DATA constants<>+2088(SB)/8, $0xbf66c16c16a596f2
-DATA constants<>+2096(SB)/8, $0x3fb5555555555531
-DATA constants<>+2104(SB)/8, $0x3fdacfe390c97d69
-GLOBL constants<>(SB), RODATA|NOPTR, $2112
+DATA constants<>+0(SB)/8, $0x8000000000000000
+DATA constants<>+8(SB)/8, $0x0
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0xbff0000000000000
+DATA constants<>+32(SB)/8, $0xc087500000000000
+DATA constants<>+40(SB)/8, $0x408634cccccccccd
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x42f8000000000000
+DATA constants<>+64(SB)/8, $0xc2f8000000000000
+DATA constants<>+72(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+80(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+88(SB)/8, $0x3f56c18493813df6
+DATA constants<>+96(SB)/8, $0x3f81112745cbbcf0
+DATA constants<>+104(SB)/8, $0x3fa555555547665c
+DATA constants<>+112(SB)/8, $0x3fc55555553fb237
+DATA constants<>+120(SB)/8, $0x3fe0000000000005
+DATA constants<>+128(SB)/8, $0x3ff000000000000b
+DATA constants<>+136(SB)/8, $0x0
+DATA constants<>+144(SB)/8, $0x0
+DATA constants<>+152(SB)/8, $0x0
+DATA constants<>+160(SB)/8, $0x0
+DATA constants<>+168(SB)/8, $0x0
+DATA constants<>+176(SB)/8, $0x0
+DATA constants<>+184(SB)/8, $0x0
+DATA constants<>+192(SB)/8, $0x3ff0000000000000
+DATA constants<>+200(SB)/8, $0x3ff0b5586cf9890f
+DATA constants<>+208(SB)/8, $0x3ff172b83c7d517b
+DATA constants<>+216(SB)/8, $0x3ff2387a6e756238
+DATA constants<>+224(SB)/8, $0x3ff306fe0a31b715
+DATA constants<>+232(SB)/8, $0x3ff3dea64c123422
+DATA constants<>+240(SB)/8, $0x3ff4bfdad5362a27
+DATA constants<>+248(SB)/8, $0x3ff5ab07dd485429
+DATA constants<>+256(SB)/8, $0x3ff6a09e667f3bcd
+DATA constants<>+264(SB)/8, $0x3ff7a11473eb0187
+DATA constants<>+272(SB)/8, $0x3ff8ace5422aa0db
+DATA constants<>+280(SB)/8, $0x3ff9c49182a3f090
+DATA constants<>+288(SB)/8, $0x3ffae89f995ad3ad
+DATA constants<>+296(SB)/8, $0x3ffc199bdd85529c
+DATA constants<>+304(SB)/8, $0x3ffd5818dcfba487
+DATA constants<>+312(SB)/8, $0x3ffea4afa2a490da
+DATA constants<>+320(SB)/8, $0xc044000000000000
+DATA constants<>+328(SB)/8, $0x4338000000000000
+DATA constants<>+336(SB)/8, $0xc338000000000000
+DATA constants<>+344(SB)/8, $0x3e5ae7bc773a5b53
+DATA constants<>+352(SB)/8, $0x3e928a2163d1178b
+DATA constants<>+360(SB)/8, $0x3ec71de7d32c1a4d
+DATA constants<>+368(SB)/8, $0x3efa019a722582bd
+DATA constants<>+376(SB)/8, $0x3f2a01a017a3e781
+DATA constants<>+384(SB)/8, $0x3f56c16c17f01ceb
+DATA constants<>+392(SB)/8, $0x3f81111111117f71
+DATA constants<>+400(SB)/8, $0x3fa55555555521c5
+DATA constants<>+408(SB)/8, $0x3fc555555555553e
+DATA constants<>+416(SB)/8, $0xc000000000000000
+DATA constants<>+424(SB)/8, $0x43380000000003ff
+DATA constants<>+432(SB)/8, $0xbfd0000000000000
+DATA constants<>+440(SB)/8, $0x4010000000000000
+DATA constants<>+448(SB)/8, $0x3ca0000000000000
+DATA constants<>+456(SB)/8, $0x3fc3ac4ac23241e9
+DATA constants<>+464(SB)/8, $0x3fc38519f5f1da69
+DATA constants<>+472(SB)/8, $0x3fc7474f8e4ee6eb
+DATA constants<>+480(SB)/8, $0x3fcc71c009fe723f
+DATA constants<>+488(SB)/8, $0x3fd249249b3dc66f
+DATA constants<>+496(SB)/8, $0x3fd99999998ed1b0
+DATA constants<>+504(SB)/8, $0x3fe555555555578c
+DATA constants<>+512(SB)/8, $0x3d43fde623e2566b
+DATA constants<>+520(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+528(SB)/8, $0x3fd34413509f7000
+DATA constants<>+536(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+544(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+552(SB)/8, $0x3c91a62633145c07
+DATA constants<>+560(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+568(SB)/8, $0x3de5d6fa7750e6e4
+DATA constants<>+576(SB)/8, $0xbe5ae5decb4c74d0
+DATA constants<>+584(SB)/8, $0x3ec71de34dcd62c5
+DATA constants<>+592(SB)/8, $0xbf2a01a019b5ece8
+DATA constants<>+600(SB)/8, $0x3f8111111110f2d7
+DATA constants<>+608(SB)/8, $0xbfc5555555555545
+DATA constants<>+616(SB)/8, $0xbda8f5800d44521c
+DATA constants<>+624(SB)/8, $0x3e21ee9326f06b43
+DATA constants<>+632(SB)/8, $0xbe927e4f6d1076dd
+DATA constants<>+640(SB)/8, $0x3efa01a019aa475f
+DATA constants<>+648(SB)/8, $0xbf56c16c16c1351e
+DATA constants<>+656(SB)/8, $0x3fa5555555555534
+DATA constants<>+664(SB)/8, $0xbfe0000000000000
+DATA constants<>+672(SB)/8, $0x1
+DATA constants<>+680(SB)/8, $0x42c0000000000000
+DATA constants<>+688(SB)/8, $0xfff0000000000000
+DATA constants<>+696(SB)/8, $0x4338000000000001
+DATA constants<>+704(SB)/8, $0xc338000000000001
+DATA constants<>+712(SB)/8, $0x3fe0000000000000
+DATA constants<>+720(SB)/8, $0x3fa04ed877232eb7
+DATA constants<>+728(SB)/8, $0xbf9086aaab9a2694
+DATA constants<>+736(SB)/8, $0x3f93f1900c2ea752
+DATA constants<>+744(SB)/8, $0x3f7acfdfdd295fce
+DATA constants<>+752(SB)/8, $0x3f88ea2b0e9ef26d
+DATA constants<>+760(SB)/8, $0x3f8c70226ee1676b
+DATA constants<>+768(SB)/8, $0x3f91c6bb179de0c9
+DATA constants<>+776(SB)/8, $0x3f96e89f6acb20cd
+DATA constants<>+784(SB)/8, $0x3f9f1c72c2a4762f
+DATA constants<>+792(SB)/8, $0x3fa6db6db4276cf7
+DATA constants<>+800(SB)/8, $0x3fb333333336ef97
+DATA constants<>+808(SB)/8, $0x3fc5555555555385
+DATA constants<>+816(SB)/8, $0x4000000000000000
+DATA constants<>+824(SB)/8, $0x400921fb54442d18
+DATA constants<>+832(SB)/8, $0xbef5088a0bb496a0
+DATA constants<>+840(SB)/8, $0x3f2cfab2cd8f031e
+DATA constants<>+848(SB)/8, $0xbf52ee7823dd193c
+DATA constants<>+856(SB)/8, $0x3f6f6596ddaa7091
+DATA constants<>+864(SB)/8, $0xbf82b897e045a5f7
+DATA constants<>+872(SB)/8, $0x3f915361b9151ebf
+DATA constants<>+880(SB)/8, $0xbf9a62f1cd460ea6
+DATA constants<>+888(SB)/8, $0x3fa16b70837a9826
+DATA constants<>+896(SB)/8, $0xbfa4f0d45451ff7a
+DATA constants<>+904(SB)/8, $0x3fa7eca97b447efd
+DATA constants<>+912(SB)/8, $0xbfaad29e0b339ec4
+DATA constants<>+920(SB)/8, $0x3fae175bde33f7f0
+DATA constants<>+928(SB)/8, $0xbfb11086148c068c
+DATA constants<>+936(SB)/8, $0x3fb3b12aa3f6f410
+DATA constants<>+944(SB)/8, $0xbfb745d014ebb92f
+DATA constants<>+952(SB)/8, $0x3fbc71c708eb96ef
+DATA constants<>+960(SB)/8, $0xbfc2492491f5071f
+DATA constants<>+968(SB)/8, $0x3fc99999999824b7
+DATA constants<>+976(SB)/8, $0xbfd555555555542f
+DATA constants<>+984(SB)/8, $0x3fd0000000000000
+DATA constants<>+992(SB)/8, $0xc2f8000000000010
+DATA constants<>+1000(SB)/8, $0x4034000000000000
+DATA constants<>+1008(SB)/8, $0xc3380000000003ff
+DATA constants<>+1016(SB)/8, $0x41b0000000000000
+DATA constants<>+1024(SB)/8, $0x4018000000000000
+DATA constants<>+1032(SB)/8, $0xbff8000000000000
+DATA constants<>+1040(SB)/8, $0x3db26b34be29db0f
+DATA constants<>+1048(SB)/8, $0xbdeda97d7744786c
+DATA constants<>+1056(SB)/8, $0x3e10983fd7242008
+DATA constants<>+1064(SB)/8, $0x3df747ceee4166d4
+DATA constants<>+1072(SB)/8, $0xbe5e1d0f4faa1b98
+DATA constants<>+1080(SB)/8, $0x3e89b53a0f934363
+DATA constants<>+1088(SB)/8, $0xbeab724ad9f3adca
+DATA constants<>+1096(SB)/8, $0x3ec3e3b21fe01659
+DATA constants<>+1104(SB)/8, $0xbec634c14c6d6571
+DATA constants<>+1112(SB)/8, $0xbef790bad258071f
+DATA constants<>+1120(SB)/8, $0x3f2c4e8732b05171
+DATA constants<>+1128(SB)/8, $0xbf549926250a643e
+DATA constants<>+1136(SB)/8, $0x3f789a87b42ee970
+DATA constants<>+1144(SB)/8, $0xbf9a71a4bddecc7c
+DATA constants<>+1152(SB)/8, $0xbfec908274629af4
+DATA constants<>+1160(SB)/8, $0xc00c1206279e92be
+DATA constants<>+1168(SB)/8, $0xc00b137096b18e98
+DATA constants<>+1176(SB)/8, $0xbe0acb9aa76e1233
+DATA constants<>+1184(SB)/8, $0x3e4d77671e71729c
+DATA constants<>+1192(SB)/8, $0xbe85c14a1a177f6f
+DATA constants<>+1200(SB)/8, $0x3ebb98212a50942e
+DATA constants<>+1208(SB)/8, $0xbeef4ca88d339bcc
+DATA constants<>+1216(SB)/8, $0x3f1f9a2be98bbf86
+DATA constants<>+1224(SB)/8, $0xbf4c02db068a6b4d
+DATA constants<>+1232(SB)/8, $0x3f7565bccfa4c94e
+DATA constants<>+1240(SB)/8, $0xbf9b82ce31203735
+DATA constants<>+1248(SB)/8, $0x3fbce2f21a040f4c
+DATA constants<>+1256(SB)/8, $0xbfd812746b0379c0
+DATA constants<>+1264(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1272(SB)/8, $0x403b4ccccccccccd
+DATA constants<>+1280(SB)/8, $0xbf8018823f9232c7
+DATA constants<>+1288(SB)/8, $0xbf99bea30ba3aa9d
+DATA constants<>+1296(SB)/8, $0x3f71e20ae07ae1b4
+DATA constants<>+1304(SB)/8, $0x3fadf1d6947383e7
+DATA constants<>+1312(SB)/8, $0xbf89f86dbd172057
+DATA constants<>+1320(SB)/8, $0xbfba68445f5b3416
+DATA constants<>+1328(SB)/8, $0x3fb23ffdc75cc62c
+DATA constants<>+1336(SB)/8, $0x3fc36b7fbaefed1e
+DATA constants<>+1344(SB)/8, $0xbfd09fe9ecea5dd7
+DATA constants<>+1352(SB)/8, $0xbfb1ed78ae528a14
+DATA constants<>+1360(SB)/8, $0x3fe4dce1bc73cfd5
+DATA constants<>+1368(SB)/8, $0xbfe77d64f99aecf1
+DATA constants<>+1376(SB)/8, $0xbfda2beea37134e0
+DATA constants<>+1384(SB)/8, $0x40063f2603b1c870
+DATA constants<>+1392(SB)/8, $0xc01625ed092f98a3
+DATA constants<>+1400(SB)/8, $0x401e1a956434bbcc
+DATA constants<>+1408(SB)/8, $0xc0200428c8ff4b27
+DATA constants<>+1416(SB)/8, $0x401c0398cb6f0f9f
+DATA constants<>+1424(SB)/8, $0xc0147938f4c72e47
+DATA constants<>+1432(SB)/8, $0x4008d4ecb405c613
+DATA constants<>+1440(SB)/8, $0xbff7d8f1c4524748
+DATA constants<>+1448(SB)/8, $0x3fddd2c8b74febf6
+DATA constants<>+1456(SB)/8, $0xbfbba0c6bfe5d8b0
+DATA constants<>+1464(SB)/8, $0x3fbc456954863b8e
+DATA constants<>+1472(SB)/8, $0x3fb31b2f75acb14f
+DATA constants<>+1480(SB)/8, $0xbfb33f27bbefabc6
+DATA constants<>+1488(SB)/8, $0xbfb1e72d79cfd50d
+DATA constants<>+1496(SB)/8, $0x3fb2356abe41e6cb
+DATA constants<>+1504(SB)/8, $0xbf7849f89ba715b3
+DATA constants<>+1512(SB)/8, $0x3f7c9d653fd9ed69
+DATA constants<>+1520(SB)/8, $0xbf9ca0df49281d5a
+DATA constants<>+1528(SB)/8, $0x3f9dddeb0979a8ec
+DATA constants<>+1536(SB)/8, $0xbf9b18ecc44cbec3
+DATA constants<>+1544(SB)/8, $0x3f9cb0091f338461
+DATA constants<>+1552(SB)/8, $0xbf9f0fc8348f96f8
+DATA constants<>+1560(SB)/8, $0x3fa0872a90f9f0c1
+DATA constants<>+1568(SB)/8, $0xbfa1a2006b1f8d0a
+DATA constants<>+1576(SB)/8, $0x3fa2efc3870abd66
+DATA constants<>+1584(SB)/8, $0xbfa4736e6ea22fa8
+DATA constants<>+1592(SB)/8, $0x3fa639fa3b5d8e4f
+DATA constants<>+1600(SB)/8, $0xbfa8579295be89ce
+DATA constants<>+1608(SB)/8, $0x3faae8a96897f856
+DATA constants<>+1616(SB)/8, $0xbfae182470521036
+DATA constants<>+1624(SB)/8, $0x3fb115549ee3a653
+DATA constants<>+1632(SB)/8, $0xbfb3cb1f9d3a423d
+DATA constants<>+1640(SB)/8, $0x3fb79cf9c4c457ad
+DATA constants<>+1648(SB)/8, $0xbfbd7a3e6a8f2586
+DATA constants<>+1656(SB)/8, $0x3fc3e54520481f67
+DATA constants<>+1664(SB)/8, $0xbfcf6465978d46e8
+DATA constants<>+1672(SB)/8, $0x3fe2788cfc6fb619
+DATA constants<>+1680(SB)/8, $0x3e93ae35e579f778
+DATA constants<>+1688(SB)/8, $0xbea37d2fd298833d
+DATA constants<>+1696(SB)/8, $0x3eae5acface3c753
+DATA constants<>+1704(SB)/8, $0xbec09074a22e2d30
+DATA constants<>+1712(SB)/8, $0x3ed26b455b5810bc
+DATA constants<>+1720(SB)/8, $0xbee3d4bda1db1b4b
+DATA constants<>+1728(SB)/8, $0x3ef5800231b31a26
+DATA constants<>+1736(SB)/8, $0xbf078d90655bcd69
+DATA constants<>+1744(SB)/8, $0x3f1a12815c7ac32b
+DATA constants<>+1752(SB)/8, $0xbf2d3fd6a2a3cf6a
+DATA constants<>+1760(SB)/8, $0x3f40b36aeac6f8db
+DATA constants<>+1768(SB)/8, $0xbf538ac5bfdafa88
+DATA constants<>+1776(SB)/8, $0x3f67add6eafb454d
+DATA constants<>+1784(SB)/8, $0xbf7e404fc21d7723
+DATA constants<>+1792(SB)/8, $0x3f951322ac7d7389
+DATA constants<>+1800(SB)/8, $0xbfb13e001a55755a
+DATA constants<>+1808(SB)/8, $0x3fd4a34cc4a60fa8
+DATA constants<>+1816(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+1824(SB)/8, $0x4008000000000000
+DATA constants<>+1832(SB)/8, $0xc008000000000000
+DATA constants<>+1840(SB)/8, $0x4014000000000000
+DATA constants<>+1848(SB)/8, $0xc010000000000000
+DATA constants<>+1856(SB)/8, $0xc014000000000000
+DATA constants<>+1864(SB)/8, $0x401c000000000000
+DATA constants<>+1872(SB)/8, $0x401e000000000000
+DATA constants<>+1880(SB)/8, $0xbf5a349cc6d9296c
+DATA constants<>+1888(SB)/8, $0x3f4b5ccd5fd5728c
+DATA constants<>+1896(SB)/8, $0xbf4380a20843ffc9
+DATA constants<>+1904(SB)/8, $0x3f4a019f555cfed1
+DATA constants<>+1912(SB)/8, $0xbf66c16c16a596f2
+DATA constants<>+1920(SB)/8, $0x3fb5555555555531
+DATA constants<>+1928(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1936(SB)/8, $0x7ff8000000000000
+DATA constants<>+1944(SB)/8, $0x3fd5555555555555
+DATA constants<>+1952(SB)/8, $0x3fb018cb023be40e
+DATA constants<>+1960(SB)/8, $0x3fadaca5bf767cc8
+DATA constants<>+1968(SB)/8, $0x3fb113a580cf56b7
+DATA constants<>+1976(SB)/8, $0x3fb3b12959c960c0
+DATA constants<>+1984(SB)/8, $0x3fb745d1bd80bbb5
+DATA constants<>+1992(SB)/8, $0x3fbc71c71bc2e636
+DATA constants<>+2000(SB)/8, $0x3fc2492492499161
+DATA constants<>+2008(SB)/8, $0x3fc9999999999965
+DATA constants<>+2016(SB)/8, $0x3c75555555555555
+DATA constants<>+2024(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+2032(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+2040(SB)/8, $0x4087500000000000
+DATA constants<>+2048(SB)/8, $0x3e5adea561f758d3
+DATA constants<>+2056(SB)/8, $0x3e928af83c558216
+DATA constants<>+2064(SB)/8, $0x3ec71dee0111e738
+DATA constants<>+2072(SB)/8, $0x3efa019976ce8b11
+DATA constants<>+2080(SB)/8, $0x3f2a01a014a4ebf0
+DATA constants<>+2088(SB)/8, $0x3f56c16c18557e22
+DATA constants<>+2096(SB)/8, $0x3f811111111219cb
+DATA constants<>+2104(SB)/8, $0x3fa5555555550182
+DATA constants<>+2112(SB)/8, $0x3fc5555555555514
+DATA constants<>+2120(SB)/8, $0x3fe000000000000b
+GLOBL constants<>(SB), RODATA|NOPTR, $2128

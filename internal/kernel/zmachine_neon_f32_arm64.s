@@ -8,14 +8,15 @@
 #define NEXT ADD $32, R1, R1; MOVD (link_handler+0)(R1), R26; JMP (R26)
 
 TEXT ·sweepNEONF32(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVD s+0(FP), R0 \
 	MOVD (sweep_memory+0)(R0), R5 \
 	MOVD (sweep_row+0)(R0), R3 \
 	MOVD (sweep_mode+0)(R0), R9 \
 	MOVD $1528, R26 \
 	MUL R26, R9, R9 \
-	MOVD $handlers<>(SB), R2 \
+	MOVD $tables<>(SB), R2 \
 	ADD R9, R2, R2 \
 	MOVD (sweep_operands+0)(R0), R6 \
 	MOVD (sweep_links+0)(R0), R1 \
@@ -72,11 +73,199 @@ done2: \
 skip4: \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesNEONF32(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	MOVD $handlers<>(SB), R0 \
+	MOVD $tables<>(SB), R1 \
+	MOVD $955, R3 \
+	CMP $1, R3 \
+	BLT done2 \
+loop1: \
+	MOVWU (R0), R2 \
+	SBFIZ $2, R2, $26, R2 \
+	ADD R0, R2, R2 \
+	ADD $4, R0, R0 \
+	MOVD R2, (R1) \
+	ADD $8, R1, R1 \
+	SUB $1, R3, R3 \
+	CMP $1, R3 \
+	BGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
@@ -105,167 +294,167 @@ skip2: \
 	JMP (R26) \
 done1: \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	MOVD $16, R8 \
@@ -273,11 +462,11 @@ TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
@@ -288,150 +477,1352 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	WORD $0x4e28f400 /* fmax v0 v0 v8 */; WORD $0x4e29f421 /* fmax v1 v1 v9 */; WORD $0x4e2af442 /* fmax v2 v2 v10 */; WORD $0x4e2bf463 /* fmax v3 v3 v11 */; WORD $0x4e2cf484 /* fmax v4 v4 v12 */; WORD $0x4e2df4a5 /* fmax v5 v5 v13 */; WORD $0x4e2ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e2ff4e7 /* fmax v7 v7 v15 */ \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadVector
 
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	WORD $0x4ea8f400 /* fmin v0 v0 v8 */; WORD $0x4ea9f421 /* fmin v1 v1 v9 */; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; WORD $0x4eabf463 /* fmin v3 v3 v11 */; WORD $0x4eacf484 /* fmin v4 v4 v12 */; WORD $0x4eadf4a5 /* fmin v5 v5 v13 */; WORD $0x4eaef4c6 /* fmin v6 v6 v14 */; WORD $0x4eaff4e7 /* fmin v7 v7 v15 */ \
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadSplat
 
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadTemp
 
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6eaae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eabe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eace45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eade47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eaee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eafe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6eb0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6eb1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeVector
 
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e20e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e21e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e22e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e23e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e24e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e25e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e26e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e27e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeSplat
 
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e2ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e2be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e2ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e2de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e2ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e2fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e30e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e31e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeTemp
 
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_identity
 
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VLD1R (R6), [V8.S4]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_neg
 
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_abs
 
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40a /* fadd v10 v0 v8 */; WORD $0x4e28d42b /* fadd v11 v1 v8 */; WORD $0x4e28d44c /* fadd v12 v2 v8 */; WORD $0x4e28d46d /* fadd v13 v3 v8 */; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $8, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ea8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ea8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ea8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ea8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $12, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sign
 
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */; WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_floor
 
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
+	WORD $0x4ea18800 /* frintp v0 v0 */; WORD $0x4ea18821 /* frintp v1 v1 */; WORD $0x4ea18842 /* frintp v2 v2 */; WORD $0x4ea18863 /* frintp v3 v3 */; WORD $0x4ea18884 /* frintp v4 v4 */; WORD $0x4ea188a5 /* frintp v5 v5 */; WORD $0x4ea188c6 /* frintp v6 v6 */; WORD $0x4ea188e7 /* frintp v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_ceil
 
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
+	WORD $0x6e20dc00 /* fmul v0 v0 v0 */; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; WORD $0x6e27dce7 /* fmul v7 v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_square
 
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
+	WORD $0x6ea1f800 /* fsqrt v0 v0 */; WORD $0x6ea1f821 /* fsqrt v1 v1 */; WORD $0x6ea1f842 /* fsqrt v2 v2 */; WORD $0x6ea1f863 /* fsqrt v3 v3 */; WORD $0x6ea1f884 /* fsqrt v4 v4 */; WORD $0x6ea1f8a5 /* fsqrt v5 v5 */; WORD $0x6ea1f8c6 /* fsqrt v6 v6 */; WORD $0x6ea1f8e7 /* fsqrt v7 v7 */ \
+	NEXT
+	DO_wide_sqrt
+
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f500 /* fmax v0 v8 v0 */; WORD $0x4e21f501 /* fmax v1 v8 v1 */; WORD $0x4e22f502 /* fmax v2 v8 v2 */; WORD $0x4e23f503 /* fmax v3 v8 v3 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
+	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f504 /* fmax v4 v8 v4 */; WORD $0x4e25f505 /* fmax v5 v8 v5 */; WORD $0x4e26f506 /* fmax v6 v8 v6 */; WORD $0x4e27f507 /* fmax v7 v8 v7 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
+	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
+	NEXT
+	DO_wide_exp
+
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	ADD $72, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f50a /* fmax v10 v8 v0 */; WORD $0x4e21f50b /* fmax v11 v8 v1 */; WORD $0x4e22f50c /* fmax v12 v8 v2 */; WORD $0x4e23f50d /* fmax v13 v8 v3 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16 \
+	ADD $72, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f50a /* fmax v10 v8 v4 */; WORD $0x4e25f50b /* fmax v11 v8 v5 */; WORD $0x4e26f50c /* fmax v12 v8 v6 */; WORD $0x4e27f50d /* fmax v13 v8 v7 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16 \
+	NEXT
+	DO_wide_expm1
+
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
+	NEXT
+	DO_wide_log
+
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
 	CMP $128, R9 \
-	BGE done2 \
-loop1: \
+	BGE done6 \
+loop5: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V7.S4, V7.S4; VADD V2.S4, V8.S4, V8.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
-	VUSHR $23, V7.S4, V7.S4; VUSHR $23, V8.S4, V8.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
-	WORD $0x4eabd4eb /* fsub v11 v7 v11 */; WORD $0x4eacd50c /* fsub v12 v8 v12 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d525 /* fadd v5 v9 v2 */; WORD $0x4e22d546 /* fadd v6 v10 v2 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4ed /* fadd v13 v7 v2 */; WORD $0x4e22d50e /* fadd v14 v8 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
+	WORD $0x4ea7d407 /* fsub v7 v0 v7 */; WORD $0x4ea8d428 /* fsub v8 v1 v8 */ \
+	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */; WORD $0x6e26fd08 /* fdiv v8 v8 v6 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca9 /* fmul v9 v5 v2 */; WORD $0x6e22dcca /* fmul v10 v6 v2 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
+	VUSHR $23, V9.S4, V9.S4; VUSHR $23, V10.S4, V10.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; ADD $136, R6, R26; VLD1R (R26), [V3.S4]; ADD $140, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
 	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x6e27fc49 /* fdiv v9 v2 v7 */; WORD $0x6e28fc4a /* fdiv v10 v2 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; ADD $152, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d565 /* fadd v5 v11 v2 */; WORD $0x4e22d586 /* fadd v6 v12 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d56b /* fadd v11 v11 v2 */; WORD $0x4e22d58c /* fadd v12 v12 v2 */ \
+	WORD $0x6e2bfcab /* fdiv v11 v5 v11 */; WORD $0x6e2cfccc /* fdiv v12 v6 v12 */ \
+	WORD $0x6e2bdd69 /* fmul v9 v11 v11 */; WORD $0x6e2cdd8a /* fmul v10 v12 v12 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V2.S4]; ADD $160, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V9.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V10.S4, V2.S4, V16.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4 \
+	VMOV V5.B16, V15.B16; VFMLS V17.S4, V9.S4, V15.S4; VMOV V6.B16, V16.B16; VFMLS V18.S4, V10.S4, V16.S4 \
+	VFMLS V15.S4, V11.S4, V5.S4; VFMLS V16.S4, V12.S4, V6.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V13.S4, V5.S4; VFMLA V2.S4, V14.S4, V6.S4 \
+	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */; WORD $0x4e28d4c8 /* fadd v8 v6 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop5 \
+done6: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_log1p
+
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V1.S4, V31.S4; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V2.S4, V31.S4; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V3.S4, V31.S4; VMOV V31.B16, V3.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V5.S4, V31.S4; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_log2
+
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
+	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V0.S4, V11.S4; VFMLA V8.S4, V1.S4, V12.S4; VFMLA V8.S4, V2.S4, V13.S4; VFMLA V8.S4, V3.S4, V14.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V0.B16; VFMLA V8.S4, V19.S4, V0.S4; VMOV V12.B16, V1.B16; VFMLA V8.S4, V20.S4, V1.S4; VMOV V13.B16, V2.B16; VFMLA V8.S4, V21.S4, V2.S4; VMOV V14.B16, V3.B16; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; ADD $136, R6, R26; VLD1R (R26), [V9.S4]; ADD $140, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; ADD $152, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V8.S4]; ADD $160, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
+	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
+	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
+	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V4.S4, V11.S4; VFMLA V8.S4, V5.S4, V12.S4; VFMLA V8.S4, V6.S4, V13.S4; VFMLA V8.S4, V7.S4, V14.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V4.B16; VFMLA V8.S4, V19.S4, V4.S4; VMOV V12.B16, V5.B16; VFMLA V8.S4, V20.S4, V5.S4; VMOV V13.B16, V6.B16; VFMLA V8.S4, V21.S4, V6.S4; VMOV V14.B16, V7.B16; VFMLA V8.S4, V22.S4, V7.S4 \
+	NEXT
+	DO_wide_log10
+
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done8 \
+loop7: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; ADD $212, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
+	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
+	VLD1R (R6), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	VLD1R (R6), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop7 \
+done8: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape9 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape9 \
+	NEXT \
+escape9: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_sin
+
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $232, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $236, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; ADD $212, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
+	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
+	VLD1R (R6), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop10 \
+done11: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape12 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape12 \
+	NEXT \
+escape12: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_cos
+
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done14 \
+loop13: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
+	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
+	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; ADD $212, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	VLD1R (R6), [V4.S4]; VEOR V4.B16, V22.B16, V14.B16; VEOR V4.B16, V23.B16, V15.B16; VEOR V4.B16, V24.B16, V16.B16; VEOR V4.B16, V25.B16, V17.B16 \
+	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
+	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIF V31.B16, V9.B16, V17.B16 \
+	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
+	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIT V31.B16, V6.B16, V22.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIT V31.B16, V7.B16, V23.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIT V31.B16, V8.B16, V24.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIT V31.B16, V9.B16, V25.B16 \
+	WORD $0x6e36fdd6 /* fdiv v22 v14 v22 */; WORD $0x6e37fdf7 /* fdiv v23 v15 v23 */; WORD $0x6e38fe18 /* fdiv v24 v16 v24 */; WORD $0x6e39fe39 /* fdiv v25 v17 v25 */ \
+	VLD1R (R6), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V22.B16, V6.B16; VEOR V7.B16, V23.B16, V7.B16; VEOR V8.B16, V24.B16, V8.B16; VEOR V9.B16, V25.B16, V9.B16 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V4.S4]; ADD $148, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop13 \
+done14: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape15 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape15 \
+	NEXT \
+escape15: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_tan
+
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
+	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; ADD $244, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
+	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
+	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; ADD $244, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
+	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
+	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16 \
+	NEXT
+	DO_wide_asin
+
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
+	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; ADD $244, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
+	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $264, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
+	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; ADD $244, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
+	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
+	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $264, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16 \
+	NEXT
+	DO_wide_acos
+
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V8.S4]; ADD $272, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $284, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
+	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V8.S4]; ADD $272, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $284, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
+	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
+	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16 \
+	NEXT
+	DO_wide_atan
+
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $300, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $300, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16 \
+	NEXT
+	DO_wide_sinh
+
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
+	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20fd0a /* fdiv v10 v8 v0 */; WORD $0x6e21fd0b /* fdiv v11 v8 v1 */; WORD $0x6e22fd0c /* fdiv v12 v8 v2 */; WORD $0x6e23fd0d /* fdiv v13 v8 v3 */ \
+	WORD $0x4e2ad400 /* fadd v0 v0 v10 */; WORD $0x4e2bd421 /* fadd v1 v1 v11 */; WORD $0x4e2cd442 /* fadd v2 v2 v12 */; WORD $0x4e2dd463 /* fadd v3 v3 v13 */ \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
+	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24fd0a /* fdiv v10 v8 v4 */; WORD $0x6e25fd0b /* fdiv v11 v8 v5 */; WORD $0x6e26fd0c /* fdiv v12 v8 v6 */; WORD $0x6e27fd0d /* fdiv v13 v8 v7 */ \
+	WORD $0x4e2ad484 /* fadd v4 v4 v10 */; WORD $0x4e2bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e2cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e2dd4e7 /* fadd v7 v7 v13 */ \
+	NEXT
+	DO_wide_cosh
+
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $304, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $68, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $308, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	VLD1R (R6), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $304, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $68, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $308, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V8.S4]; ADD $80, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
+	VLD1R (R6), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16 \
+	NEXT
+	DO_wide_tanh
+
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	WORD $0x6e25dca7 /* fmul v7 v5 v5 */; WORD $0x6e26dcc8 /* fmul v8 v6 v6 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e9 /* fadd v9 v7 v2 */; WORD $0x4e22d50a /* fadd v10 v8 v2 */ \
+	WORD $0x6ea1f929 /* fsqrt v9 v9 */; WORD $0x6ea1f94a /* fsqrt v10 v10 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
+	WORD $0x6e29fce9 /* fdiv v9 v7 v9 */; WORD $0x6e2afd0a /* fdiv v10 v8 v10 */ \
+	WORD $0x4e29d4a9 /* fadd v9 v5 v9 */; WORD $0x4e2ad4ca /* fadd v10 v6 v10 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
+	WORD $0x4eabd52b /* fsub v11 v9 v11 */; WORD $0x4eacd54c /* fsub v12 v10 v12 */ \
+	WORD $0x6e27fd6b /* fdiv v11 v11 v7 */; WORD $0x6e28fd8c /* fdiv v12 v12 v8 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf57f /* fmax v31 v11 v11 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e2cf59f /* fmax v31 v12 v12 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dced /* fmul v13 v7 v2 */; WORD $0x6e22dd0e /* fmul v14 v8 v2 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V15.S4, V15.S4; VADD V2.S4, V16.S4, V16.S4 \
+	VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; ADD $136, R6, R26; VLD1R (R26), [V3.S4]; ADD $140, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16 \
+	WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */; WORD $0x4eb2d5d2 /* fsub v18 v14 v18 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; ADD $152, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e28e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5e7 /* fadd v7 v15 v2 */; WORD $0x4e22d608 /* fadd v8 v16 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5ef /* fadd v15 v15 v2 */; WORD $0x4e22d610 /* fadd v16 v16 v2 */ \
+	WORD $0x6e2ffcef /* fdiv v15 v7 v15 */; WORD $0x6e30fd10 /* fdiv v16 v8 v16 */ \
+	WORD $0x6e2fdded /* fmul v13 v15 v15 */; WORD $0x6e30de0e /* fmul v14 v16 v16 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V2.S4]; ADD $160, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V19.B16; VFMLA V13.S4, V2.S4, V19.S4; VMOV V3.B16, V20.B16; VFMLA V14.S4, V2.S4, V20.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V21.B16; VFMLA V13.S4, V19.S4, V21.S4; VMOV V2.B16, V22.B16; VFMLA V14.S4, V20.S4, V22.S4 \
+	VMOV V7.B16, V19.B16; VFMLS V21.S4, V13.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLS V22.S4, V14.S4, V20.S4 \
+	VFMLS V19.S4, V15.S4, V7.S4; VFMLS V20.S4, V16.S4, V8.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V17.S4, V7.S4; VFMLA V2.S4, V18.S4, V8.S4 \
+	WORD $0x4e2bd4eb /* fadd v11 v7 v11 */; WORD $0x4e2cd50c /* fadd v12 v8 v12 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16 \
+	ADD $36, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d567 /* fadd v7 v11 v2 */; WORD $0x4e22d588 /* fadd v8 v12 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16 \
+	VLD1R (R6), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop16 \
+done17: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_asinh
+
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done19 \
+loop18: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
+	ADD $316, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
+	ADD $320, R6, R26; VLD1R (R26), [V4.S4]; ADD $324, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V10.S4, V4.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V11.S4, V4.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V12.S4, V4.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V13.S4, V4.S4, V17.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $332, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
+	ADD $336, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
+	ADD $340, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V14.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V15.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V16.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V17.S4, V13.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54a /* fadd v10 v10 v4 */; WORD $0x4e24d56b /* fadd v11 v11 v4 */; WORD $0x4e24d58c /* fadd v12 v12 v4 */; WORD $0x4e24d5ad /* fadd v13 v13 v4 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24dd4e /* fmul v14 v10 v4 */; WORD $0x6e24dd6f /* fmul v15 v11 v4 */; WORD $0x6e24dd90 /* fmul v16 v12 v4 */; WORD $0x6e24ddb1 /* fmul v17 v13 v4 */ \
+	WORD $0x4e2199ce /* frintm v14 v14 */; WORD $0x4e2199ef /* frintm v15 v15 */; WORD $0x4e219a10 /* frintm v16 v16 */; WORD $0x4e219a31 /* frintm v17 v17 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5d2 /* fadd v18 v14 v4 */; WORD $0x4e24d5f3 /* fadd v19 v15 v4 */; WORD $0x4e24d614 /* fadd v20 v16 v4 */; WORD $0x4e24d635 /* fadd v21 v17 v4 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaed54e /* fsub v14 v10 v14 */; WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */; WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
+	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
+	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4eaed48e /* fsub v14 v4 v14 */; WORD $0x4eafd48f /* fsub v15 v4 v15 */; WORD $0x4eb0d490 /* fsub v16 v4 v16 */; WORD $0x4eb1d491 /* fsub v17 v4 v17 */ \
+	WORD $0x6e26dcca /* fmul v10 v6 v6 */; WORD $0x6e27dceb /* fmul v11 v7 v7 */; WORD $0x6e28dd0c /* fmul v12 v8 v8 */; WORD $0x6e29dd2d /* fmul v13 v9 v9 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V4.S4]; ADD $348, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V10.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V11.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V12.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V13.S4, V4.S4, V21.S4 \
+	ADD $352, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $356, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $360, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $364, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $368, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	VMOV V6.B16, V10.B16; VFMLA V6.S4, V22.S4, V10.S4; VMOV V7.B16, V11.B16; VFMLA V7.S4, V23.S4, V11.S4; VMOV V8.B16, V12.B16; VFMLA V8.S4, V24.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V9.S4, V25.S4, V13.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V14.B16, V10.B16; WORD $0x6ea4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V15.B16, V11.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V16.B16, V12.B16; WORD $0x6ea4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V17.B16, V13.B16 \
+	VLD1R (R6), [V4.S4]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop18 \
+done19: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_erf
+
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done21 \
+loop20: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $372, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
+	WORD $0x6e2afcca /* fdiv v10 v6 v10 */; WORD $0x6e2bfceb /* fdiv v11 v7 v11 */; WORD $0x6e2cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */ \
+	ADD $220, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
+	ADD $376, R6, R26; VLD1R (R26), [V4.S4]; ADD $380, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
+	ADD $384, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $388, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $392, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $396, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $400, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	ADD $404, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
+	ADD $408, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
+	WORD $0x6e2adeca /* fmul v10 v22 v10 */; WORD $0x6e2bdeeb /* fmul v11 v23 v11 */; WORD $0x6e2cdf0c /* fmul v12 v24 v12 */; WORD $0x6e2ddf2d /* fmul v13 v25 v13 */ \
+	VLD1R (R6), [V4.S4]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16 \
+	WORD $0x6e2edcd2 /* fmul v18 v6 v14 */; WORD $0x6e2fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e30dd14 /* fmul v20 v8 v16 */; WORD $0x6e31dd35 /* fmul v21 v9 v17 */ \
+	VMOV V18.B16, V22.B16; VFMLS V14.S4, V6.S4, V22.S4; VMOV V19.B16, V23.B16; VFMLS V15.S4, V7.S4, V23.S4; VMOV V20.B16, V24.B16; VFMLS V16.S4, V8.S4, V24.S4; VMOV V21.B16, V25.B16; VFMLS V17.S4, V9.S4, V25.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V4.S4]; ADD $28, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V4.S4, V19.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V4.S4, V20.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V4.S4, V21.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V18.S4; VFMLS V4.S4, V15.S4, V19.S4; VFMLS V4.S4, V16.S4, V20.S4; VFMLS V4.S4, V17.S4, V21.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V4.S4]; VFMLA V4.S4, V14.S4, V22.S4; VFMLA V4.S4, V15.S4, V23.S4; VFMLA V4.S4, V16.S4, V24.S4; VFMLA V4.S4, V17.S4, V25.S4 \
+	WORD $0x4eb6d656 /* fsub v22 v18 v22 */; WORD $0x4eb7d677 /* fsub v23 v19 v23 */; WORD $0x4eb8d698 /* fsub v24 v20 v24 */; WORD $0x4eb9d6b9 /* fsub v25 v21 v25 */ \
+	ADD $76, R6, R26; VLD1R (R26), [V4.S4]; ADD $80, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V22.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V23.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V24.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V25.S4, V4.S4, V21.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V22.S4, V26.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V23.S4, V27.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V24.S4, V28.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V25.S4, V29.S4, V21.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
+	WORD $0x6e36df5a /* fmul v26 v26 v22 */; WORD $0x6e37df7b /* fmul v27 v27 v23 */; WORD $0x6e38df9c /* fmul v28 v28 v24 */; WORD $0x6e39dfbd /* fmul v29 v29 v25 */ \
+	VFMLA V22.S4, V26.S4, V22.S4; VFMLA V23.S4, V27.S4, V23.S4; VFMLA V24.S4, V28.S4, V24.S4; VFMLA V25.S4, V29.S4, V25.S4 \
+	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
+	WORD $0x4e36d556 /* fadd v22 v10 v22 */; WORD $0x4e37d577 /* fadd v23 v11 v23 */; WORD $0x4e38d598 /* fadd v24 v12 v24 */; WORD $0x4e39d5b9 /* fadd v25 v13 v25 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d6d6 /* fadd v22 v22 v4 */; WORD $0x4e24d6f7 /* fadd v23 v23 v4 */; WORD $0x4e24d718 /* fadd v24 v24 v4 */; WORD $0x4e24d739 /* fadd v25 v25 v4 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; ADD $8, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
+	WORD $0x6e2afeca /* fdiv v10 v22 v10 */; WORD $0x6e2bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e2cff0c /* fdiv v12 v24 v12 */; WORD $0x6e2dff2d /* fdiv v13 v25 v13 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24ddc6 /* fmul v6 v14 v4 */; WORD $0x6e24dde7 /* fmul v7 v15 v4 */; WORD $0x6e24de08 /* fmul v8 v16 v4 */; WORD $0x6e24de29 /* fmul v9 v17 v4 */ \
+	WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */; WORD $0x4e219929 /* frintm v9 v9 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4d2 /* fadd v18 v6 v4 */; WORD $0x4e24d4f3 /* fadd v19 v7 v4 */; WORD $0x4e24d514 /* fadd v20 v8 v4 */; WORD $0x4e24d535 /* fadd v21 v9 v4 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32dd52 /* fmul v18 v10 v18 */; WORD $0x6e33dd73 /* fmul v19 v11 v19 */; WORD $0x6e34dd94 /* fmul v20 v12 v20 */; WORD $0x6e35ddb5 /* fmul v21 v13 v21 */ \
+	WORD $0x4ea6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ea7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ea8d608 /* fsub v8 v16 v8 */; WORD $0x4ea9d629 /* fsub v9 v17 v9 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4c6 /* fadd v6 v6 v4 */; WORD $0x4e24d4e7 /* fadd v7 v7 v4 */; WORD $0x4e24d508 /* fadd v8 v8 v4 */; WORD $0x4e24d529 /* fadd v9 v9 v4 */ \
+	VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4; VSHL $23, V9.S4, V9.S4 \
+	WORD $0x6e26de46 /* fmul v6 v18 v6 */; WORD $0x6e27de67 /* fmul v7 v19 v7 */; WORD $0x6e28de88 /* fmul v8 v20 v8 */; WORD $0x6e29dea9 /* fmul v9 v21 v9 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6d48a /* fsub v10 v4 v6 */; WORD $0x4ea7d48b /* fsub v11 v4 v7 */; WORD $0x4ea8d48c /* fsub v12 v4 v8 */; WORD $0x4ea9d48d /* fsub v13 v4 v9 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop20 \
+done21: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_erfc
+
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done23 \
+loop22: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	WORD $0x4e218805 /* frintn v5 v0 */; WORD $0x4e218826 /* frintn v6 v1 */ \
+	WORD $0x4ea5d407 /* fsub v7 v0 v5 */; WORD $0x4ea6d428 /* fsub v8 v1 v6 */ \
+	ADD $412, R6, R26; VLD1R (R26), [V2.S4]; ADD $416, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V9.B16; VFMLA V7.S4, V2.S4, V9.S4; VMOV V3.B16, V10.B16; VFMLA V8.S4, V2.S4, V10.S4 \
+	ADD $420, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $424, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $428, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $432, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $436, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $440, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $444, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $448, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $452, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	ADD $456, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
+	ADD $460, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
+	VLD1R (R6), [V2.S4]; VEOR V2.B16, V7.B16, V9.B16; VEOR V2.B16, V8.B16, V10.B16 \
+	VFMLA V7.S4, V7.S4, V9.S4; VFMLA V8.S4, V8.S4, V10.S4 \
+	WORD $0x6e29dd69 /* fmul v9 v11 v9 */; WORD $0x6e2add8a /* fmul v10 v12 v10 */ \
+	ADD $464, R6, R26; VLD1R (R26), [V2.S4]; ADD $468, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V11.B16; VFMLA V7.S4, V2.S4, V11.S4; VMOV V3.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4 \
+	ADD $472, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $476, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $480, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $484, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $488, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	ADD $492, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
+	ADD $496, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
+	WORD $0x6e27dda7 /* fmul v7 v13 v7 */; WORD $0x6e28ddc8 /* fmul v8 v14 v8 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V9.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V10.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $8, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $500, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $504, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $508, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $512, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $516, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $520, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
+	ADD $524, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $528, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd2b /* fmul v11 v9 v2 */; WORD $0x6e22dd4c /* fmul v12 v10 v2 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
+	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; ADD $136, R6, R26; VLD1R (R26), [V3.S4]; ADD $140, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16 \
+	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; ADD $152, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e29e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e2ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5a9 /* fadd v9 v13 v2 */; WORD $0x4e22d5ca /* fadd v10 v14 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
+	WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e2efd4e /* fdiv v14 v10 v14 */ \
+	WORD $0x6e2dddab /* fmul v11 v13 v13 */; WORD $0x6e2eddcc /* fmul v12 v14 v14 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V2.S4]; ADD $160, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V17.B16; VFMLA V11.S4, V2.S4, V17.S4; VMOV V3.B16, V18.B16; VFMLA V12.S4, V2.S4, V18.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V19.B16; VFMLA V11.S4, V17.S4, V19.S4; VMOV V2.B16, V20.B16; VFMLA V12.S4, V18.S4, V20.S4 \
+	VMOV V9.B16, V17.B16; VFMLS V19.S4, V11.S4, V17.S4; VMOV V10.B16, V18.B16; VFMLS V20.S4, V12.S4, V18.S4 \
+	VFMLS V17.S4, V13.S4, V9.S4; VFMLS V18.S4, V14.S4, V10.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V15.S4, V9.S4; VFMLA V2.S4, V16.S4, V10.S4 \
+	WORD $0x4ea9d4eb /* fsub v11 v7 v9 */; WORD $0x4eaad50c /* fsub v12 v8 v10 */ \
+	WORD $0x4e29d4e7 /* fadd v7 v7 v9 */; WORD $0x4e2ad508 /* fadd v8 v8 v10 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20fc45 /* fdiv v5 v2 v0 */; WORD $0x6e21fc46 /* fdiv v6 v2 v1 */ \
+	WORD $0x6e25dcab /* fmul v11 v5 v5 */; WORD $0x6e26dccc /* fmul v12 v6 v6 */ \
+	ADD $532, R6, R26; VLD1R (R26), [V2.S4]; ADD $536, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V11.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V12.S4, V2.S4, V14.S4 \
+	ADD $540, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V5.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V6.S4, V14.S4, V12.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
+	VFMLA V9.S4, V5.S4, V11.S4; VFMLA V10.S4, V6.S4, V12.S4 \
+	ADD $528, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop22 \
+done23: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape24 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape24 \
+	NEXT \
+escape24: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_lgamma
+
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VLD1R (R6), [V8.S4]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
+	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $8, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e2afc00 /* fdiv v0 v0 v10 */; WORD $0x6e2bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e2cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e2dfc63 /* fdiv v3 v3 v13 */ \
+	VLD1R (R6), [V8.S4]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; ADD $28, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
+	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
+	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
+	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
+	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $8, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e2afc84 /* fdiv v4 v4 v10 */; WORD $0x6e2bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e2cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e2dfce7 /* fdiv v7 v7 v13 */ \
+	NEXT
+	DO_wide_sigmoid
+
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4e28f400 /* fmax v0 v0 v8 */; WORD $0x4e29f421 /* fmax v1 v1 v9 */; WORD $0x4e2af442 /* fmax v2 v2 v10 */; WORD $0x4e2bf463 /* fmax v3 v3 v11 */; WORD $0x4e2cf484 /* fmax v4 v4 v12 */; WORD $0x4e2df4a5 /* fmax v5 v5 v13 */; WORD $0x4e2ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e2ff4e7 /* fmax v7 v7 v15 */ \
+	NEXT
+	DO_wide_max
+
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4ea8f400 /* fmin v0 v0 v8 */; WORD $0x4ea9f421 /* fmin v1 v1 v9 */; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; WORD $0x4eabf463 /* fmin v3 v3 v11 */; WORD $0x4eacf484 /* fmin v4 v4 v12 */; WORD $0x4eadf4a5 /* fmin v5 v5 v13 */; WORD $0x4eaef4c6 /* fmin v6 v6 v14 */; WORD $0x4eaff4e7 /* fmin v7 v7 v15 */ \
+	NEXT
+	DO_wide_min
+
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_less
+
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6eaae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eabe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eace45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eade47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eaee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eafe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6eb0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6eb1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessSwapped
+
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e20e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e21e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e22e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e23e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e24e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e25e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e26e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e27e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessEqual
+
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6e2ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e2be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e2ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e2de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e2ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e2fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e30e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e31e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessEqualSwapped
+
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_equal
+
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e2ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e2ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e2de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e2ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e2fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e30e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e31e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_notEqual
+
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_keep
+
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
+	NEXT
+	DO_wide_keepSwapped
+
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_drop
+
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $4, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x4e28e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e28e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e28e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e28e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e28e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e28e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e28e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e28e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
+	NEXT
+	DO_wide_dropSwapped
+
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
+	NEXT
+	DO_wide_or
+
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done26 \
+loop25: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V7.S4, V7.S4; VADD V2.S4, V8.S4, V8.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
+	VUSHR $23, V7.S4, V7.S4; VUSHR $23, V8.S4, V8.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; ADD $136, R6, R26; VLD1R (R26), [V3.S4]; ADD $140, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	WORD $0x4eabd4eb /* fsub v11 v7 v11 */; WORD $0x4eacd50c /* fsub v12 v8 v12 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $148, R6, R26; VLD1R (R26), [V3.S4]; ADD $152, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d525 /* fadd v5 v9 v2 */; WORD $0x4e22d546 /* fadd v6 v10 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4ed /* fadd v13 v7 v2 */; WORD $0x4e22d50e /* fadd v14 v8 v2 */ \
+	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27fc49 /* fdiv v9 v2 v7 */; WORD $0x6e28fc4a /* fdiv v10 v2 v8 */ \
 	WORD $0x6e29dcaf /* fmul v15 v5 v9 */; WORD $0x6e2adcd0 /* fmul v16 v6 v10 */ \
 	VFMLS V7.S4, V15.S4, V5.S4; VFMLS V8.S4, V16.S4, V6.S4 \
 	VFMLS V13.S4, V15.S4, V5.S4; VFMLS V14.S4, V16.S4, V6.S4 \
@@ -441,28 +1832,28 @@ loop1: \
 	VFMLA V9.S4, V7.S4, V9.S4; VFMLA V10.S4, V8.S4, V10.S4 \
 	VMOV V5.B16, V7.B16; VFMLS V15.S4, V15.S4, V7.S4; VMOV V6.B16, V8.B16; VFMLS V16.S4, V16.S4, V8.S4 \
 	WORD $0x6e2fdce7 /* fmul v7 v7 v15 */; WORD $0x6e30dd08 /* fmul v8 v8 v16 */ \
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V7.S4, V9.S4; VFMLS V2.S4, V8.S4, V10.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V7.S4, V9.S4; VFMLS V2.S4, V8.S4, V10.S4 \
 	WORD $0x6e2fdca7 /* fmul v7 v5 v15 */; WORD $0x6e30dcc8 /* fmul v8 v6 v16 */ \
 	VMOV V7.B16, V13.B16; VFMLS V15.S4, V5.S4, V13.S4; VMOV V8.B16, V14.B16; VFMLS V16.S4, V6.S4, V14.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V13.S4, V9.S4; VFMLS V2.S4, V14.S4, V10.S4 \
-	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; ADD $68, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V5.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V6.S4, V2.S4, V14.S4 \
-	ADD $72, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V5.S4, V13.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V6.S4, V14.S4, V18.S4 \
-	ADD $76, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V5.S4, V17.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V6.S4, V18.S4, V14.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V13.S4, V9.S4; VFMLS V2.S4, V14.S4, V10.S4 \
+	ADD $548, R6, R26; VLD1R (R26), [V2.S4]; ADD $552, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V5.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V6.S4, V2.S4, V14.S4 \
+	ADD $556, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V5.S4, V13.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V6.S4, V14.S4, V18.S4 \
+	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V5.S4, V17.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V6.S4, V18.S4, V14.S4 \
 	VFMLA V13.S4, V7.S4, V9.S4; VFMLA V14.S4, V8.S4, V10.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce5 /* fmul v5 v7 v2 */; WORD $0x6e22dd06 /* fmul v6 v8 v2 */ \
-	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VMOV V5.B16, V13.B16; VFMLS V2.S4, V7.S4, V13.S4; VMOV V6.B16, V14.B16; VFMLS V2.S4, V8.S4, V14.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dce5 /* fmul v5 v7 v2 */; WORD $0x6e22dd06 /* fmul v6 v8 v2 */ \
+	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; VMOV V5.B16, V13.B16; VFMLS V2.S4, V7.S4, V13.S4; VMOV V6.B16, V14.B16; VFMLS V2.S4, V8.S4, V14.S4 \
 	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
 	WORD $0x4e25d5e7 /* fadd v7 v15 v5 */; WORD $0x4e26d608 /* fadd v8 v16 v6 */ \
 	WORD $0x4ea7d5ef /* fsub v15 v15 v7 */; WORD $0x4ea8d610 /* fsub v16 v16 v8 */ \
 	WORD $0x4e25d5e5 /* fadd v5 v15 v5 */; WORD $0x4e26d606 /* fadd v6 v16 v6 */ \
 	WORD $0x4e25d5a5 /* fadd v5 v13 v5 */; WORD $0x4e26d5c6 /* fadd v6 v14 v6 */ \
-	ADD $80, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd69 /* fmul v9 v11 v2 */; WORD $0x6e22dd8a /* fmul v10 v12 v2 */ \
+	ADD $564, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd69 /* fmul v9 v11 v2 */; WORD $0x6e22dd8a /* fmul v10 v12 v2 */ \
 	WORD $0x4e27d4e7 /* fadd v7 v7 v7 */; WORD $0x4e28d508 /* fadd v8 v8 v8 */ \
 	WORD $0x4e27d52d /* fadd v13 v9 v7 */; WORD $0x4e28d54e /* fadd v14 v10 v8 */ \
 	WORD $0x4eadd529 /* fsub v9 v9 v13 */; WORD $0x4eaed54a /* fsub v10 v10 v14 */ \
 	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */ \
-	ADD $84, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V11.S4, V7.S4; VFMLA V2.S4, V12.S4, V8.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V7.S4; VFMLA V2.S4, V6.S4, V8.S4 \
+	ADD $568, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V11.S4, V7.S4; VFMLA V2.S4, V12.S4, V8.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V7.S4; VFMLA V2.S4, V6.S4, V8.S4 \
 	WORD $0x4e27d5a5 /* fadd v5 v13 v7 */; WORD $0x4e28d5c6 /* fadd v6 v14 v8 */ \
 	WORD $0x4ea5d5a9 /* fsub v9 v13 v5 */; WORD $0x4ea6d5ca /* fsub v10 v14 v6 */ \
 	WORD $0x4e27d527 /* fadd v7 v9 v7 */; WORD $0x4e28d548 /* fadd v8 v10 v8 */ \
@@ -470,1336 +1861,134 @@ loop1: \
 	FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7 \
 	WORD $0x6e25dd2b /* fmul v11 v9 v5 */; WORD $0x6e26dd4c /* fmul v12 v10 v6 */ \
 	VMOV V11.B16, V13.B16; VFMLS V5.S4, V9.S4, V13.S4; VMOV V12.B16, V14.B16; VFMLS V6.S4, V10.S4, V14.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */ \
 	VFMLS V7.S4, V9.S4, V13.S4; VFMLS V8.S4, V10.S4, V14.S4 \
-	ADD $92, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf44b /* fmax v11 v2 v11 */; WORD $0x4e2cf44c /* fmax v12 v2 v12 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eabf44b /* fmin v11 v2 v11 */; WORD $0x4eacf44c /* fmin v12 v2 v12 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V2.S4]; ADD $108, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V5.B16; VFMLA V2.S4, V11.S4, V5.S4; VMOV V3.B16, V6.B16; VFMLA V2.S4, V12.S4, V6.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a5 /* fadd v5 v5 v2 */; WORD $0x4e22d4c6 /* fadd v6 v6 v2 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V5.S4, V11.S4; VFMLS V2.S4, V6.S4, V12.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V13.S4; VFMLA V2.S4, V6.S4, V14.S4 \
+	ADD $572, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf44b /* fmax v11 v2 v11 */; WORD $0x4e2cf44c /* fmax v12 v2 v12 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eabf44b /* fmin v11 v2 v11 */; WORD $0x4eacf44c /* fmin v12 v2 v12 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; ADD $28, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V5.B16; VFMLA V2.S4, V11.S4, V5.S4; VMOV V3.B16, V6.B16; VFMLA V2.S4, V12.S4, V6.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a5 /* fadd v5 v5 v2 */; WORD $0x4e22d4c6 /* fadd v6 v6 v2 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V2.S4]; VFMLS V2.S4, V5.S4, V11.S4; VFMLS V2.S4, V6.S4, V12.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V5.S4, V13.S4; VFMLA V2.S4, V6.S4, V14.S4 \
 	WORD $0x4eadd567 /* fsub v7 v11 v13 */; WORD $0x4eaed588 /* fsub v8 v12 v14 */ \
-	ADD $124, R6, R26; VLD1R (R26), [V2.S4]; ADD $128, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V7.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V8.S4, V2.S4, V16.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V7.S4, V17.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V8.S4, V18.S4, V16.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V7.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V8.S4, V2.S4, V16.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V15.B16; VFMLA V7.S4, V17.S4, V15.S4; VMOV V2.B16, V16.B16; VFMLA V8.S4, V18.S4, V16.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V7.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V8.S4, V16.S4, V18.S4 \
 	WORD $0x6e27dce7 /* fmul v7 v7 v7 */; WORD $0x6e28dd08 /* fmul v8 v8 v8 */ \
 	VFMLS V7.S4, V17.S4, V13.S4; VFMLS V8.S4, V18.S4, V14.S4 \
 	WORD $0x4eadd56d /* fsub v13 v11 v13 */; WORD $0x4eaed58e /* fsub v14 v12 v14 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca7 /* fmul v7 v5 v2 */; WORD $0x6e22dcc8 /* fmul v8 v6 v2 */ \
 	WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
 	VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4 \
 	WORD $0x6e2bddab /* fmul v11 v13 v11 */; WORD $0x6e2cddcc /* fmul v12 v14 v12 */ \
 	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */; WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e7 /* fadd v7 v7 v2 */; WORD $0x4e22d508 /* fadd v8 v8 v2 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4e7 /* fadd v7 v7 v2 */; WORD $0x4e22d508 /* fadd v8 v8 v2 */ \
 	VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4 \
 	WORD $0x6e27dd67 /* fmul v7 v11 v7 */; WORD $0x6e28dd88 /* fmul v8 v12 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
-	VLD1R (R6), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
-	ADD $144, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd25 /* fmul v5 v9 v2 */; WORD $0x6e22dd46 /* fmul v6 v10 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $8, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; ADD $8, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	ADD $64, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd25 /* fmul v5 v9 v2 */; WORD $0x6e22dd46 /* fmul v6 v10 v2 */ \
 	WORD $0x4e2188ab /* frintn v11 v5 */; WORD $0x4e2188cc /* frintn v12 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16 \
+	VLD1R (R6), [V2.S4]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16 \
 	VEOR V13.B16, V7.B16, V13.B16; VEOR V14.B16, V8.B16, V14.B16 \
 	WORD $0x4e25e57f /* fcmeq v31 v11 v5 */; VBIT V31.B16, V7.B16, V13.B16; WORD $0x4e26e59f /* fcmeq v31 v12 v6 */; VBIT V31.B16, V8.B16, V14.B16 \
-	ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16 \
 	WORD $0x4e21892b /* frintn v11 v9 */; WORD $0x4e21894c /* frintn v12 v10 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V5.B16, V7.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V6.B16, V8.B16 \
 	WORD $0x4e29e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e2ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
 	CMP $128, R9 \
-	BLT loop1 \
-done2: \
+	BLT loop25 \
+done26: \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_pow
 
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
+	JMP wide_pow
+	DO_wide_powSwapped
 
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
 	CMP $128, R9 \
-	BGE done2 \
-loop1: \
+	BGE done28 \
+loop27: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
 	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */ \
+	VLD1R (R6), [V2.S4]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */ \
 	WORD $0x4ea4f50a /* fmin v10 v8 v4 */; WORD $0x4ea5f52b /* fmin v11 v9 v5 */ \
 	WORD $0x4e28f48c /* fmax v12 v4 v8 */; WORD $0x4e29f4ad /* fmax v13 v5 v9 */ \
 	WORD $0x6e2cfd4c /* fdiv v12 v10 v12 */; WORD $0x6e2dfd6d /* fdiv v13 v11 v13 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $8, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16 \
 	WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x4e29e4bf /* fcmeq v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
 	WORD $0x6e2cdd8a /* fmul v10 v12 v12 */; WORD $0x6e2dddab /* fmul v11 v13 v13 */ \
-	ADD $152, R6, R26; VLD1R (R26), [V2.S4]; ADD $156, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V14.B16; VFMLA V10.S4, V2.S4, V14.S4; VMOV V3.B16, V15.B16; VFMLA V11.S4, V2.S4, V15.S4 \
-	ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
-	ADD $168, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
-	ADD $172, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
-	ADD $176, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
-	ADD $180, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	ADD $268, R6, R26; VLD1R (R26), [V2.S4]; ADD $272, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V14.B16; VFMLA V10.S4, V2.S4, V14.S4; VMOV V3.B16, V15.B16; VFMLA V11.S4, V2.S4, V15.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V16.B16; VFMLA V10.S4, V14.S4, V16.S4; VMOV V2.B16, V17.B16; VFMLA V11.S4, V15.S4, V17.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V14.B16; VFMLA V10.S4, V16.S4, V14.S4; VMOV V2.B16, V15.B16; VFMLA V11.S4, V17.S4, V15.S4 \
 	WORD $0x6e2addca /* fmul v10 v14 v10 */; WORD $0x6e2bddeb /* fmul v11 v15 v11 */ \
 	VFMLA V12.S4, V10.S4, V12.S4; VFMLA V13.S4, V11.S4, V13.S4 \
 	ADD $184, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd44a /* fsub v10 v2 v12 */; WORD $0x4eadd44b /* fsub v11 v2 v13 */ \
 	WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x6ea9e4bf /* fcmgt v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16 \
-	VLD1R (R6), [V2.S4]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16 \
-	ADD $188, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd444 /* fsub v4 v2 v12 */; WORD $0x4eadd445 /* fsub v5 v2 v13 */ \
+	VLD1R (R6), [V2.S4]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16 \
+	ADD $264, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4eacd444 /* fsub v4 v2 v12 */; WORD $0x4eadd445 /* fsub v5 v2 v13 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V4.B16, V12.B16; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIT V31.B16, V5.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VLD1R (R6), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
 	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
 	CMP $128, R9 \
-	BLT loop1 \
-done2: \
+	BLT loop27 \
+done28: \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan2
 
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP wide_atan2
+	DO_wide_atan2Swapped
 
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	VLD1R (R7), [V8.S4] \
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40a /* fadd v10 v0 v8 */; WORD $0x4e28d42b /* fadd v11 v1 v8 */; WORD $0x4e28d44c /* fadd v12 v2 v8 */; WORD $0x4e28d46d /* fadd v13 v3 v8 */; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ea8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ea8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ea8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ea8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ea8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ea8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $56, R6, R26; VLD1R (R26), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */; WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4ea18800 /* frintp v0 v0 */; WORD $0x4ea18821 /* frintp v1 v1 */; WORD $0x4ea18842 /* frintp v2 v2 */; WORD $0x4ea18863 /* frintp v3 v3 */; WORD $0x4ea18884 /* frintp v4 v4 */; WORD $0x4ea188a5 /* frintp v5 v5 */; WORD $0x4ea188c6 /* frintp v6 v6 */; WORD $0x4ea188e7 /* frintp v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6e20dc00 /* fmul v0 v0 v0 */; WORD $0x6e21dc21 /* fmul v1 v1 v1 */; WORD $0x6e22dc42 /* fmul v2 v2 v2 */; WORD $0x6e23dc63 /* fmul v3 v3 v3 */; WORD $0x6e24dc84 /* fmul v4 v4 v4 */; WORD $0x6e25dca5 /* fmul v5 v5 v5 */; WORD $0x6e26dcc6 /* fmul v6 v6 v6 */; WORD $0x6e27dce7 /* fmul v7 v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6ea1f800 /* fsqrt v0 v0 */; WORD $0x6ea1f821 /* fsqrt v1 v1 */; WORD $0x6ea1f842 /* fsqrt v2 v2 */; WORD $0x6ea1f863 /* fsqrt v3 v3 */; WORD $0x6ea1f884 /* fsqrt v4 v4 */; WORD $0x6ea1f8a5 /* fsqrt v5 v5 */; WORD $0x6ea1f8c6 /* fsqrt v6 v6 */; WORD $0x6ea1f8e7 /* fsqrt v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f500 /* fmax v0 v8 v0 */; WORD $0x4e21f501 /* fmax v1 v8 v1 */; WORD $0x4e22f502 /* fmax v2 v8 v2 */; WORD $0x4e23f503 /* fmax v3 v8 v3 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
-	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
-	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
-	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f504 /* fmax v4 v8 v4 */; WORD $0x4e25f505 /* fmax v5 v8 v5 */; WORD $0x4e26f506 /* fmax v6 v8 v6 */; WORD $0x4e27f507 /* fmax v7 v8 v7 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
-	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
-	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
-	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e20f50a /* fmax v10 v8 v0 */; WORD $0x4e21f50b /* fmax v11 v8 v1 */; WORD $0x4e22f50c /* fmax v12 v8 v2 */; WORD $0x4e23f50d /* fmax v13 v8 v3 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16 \
-	ADD $192, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e24f50a /* fmax v10 v8 v4 */; WORD $0x4e25f50b /* fmax v11 v8 v5 */; WORD $0x4e26f50c /* fmax v12 v8 v6 */; WORD $0x4e27f50d /* fmax v13 v8 v7 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $224, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de52 /* fmul v18 v18 v8 */; WORD $0x6e28de73 /* fmul v19 v19 v8 */; WORD $0x6e28de94 /* fmul v20 v20 v8 */; WORD $0x6e28deb5 /* fmul v21 v21 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eabe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eace51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eade51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
-	WORD $0x4ea7d407 /* fsub v7 v0 v7 */; WORD $0x4ea8d428 /* fsub v8 v1 v8 */ \
-	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */; WORD $0x6e26fd08 /* fdiv v8 v8 v6 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e28f51f /* fmax v31 v8 v8 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dca9 /* fmul v9 v5 v2 */; WORD $0x6e22dcca /* fmul v10 v6 v2 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V9.S4, V9.S4; VADD V2.S4, V10.S4, V10.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
-	VUSHR $23, V9.S4, V9.S4; VUSHR $23, V10.S4, V10.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	WORD $0x4eadd52d /* fsub v13 v9 v13 */; WORD $0x4eaed54e /* fsub v14 v10 v14 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e25e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e26e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d565 /* fadd v5 v11 v2 */; WORD $0x4e22d586 /* fadd v6 v12 v2 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d56b /* fadd v11 v11 v2 */; WORD $0x4e22d58c /* fadd v12 v12 v2 */ \
-	WORD $0x6e2bfcab /* fdiv v11 v5 v11 */; WORD $0x6e2cfccc /* fdiv v12 v6 v12 */ \
-	WORD $0x6e2bdd69 /* fmul v9 v11 v11 */; WORD $0x6e2cdd8a /* fmul v10 v12 v12 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V15.B16; VFMLA V9.S4, V2.S4, V15.S4; VMOV V3.B16, V16.B16; VFMLA V10.S4, V2.S4, V16.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V17.B16; VFMLA V9.S4, V15.S4, V17.S4; VMOV V2.B16, V18.B16; VFMLA V10.S4, V16.S4, V18.S4 \
-	VMOV V5.B16, V15.B16; VFMLS V17.S4, V9.S4, V15.S4; VMOV V6.B16, V16.B16; VFMLS V18.S4, V10.S4, V16.S4 \
-	VFMLS V15.S4, V11.S4, V5.S4; VFMLS V16.S4, V12.S4, V6.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V13.S4, V5.S4; VFMLA V2.S4, V14.S4, V6.S4 \
-	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */; WORD $0x4e28d4c8 /* fadd v8 v6 v8 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e22e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V1.S4, V31.S4; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V2.S4, V31.S4; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V3.S4, V31.S4; VMOV V31.B16, V3.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; VMOV V19.B16, V31.B16; VFMLA V8.S4, V4.S4, V31.S4; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.S4, V5.S4, V31.S4; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.S4, V6.S4, V31.S4; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.S4, V7.S4, V31.S4; VMOV V31.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc0b /* fmul v11 v0 v8 */; WORD $0x6e28dc2c /* fmul v12 v1 v8 */; WORD $0x6e28dc4d /* fmul v13 v2 v8 */; WORD $0x6e28dc6e /* fmul v14 v3 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e21e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e22e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e23e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e0 /* fadd v0 v15 v8 */; WORD $0x4e28d601 /* fadd v1 v16 v8 */; WORD $0x4e28d622 /* fadd v2 v17 v8 */; WORD $0x4e28d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e30fc30 /* fdiv v16 v1 v16 */; WORD $0x6e31fc51 /* fdiv v17 v2 v17 */; WORD $0x6e32fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V0.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V1.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V2.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V3.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V0.S4; VFMLS V24.S4, V16.S4, V1.S4; VFMLS V25.S4, V17.S4, V2.S4; VFMLS V26.S4, V18.S4, V3.S4 \
-	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V0.S4, V11.S4; VFMLA V8.S4, V1.S4, V12.S4; VFMLA V8.S4, V2.S4, V13.S4; VFMLA V8.S4, V3.S4, V14.S4 \
-	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V0.B16; VFMLA V8.S4, V19.S4, V0.S4; VMOV V12.B16, V1.B16; VFMLA V8.S4, V20.S4, V1.S4; VMOV V13.B16, V2.B16; VFMLA V8.S4, V21.S4, V2.S4; VMOV V14.B16, V3.B16; VFMLA V8.S4, V22.S4, V3.S4 \
-	ADD $12, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dc8b /* fmul v11 v4 v8 */; WORD $0x6e28dcac /* fmul v12 v5 v8 */; WORD $0x6e28dccd /* fmul v13 v6 v8 */; WORD $0x6e28dcee /* fmul v14 v7 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V11.S4, V11.S4; VADD V8.S4, V12.S4, V12.S4; VADD V8.S4, V13.S4, V13.S4; VADD V8.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V8.S4]; VADD V8.S4, V15.S4, V15.S4; VADD V8.S4, V16.S4, V16.S4; VADD V8.S4, V17.S4, V17.S4; VADD V8.S4, V18.S4, V18.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4; VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.S4]; ADD $36, R6, R26; VLD1R (R26), [V9.S4]; ADD $40, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4eb3d573 /* fsub v19 v11 v19 */; WORD $0x4eb4d594 /* fsub v20 v12 v20 */; WORD $0x4eb5d5b5 /* fsub v21 v13 v21 */; WORD $0x4eb6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $48, R6, R26; VLD1R (R26), [V9.S4]; ADD $52, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e25e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e26e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e27e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5e4 /* fadd v4 v15 v8 */; WORD $0x4e28d605 /* fadd v5 v16 v8 */; WORD $0x4e28d626 /* fadd v6 v17 v8 */; WORD $0x4e28d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */; WORD $0x4e28d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e2ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e30fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e31fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e32fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e2fddeb /* fmul v11 v15 v15 */; WORD $0x6e30de0c /* fmul v12 v16 v16 */; WORD $0x6e31de2d /* fmul v13 v17 v17 */; WORD $0x6e32de4e /* fmul v14 v18 v18 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.S4]; ADD $236, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V11.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V12.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V13.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V14.S4, V8.S4, V26.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V11.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V12.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V13.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V14.S4, V26.S4, V30.S4 \
-	VMOV V4.B16, V23.B16; VFMLS V27.S4, V11.S4, V23.S4; VMOV V5.B16, V24.B16; VFMLS V28.S4, V12.S4, V24.S4; VMOV V6.B16, V25.B16; VFMLS V29.S4, V13.S4, V25.S4; VMOV V7.B16, V26.B16; VFMLS V30.S4, V14.S4, V26.S4 \
-	VFMLS V23.S4, V15.S4, V4.S4; VFMLS V24.S4, V16.S4, V5.S4; VFMLS V25.S4, V17.S4, V6.S4; VFMLS V26.S4, V18.S4, V7.S4 \
-	ADD $244, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28de6b /* fmul v11 v19 v8 */; WORD $0x6e28de8c /* fmul v12 v20 v8 */; WORD $0x6e28dead /* fmul v13 v21 v8 */; WORD $0x6e28dece /* fmul v14 v22 v8 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V4.S4, V11.S4; VFMLA V8.S4, V5.S4, V12.S4; VFMLA V8.S4, V6.S4, V13.S4; VFMLA V8.S4, V7.S4, V14.S4 \
-	ADD $252, R6, R26; VLD1R (R26), [V8.S4]; VMOV V11.B16, V4.B16; VFMLA V8.S4, V19.S4, V4.S4; VMOV V12.B16, V5.B16; VFMLA V8.S4, V20.S4, V5.S4; VMOV V13.B16, V6.B16; VFMLA V8.S4, V21.S4, V6.S4; VMOV V14.B16, V7.B16; VFMLA V8.S4, V22.S4, V7.S4 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
-	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
-	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
-	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $304, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
-	ADD $308, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
-	WORD $0x4e2ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V22.B16, V6.B16; WORD $0x4e2be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V23.B16, V7.B16; WORD $0x4e2ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V24.B16, V8.B16; WORD $0x4e2de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V25.B16, V9.B16 \
-	VSHL $30, V10.S4, V10.S4; VSHL $30, V11.S4, V11.S4; VSHL $30, V12.S4, V12.S4; VSHL $30, V13.S4, V13.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V6.S4; VFMLS V4.S4, V15.S4, V7.S4; VFMLS V4.S4, V16.S4, V8.S4; VFMLS V4.S4, V17.S4, V9.S4 \
-	WORD $0x6e26dcce /* fmul v14 v6 v6 */; WORD $0x6e27dcef /* fmul v15 v7 v7 */; WORD $0x6e28dd10 /* fmul v16 v8 v8 */; WORD $0x6e29dd31 /* fmul v17 v9 v9 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V4.S4]; ADD $272, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	WORD $0x6e2eded6 /* fmul v22 v22 v14 */; WORD $0x6e2fdef7 /* fmul v23 v23 v15 */; WORD $0x6e30df18 /* fmul v24 v24 v16 */; WORD $0x6e31df39 /* fmul v25 v25 v17 */ \
-	VFMLA V6.S4, V22.S4, V6.S4; VFMLA V7.S4, V23.S4, V7.S4; VFMLA V8.S4, V24.S4, V8.S4; VFMLA V9.S4, V25.S4, V9.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V4.S4]; ADD $284, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V22.B16, V14.B16; VEOR V4.B16, V23.B16, V15.B16; VEOR V4.B16, V24.B16, V16.B16; VEOR V4.B16, V25.B16, V17.B16 \
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
-	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIF V31.B16, V9.B16, V17.B16 \
-	ADD $296, R6, R26; VLD1R (R26), [V4.S4]; VORR V4.B16, V10.B16, V18.B16; VORR V4.B16, V11.B16, V19.B16; VORR V4.B16, V12.B16, V20.B16; VORR V4.B16, V13.B16, V21.B16 \
-	WORD $0x4e2ae65f /* fcmeq v31 v18 v10 */; VBIT V31.B16, V6.B16, V22.B16; WORD $0x4e2be67f /* fcmeq v31 v19 v11 */; VBIT V31.B16, V7.B16, V23.B16; WORD $0x4e2ce69f /* fcmeq v31 v20 v12 */; VBIT V31.B16, V8.B16, V24.B16; WORD $0x4e2de6bf /* fcmeq v31 v21 v13 */; VBIT V31.B16, V9.B16, V25.B16 \
-	WORD $0x6e36fdd6 /* fdiv v22 v14 v22 */; WORD $0x6e37fdf7 /* fdiv v23 v15 v23 */; WORD $0x6e38fe18 /* fdiv v24 v16 v24 */; WORD $0x6e39fe39 /* fdiv v25 v17 v25 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
-	VEOR V6.B16, V22.B16, V6.B16; VEOR V7.B16, V23.B16, V7.B16; VEOR V8.B16, V24.B16, V8.B16; VEOR V9.B16, V25.B16, V9.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V4.S4]; ADD $48, R6, R26; VLD1R (R26), [V5.S4]; WORD $0x6ea4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
-	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
-	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
-	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLS V8.S4, V10.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4 \
-	WORD $0x6e2add52 /* fmul v18 v10 v10 */; WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	WORD $0x6ea1fa4e /* fsqrt v14 v18 */; WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V18.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V18.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V18.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4 \
-	WORD $0x6e32df52 /* fmul v18 v26 v18 */; WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */ \
-	VFMLA V14.S4, V18.S4, V14.S4; VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; ADD $184, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLS V8.S4, V15.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLS V8.S4, V16.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLS V8.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
-	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
-	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
-	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
-	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16 \
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V0.S4; VFMLA V8.S4, V20.S4, V1.S4; VFMLA V8.S4, V21.S4, V2.S4; VFMLA V8.S4, V22.S4, V3.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V15.B16; VFMLS V8.S4, V11.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLS V8.S4, V12.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLS V8.S4, V13.S4, V17.S4; VMOV V8.B16, V18.B16; VFMLS V8.S4, V14.S4, V18.S4 \
-	WORD $0x6e2bdd73 /* fmul v19 v11 v11 */; WORD $0x6e2cdd94 /* fmul v20 v12 v12 */; WORD $0x6e2dddb5 /* fmul v21 v13 v13 */; WORD $0x6e2eddd6 /* fmul v22 v14 v14 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
-	WORD $0x6ea1fa6f /* fsqrt v15 v19 */; WORD $0x6ea1fa90 /* fsqrt v16 v20 */; WORD $0x6ea1fab1 /* fsqrt v17 v21 */; WORD $0x6ea1fad2 /* fsqrt v18 v22 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.S4]; ADD $316, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V23.B16; VFMLA V19.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V20.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V21.S4, V8.S4, V25.S4; VMOV V9.B16, V26.B16; VFMLA V22.S4, V8.S4, V26.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V23.B16; VFMLA V19.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V20.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V21.S4, V29.S4, V25.S4; VMOV V8.B16, V26.B16; VFMLA V22.S4, V30.S4, V26.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V27.B16; VFMLA V19.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V20.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V21.S4, V25.S4, V29.S4; VMOV V8.B16, V30.B16; VFMLA V22.S4, V26.S4, V30.S4 \
-	WORD $0x6e33df73 /* fmul v19 v27 v19 */; WORD $0x6e34df94 /* fmul v20 v28 v20 */; WORD $0x6e35dfb5 /* fmul v21 v29 v21 */; WORD $0x6e36dfd6 /* fmul v22 v30 v22 */ \
-	VFMLA V15.S4, V19.S4, V15.S4; VFMLA V16.S4, V20.S4, V16.S4; VFMLA V17.S4, V21.S4, V17.S4; VFMLA V18.S4, V22.S4, V18.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16 \
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; ADD $188, R6, R26; VLD1R (R26), [V9.S4]; ADD $4, R6, R26; VLD1R (R26), [V10.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V19.S4, V4.S4; VFMLA V8.S4, V20.S4, V5.S4; VFMLA V8.S4, V21.S4, V6.S4; VFMLA V8.S4, V22.S4, V7.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb3d513 /* fsub v19 v8 v19 */; WORD $0x4eb4d514 /* fsub v20 v8 v20 */; WORD $0x4eb5d515 /* fsub v21 v8 v21 */; WORD $0x4eb6d516 /* fsub v22 v8 v22 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ea8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
-	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
-	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
-	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
-	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
-	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4eaaf50e /* fmin v14 v8 v10 */; WORD $0x4eabf50f /* fmin v15 v8 v11 */; WORD $0x4eacf510 /* fmin v16 v8 v12 */; WORD $0x4eadf511 /* fmin v17 v8 v13 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x4e2af512 /* fmax v18 v8 v10 */; WORD $0x4e2bf513 /* fmax v19 v8 v11 */; WORD $0x4e2cf514 /* fmax v20 v8 v12 */; WORD $0x4e2df515 /* fmax v21 v8 v13 */ \
-	WORD $0x6e32fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e33fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e34fe14 /* fdiv v20 v16 v20 */; WORD $0x6e35fe35 /* fdiv v21 v17 v21 */ \
-	WORD $0x6e32de4e /* fmul v14 v18 v18 */; WORD $0x6e33de6f /* fmul v15 v19 v19 */; WORD $0x6e34de90 /* fmul v16 v20 v20 */; WORD $0x6e35deb1 /* fmul v17 v21 v21 */ \
-	ADD $152, R6, R26; VLD1R (R26), [V8.S4]; ADD $156, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V22.B16; VFMLA V14.S4, V8.S4, V22.S4; VMOV V9.B16, V23.B16; VFMLA V15.S4, V8.S4, V23.S4; VMOV V9.B16, V24.B16; VFMLA V16.S4, V8.S4, V24.S4; VMOV V9.B16, V25.B16; VFMLA V17.S4, V8.S4, V25.S4 \
-	ADD $160, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	ADD $168, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $172, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	ADD $176, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V26.B16; VFMLA V14.S4, V22.S4, V26.S4; VMOV V8.B16, V27.B16; VFMLA V15.S4, V23.S4, V27.S4; VMOV V8.B16, V28.B16; VFMLA V16.S4, V24.S4, V28.S4; VMOV V8.B16, V29.B16; VFMLA V17.S4, V25.S4, V29.S4 \
-	ADD $180, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V14.S4, V26.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V15.S4, V27.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V16.S4, V28.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V17.S4, V29.S4, V25.S4 \
-	WORD $0x6e2edece /* fmul v14 v22 v14 */; WORD $0x6e2fdeef /* fmul v15 v23 v15 */; WORD $0x6e30df10 /* fmul v16 v24 v16 */; WORD $0x6e31df31 /* fmul v17 v25 v17 */ \
-	VFMLA V18.S4, V14.S4, V18.S4; VFMLA V19.S4, V15.S4, V19.S4; VFMLA V20.S4, V16.S4, V20.S4; VFMLA V21.S4, V17.S4, V21.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eb2d50e /* fsub v14 v8 v18 */; WORD $0x4eb3d50f /* fsub v15 v8 v19 */; WORD $0x4eb4d510 /* fsub v16 v8 v20 */; WORD $0x4eb5d511 /* fsub v17 v8 v21 */ \
-	VLD1R (R6), [V8.S4]; WORD $0x6ea8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ea8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ea8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ea8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
-	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16 \
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
-	WORD $0x4e32d652 /* fadd v18 v18 v18 */; WORD $0x4e33d673 /* fadd v19 v19 v19 */; WORD $0x4e34d694 /* fadd v20 v20 v20 */; WORD $0x4e35d6b5 /* fadd v21 v21 v21 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; VFMLA V8.S4, V10.S4, V18.S4; VFMLA V8.S4, V11.S4, V19.S4; VFMLA V8.S4, V12.S4, V20.S4; VFMLA V8.S4, V13.S4, V21.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16 \
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6eaee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eafe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6eb0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6eb1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea0f500 /* fmin v0 v8 v0 */; WORD $0x4ea1f501 /* fmin v1 v8 v1 */; WORD $0x4ea2f502 /* fmin v2 v8 v2 */; WORD $0x4ea3f503 /* fmin v3 v8 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V0.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V3.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V0.S4; VFMLS V8.S4, V11.S4, V1.S4; VFMLS V8.S4, V12.S4, V2.S4; VFMLS V8.S4, V13.S4, V3.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V0.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V1.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V2.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V3.S4, V8.S4, V17.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V0.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V1.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V2.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V3.S4, V21.S4, V17.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V0.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V1.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V2.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V3.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd40 /* fmul v0 v10 v8 */; WORD $0x6e28dd61 /* fmul v1 v11 v8 */; WORD $0x6e28dd82 /* fmul v2 v12 v8 */; WORD $0x6e28dda3 /* fmul v3 v13 v8 */ \
-	WORD $0x4e219800 /* frintm v0 v0 */; WORD $0x4e219821 /* frintm v1 v1 */; WORD $0x4e219842 /* frintm v2 v2 */; WORD $0x4e219863 /* frintm v3 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d40e /* fadd v14 v0 v8 */; WORD $0x4e28d42f /* fadd v15 v1 v8 */; WORD $0x4e28d450 /* fadd v16 v2 v8 */; WORD $0x4e28d471 /* fadd v17 v3 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
-	WORD $0x4ea0d540 /* fsub v0 v10 v0 */; WORD $0x4ea1d561 /* fsub v1 v11 v1 */; WORD $0x4ea2d582 /* fsub v2 v12 v2 */; WORD $0x4ea3d5a3 /* fsub v3 v13 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */ \
-	VSHL $23, V0.S4, V0.S4; VSHL $23, V1.S4, V1.S4; VSHL $23, V2.S4, V2.S4; VSHL $23, V3.S4, V3.S4 \
-	WORD $0x6e20ddc0 /* fmul v0 v14 v0 */; WORD $0x6e21dde1 /* fmul v1 v15 v1 */; WORD $0x6e22de02 /* fmul v2 v16 v2 */; WORD $0x6e23de23 /* fmul v3 v17 v3 */ \
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e20fd0a /* fdiv v10 v8 v0 */; WORD $0x6e21fd0b /* fdiv v11 v8 v1 */; WORD $0x6e22fd0c /* fdiv v12 v8 v2 */; WORD $0x6e23fd0d /* fdiv v13 v8 v3 */ \
-	WORD $0x4e2ad400 /* fadd v0 v0 v10 */; WORD $0x4e2bd421 /* fadd v1 v1 v11 */; WORD $0x4e2cd442 /* fadd v2 v2 v12 */; WORD $0x4e2dd463 /* fadd v3 v3 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4ea4f504 /* fmin v4 v8 v4 */; WORD $0x4ea5f505 /* fmin v5 v8 v5 */; WORD $0x4ea6f506 /* fmin v6 v8 v6 */; WORD $0x4ea7f507 /* fmin v7 v8 v7 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V10.B16; VFMLA V8.S4, V4.S4, V10.S4; VMOV V9.B16, V11.B16; VFMLA V8.S4, V5.S4, V11.S4; VMOV V9.B16, V12.B16; VFMLA V8.S4, V6.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V8.S4, V7.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V10.S4, V4.S4; VFMLS V8.S4, V11.S4, V5.S4; VFMLS V8.S4, V12.S4, V6.S4; VFMLS V8.S4, V13.S4, V7.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V4.S4, V8.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V5.S4, V8.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V6.S4, V8.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V7.S4, V8.S4, V17.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V8.B16, V15.B16; VFMLA V5.S4, V19.S4, V15.S4; VMOV V8.B16, V16.B16; VFMLA V6.S4, V20.S4, V16.S4; VMOV V8.B16, V17.B16; VFMLA V7.S4, V21.S4, V17.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V4.S4, V14.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V5.S4, V15.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V6.S4, V16.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V7.S4, V17.S4, V21.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28dd44 /* fmul v4 v10 v8 */; WORD $0x6e28dd65 /* fmul v5 v11 v8 */; WORD $0x6e28dd86 /* fmul v6 v12 v8 */; WORD $0x6e28dda7 /* fmul v7 v13 v8 */ \
-	WORD $0x4e219884 /* frintm v4 v4 */; WORD $0x4e2198a5 /* frintm v5 v5 */; WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d48e /* fadd v14 v4 v8 */; WORD $0x4e28d4af /* fadd v15 v5 v8 */; WORD $0x4e28d4d0 /* fadd v16 v6 v8 */; WORD $0x4e28d4f1 /* fadd v17 v7 v8 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
-	WORD $0x4ea4d544 /* fsub v4 v10 v4 */; WORD $0x4ea5d565 /* fsub v5 v11 v5 */; WORD $0x4ea6d586 /* fsub v6 v12 v6 */; WORD $0x4ea7d5a7 /* fsub v7 v13 v7 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	VSHL $23, V4.S4, V4.S4; VSHL $23, V5.S4, V5.S4; VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4 \
-	WORD $0x6e24ddc4 /* fmul v4 v14 v4 */; WORD $0x6e25dde5 /* fmul v5 v15 v5 */; WORD $0x6e26de06 /* fmul v6 v16 v6 */; WORD $0x6e27de27 /* fmul v7 v17 v7 */ \
-	ADD $332, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e24fd0a /* fdiv v10 v8 v4 */; WORD $0x6e25fd0b /* fdiv v11 v8 v5 */; WORD $0x6e26fd0c /* fdiv v12 v8 v6 */; WORD $0x6e27fd0d /* fdiv v13 v8 v7 */ \
-	WORD $0x4e2ad484 /* fadd v4 v4 v10 */; WORD $0x4e2bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e2cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e2dd4e7 /* fadd v7 v7 v13 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $336, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4eaaf50a /* fmin v10 v8 v10 */; WORD $0x4eabf50b /* fmin v11 v8 v11 */; WORD $0x4eacf50c /* fmin v12 v8 v12 */; WORD $0x4eadf50d /* fmin v13 v8 v13 */ \
-	WORD $0x4e2ad54a /* fadd v10 v10 v10 */; WORD $0x4e2bd56b /* fadd v11 v11 v11 */; WORD $0x4e2cd58c /* fadd v12 v12 v12 */; WORD $0x4e2dd5ad /* fadd v13 v13 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $148, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $340, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V18.S4, V10.S4; VFMLS V8.S4, V19.S4, V11.S4; VFMLS V8.S4, V20.S4, V12.S4; VFMLS V8.S4, V21.S4, V13.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V8.S4]; ADD $200, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	WORD $0x6e2aded6 /* fmul v22 v22 v10 */; WORD $0x6e2bdef7 /* fmul v23 v23 v11 */; WORD $0x6e2cdf18 /* fmul v24 v24 v12 */; WORD $0x6e2ddf39 /* fmul v25 v25 v13 */ \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5d2 /* fadd v18 v14 v8 */; WORD $0x4e28d5f3 /* fadd v19 v15 v8 */; WORD $0x4e28d614 /* fadd v20 v16 v8 */; WORD $0x4e28d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.S4, V14.S4, V18.S4; VFMLA V11.S4, V15.S4, V19.S4; VFMLA V12.S4, V16.S4, V20.S4; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d64a /* fadd v10 v18 v8 */; WORD $0x4e28d66b /* fadd v11 v19 v8 */; WORD $0x4e28d68c /* fadd v12 v20 v8 */; WORD $0x4e28d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e2afe4a /* fdiv v10 v18 v10 */; WORD $0x6e2bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e2cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e2dfead /* fdiv v13 v21 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	WORD $0x6e25dca7 /* fmul v7 v5 v5 */; WORD $0x6e26dcc8 /* fmul v8 v6 v6 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d4e9 /* fadd v9 v7 v2 */; WORD $0x4e22d50a /* fadd v10 v8 v2 */ \
-	WORD $0x6ea1f929 /* fsqrt v9 v9 */; WORD $0x6ea1f94a /* fsqrt v10 v10 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
-	WORD $0x6e29fce9 /* fdiv v9 v7 v9 */; WORD $0x6e2afd0a /* fdiv v10 v8 v10 */ \
-	WORD $0x4e29d4a9 /* fadd v9 v5 v9 */; WORD $0x4e2ad4ca /* fadd v10 v6 v10 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4a7 /* fadd v7 v5 v2 */; WORD $0x4e22d4c8 /* fadd v8 v6 v2 */ \
-	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16 \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d527 /* fadd v7 v9 v2 */; WORD $0x4e22d548 /* fadd v8 v10 v2 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d4eb /* fadd v11 v7 v2 */; WORD $0x4e22d50c /* fadd v12 v8 v2 */ \
-	WORD $0x4eabd52b /* fsub v11 v9 v11 */; WORD $0x4eacd54c /* fsub v12 v10 v12 */ \
-	WORD $0x6e27fd6b /* fdiv v11 v11 v7 */; WORD $0x6e28fd8c /* fdiv v12 v12 v8 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e2bf57f /* fmax v31 v11 v11 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e2cf59f /* fmax v31 v12 v12 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dced /* fmul v13 v7 v2 */; WORD $0x6e22dd0e /* fmul v14 v8 v2 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V15.S4, V15.S4; VADD V2.S4, V16.S4, V16.S4 \
-	VUSHR $23, V13.S4, V13.S4; VUSHR $23, V14.S4, V14.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16 \
-	WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */; WORD $0x4eb2d5d2 /* fsub v18 v14 v18 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ea8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e22e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e27e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e28e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5e7 /* fadd v7 v15 v2 */; WORD $0x4e22d608 /* fadd v8 v16 v2 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ef /* fadd v15 v15 v2 */; WORD $0x4e22d610 /* fadd v16 v16 v2 */ \
-	WORD $0x6e2ffcef /* fdiv v15 v7 v15 */; WORD $0x6e30fd10 /* fdiv v16 v8 v16 */ \
-	WORD $0x6e2fdded /* fmul v13 v15 v15 */; WORD $0x6e30de0e /* fmul v14 v16 v16 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V19.B16; VFMLA V13.S4, V2.S4, V19.S4; VMOV V3.B16, V20.B16; VFMLA V14.S4, V2.S4, V20.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V21.B16; VFMLA V13.S4, V19.S4, V21.S4; VMOV V2.B16, V22.B16; VFMLA V14.S4, V20.S4, V22.S4 \
-	VMOV V7.B16, V19.B16; VFMLS V21.S4, V13.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLS V22.S4, V14.S4, V20.S4 \
-	VFMLS V19.S4, V15.S4, V7.S4; VFMLS V20.S4, V16.S4, V8.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V17.S4, V7.S4; VFMLA V2.S4, V18.S4, V8.S4 \
-	WORD $0x4e2bd4eb /* fadd v11 v7 v11 */; WORD $0x4e2cd50c /* fadd v12 v8 v12 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16 \
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d567 /* fadd v7 v11 v2 */; WORD $0x4e22d588 /* fadd v8 v12 v2 */ \
-	ADD $344, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
-	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $224, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
-	ADD $348, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
-	ADD $352, R6, R26; VLD1R (R26), [V4.S4]; ADD $356, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V10.S4, V4.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V11.S4, V4.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V12.S4, V4.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V13.S4, V4.S4, V17.S4 \
-	ADD $360, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $364, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
-	ADD $368, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V14.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V15.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V16.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V17.S4, V21.S4 \
-	ADD $372, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V14.B16; VFMLA V10.S4, V18.S4, V14.S4; VMOV V4.B16, V15.B16; VFMLA V11.S4, V19.S4, V15.S4; VMOV V4.B16, V16.B16; VFMLA V12.S4, V20.S4, V16.S4; VMOV V4.B16, V17.B16; VFMLA V13.S4, V21.S4, V17.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V14.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V15.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V16.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V17.S4, V13.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54a /* fadd v10 v10 v4 */; WORD $0x4e24d56b /* fadd v11 v11 v4 */; WORD $0x4e24d58c /* fadd v12 v12 v4 */; WORD $0x4e24d5ad /* fadd v13 v13 v4 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V10.S4, V14.S4; VFMLS V4.S4, V11.S4, V15.S4; VFMLS V4.S4, V12.S4, V16.S4; VFMLS V4.S4, V13.S4, V17.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V4.S4]; ADD $128, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24dd4e /* fmul v14 v10 v4 */; WORD $0x6e24dd6f /* fmul v15 v11 v4 */; WORD $0x6e24dd90 /* fmul v16 v12 v4 */; WORD $0x6e24ddb1 /* fmul v17 v13 v4 */ \
-	WORD $0x4e2199ce /* frintm v14 v14 */; WORD $0x4e2199ef /* frintm v15 v15 */; WORD $0x4e219a10 /* frintm v16 v16 */; WORD $0x4e219a31 /* frintm v17 v17 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5d2 /* fadd v18 v14 v4 */; WORD $0x4e24d5f3 /* fadd v19 v15 v4 */; WORD $0x4e24d614 /* fadd v20 v16 v4 */; WORD $0x4e24d635 /* fadd v21 v17 v4 */ \
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
-	WORD $0x4eaed54e /* fsub v14 v10 v14 */; WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */; WORD $0x4eb1d5b1 /* fsub v17 v13 v17 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
-	VSHL $23, V14.S4, V14.S4; VSHL $23, V15.S4, V15.S4; VSHL $23, V16.S4, V16.S4; VSHL $23, V17.S4, V17.S4 \
-	WORD $0x6e2ede4e /* fmul v14 v18 v14 */; WORD $0x6e2fde6f /* fmul v15 v19 v15 */; WORD $0x6e30de90 /* fmul v16 v20 v16 */; WORD $0x6e31deb1 /* fmul v17 v21 v17 */ \
-	VLD1R (R6), [V4.S4]; WORD $0x4eaed48e /* fsub v14 v4 v14 */; WORD $0x4eafd48f /* fsub v15 v4 v15 */; WORD $0x4eb0d490 /* fsub v16 v4 v16 */; WORD $0x4eb1d491 /* fsub v17 v4 v17 */ \
-	WORD $0x6e26dcca /* fmul v10 v6 v6 */; WORD $0x6e27dceb /* fmul v11 v7 v7 */; WORD $0x6e28dd0c /* fmul v12 v8 v8 */; WORD $0x6e29dd2d /* fmul v13 v9 v9 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V4.S4]; ADD $380, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V10.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V11.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V12.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V13.S4, V4.S4, V21.S4 \
-	ADD $384, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $388, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $392, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $396, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $400, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	VMOV V6.B16, V10.B16; VFMLA V6.S4, V22.S4, V10.S4; VMOV V7.B16, V11.B16; VFMLA V7.S4, V23.S4, V11.S4; VMOV V8.B16, V12.B16; VFMLA V8.S4, V24.S4, V12.S4; VMOV V9.B16, V13.B16; VFMLA V9.S4, V25.S4, V13.S4 \
-	VLD1R (R6), [V4.S4]; WORD $0x6ea4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V14.B16, V10.B16; WORD $0x6ea4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V15.B16, V11.B16; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V16.B16, V12.B16; WORD $0x6ea4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V17.B16, V13.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $404, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6f486 /* fmin v6 v4 v6 */; WORD $0x4ea7f487 /* fmin v7 v4 v7 */; WORD $0x4ea8f488 /* fmin v8 v4 v8 */; WORD $0x4ea9f489 /* fmin v9 v4 v9 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4ca /* fadd v10 v6 v4 */; WORD $0x4e24d4eb /* fadd v11 v7 v4 */; WORD $0x4e24d50c /* fadd v12 v8 v4 */; WORD $0x4e24d52d /* fadd v13 v9 v4 */ \
-	WORD $0x6e2afcca /* fdiv v10 v6 v10 */; WORD $0x6e2bfceb /* fdiv v11 v7 v11 */; WORD $0x6e2cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */ \
-	ADD $292, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d54e /* fadd v14 v10 v4 */; WORD $0x4e24d56f /* fadd v15 v11 v4 */; WORD $0x4e24d590 /* fadd v16 v12 v4 */; WORD $0x4e24d5b1 /* fadd v17 v13 v4 */ \
-	ADD $408, R6, R26; VLD1R (R26), [V4.S4]; ADD $412, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V14.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V15.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V16.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V17.S4, V4.S4, V21.S4 \
-	ADD $416, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $420, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	ADD $424, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $428, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	ADD $432, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	ADD $436, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V14.S4, V22.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V15.S4, V23.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V16.S4, V24.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V17.S4, V25.S4, V21.S4 \
-	ADD $440, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V22.B16; VFMLA V14.S4, V18.S4, V22.S4; VMOV V4.B16, V23.B16; VFMLA V15.S4, V19.S4, V23.S4; VMOV V4.B16, V24.B16; VFMLA V16.S4, V20.S4, V24.S4; VMOV V4.B16, V25.B16; VFMLA V17.S4, V21.S4, V25.S4 \
-	WORD $0x6e2adeca /* fmul v10 v22 v10 */; WORD $0x6e2bdeeb /* fmul v11 v23 v11 */; WORD $0x6e2cdf0c /* fmul v12 v24 v12 */; WORD $0x6e2ddf2d /* fmul v13 v25 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V4.S4]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16 \
-	WORD $0x6e2edcd2 /* fmul v18 v6 v14 */; WORD $0x6e2fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e30dd14 /* fmul v20 v8 v16 */; WORD $0x6e31dd35 /* fmul v21 v9 v17 */ \
-	VMOV V18.B16, V22.B16; VFMLS V14.S4, V6.S4, V22.S4; VMOV V19.B16, V23.B16; VFMLS V15.S4, V7.S4, V23.S4; VMOV V20.B16, V24.B16; VFMLS V16.S4, V8.S4, V24.S4; VMOV V21.B16, V25.B16; VFMLS V17.S4, V9.S4, V25.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V4.S4]; ADD $108, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V14.B16; VFMLA V4.S4, V18.S4, V14.S4; VMOV V5.B16, V15.B16; VFMLA V4.S4, V19.S4, V15.S4; VMOV V5.B16, V16.B16; VFMLA V4.S4, V20.S4, V16.S4; VMOV V5.B16, V17.B16; VFMLA V4.S4, V21.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d5ce /* fadd v14 v14 v4 */; WORD $0x4e24d5ef /* fadd v15 v15 v4 */; WORD $0x4e24d610 /* fadd v16 v16 v4 */; WORD $0x4e24d631 /* fadd v17 v17 v4 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V4.S4]; VFMLS V4.S4, V14.S4, V18.S4; VFMLS V4.S4, V15.S4, V19.S4; VFMLS V4.S4, V16.S4, V20.S4; VFMLS V4.S4, V17.S4, V21.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V4.S4]; VFMLA V4.S4, V14.S4, V22.S4; VFMLA V4.S4, V15.S4, V23.S4; VFMLA V4.S4, V16.S4, V24.S4; VFMLA V4.S4, V17.S4, V25.S4 \
-	WORD $0x4eb6d656 /* fsub v22 v18 v22 */; WORD $0x4eb7d677 /* fsub v23 v19 v23 */; WORD $0x4eb8d698 /* fsub v24 v20 v24 */; WORD $0x4eb9d6b9 /* fsub v25 v21 v25 */ \
-	ADD $196, R6, R26; VLD1R (R26), [V4.S4]; ADD $200, R6, R26; VLD1R (R26), [V5.S4]; VMOV V5.B16, V18.B16; VFMLA V22.S4, V4.S4, V18.S4; VMOV V5.B16, V19.B16; VFMLA V23.S4, V4.S4, V19.S4; VMOV V5.B16, V20.B16; VFMLA V24.S4, V4.S4, V20.S4; VMOV V5.B16, V21.B16; VFMLA V25.S4, V4.S4, V21.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V18.B16; VFMLA V22.S4, V26.S4, V18.S4; VMOV V4.B16, V19.B16; VFMLA V23.S4, V27.S4, V19.S4; VMOV V4.B16, V20.B16; VFMLA V24.S4, V28.S4, V20.S4; VMOV V4.B16, V21.B16; VFMLA V25.S4, V29.S4, V21.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V4.S4]; VMOV V4.B16, V26.B16; VFMLA V22.S4, V18.S4, V26.S4; VMOV V4.B16, V27.B16; VFMLA V23.S4, V19.S4, V27.S4; VMOV V4.B16, V28.B16; VFMLA V24.S4, V20.S4, V28.S4; VMOV V4.B16, V29.B16; VFMLA V25.S4, V21.S4, V29.S4 \
-	WORD $0x6e36df5a /* fmul v26 v26 v22 */; WORD $0x6e37df7b /* fmul v27 v27 v23 */; WORD $0x6e38df9c /* fmul v28 v28 v24 */; WORD $0x6e39dfbd /* fmul v29 v29 v25 */ \
-	VFMLA V22.S4, V26.S4, V22.S4; VFMLA V23.S4, V27.S4, V23.S4; VFMLA V24.S4, V28.S4, V24.S4; VFMLA V25.S4, V29.S4, V25.S4 \
-	VFMLA V10.S4, V22.S4, V10.S4; VFMLA V11.S4, V23.S4, V11.S4; VFMLA V12.S4, V24.S4, V12.S4; VFMLA V13.S4, V25.S4, V13.S4 \
-	WORD $0x4e36d556 /* fadd v22 v10 v22 */; WORD $0x4e37d577 /* fadd v23 v11 v23 */; WORD $0x4e38d598 /* fadd v24 v12 v24 */; WORD $0x4e39d5b9 /* fadd v25 v13 v25 */ \
-	VLD1R (R6), [V4.S4]; WORD $0x4e24d6d6 /* fadd v22 v22 v4 */; WORD $0x4e24d6f7 /* fadd v23 v23 v4 */; WORD $0x4e24d718 /* fadd v24 v24 v4 */; WORD $0x4e24d739 /* fadd v25 v25 v4 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; VLD1R (R6), [V5.S4]; VMOV V5.B16, V10.B16; VFMLA V4.S4, V6.S4, V10.S4; VMOV V5.B16, V11.B16; VFMLA V4.S4, V7.S4, V11.S4; VMOV V5.B16, V12.B16; VFMLA V4.S4, V8.S4, V12.S4; VMOV V5.B16, V13.B16; VFMLA V4.S4, V9.S4, V13.S4 \
-	WORD $0x6e2afeca /* fdiv v10 v22 v10 */; WORD $0x6e2bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e2cff0c /* fdiv v12 v24 v12 */; WORD $0x6e2dff2d /* fdiv v13 v25 v13 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6e24ddc6 /* fmul v6 v14 v4 */; WORD $0x6e24dde7 /* fmul v7 v15 v4 */; WORD $0x6e24de08 /* fmul v8 v16 v4 */; WORD $0x6e24de29 /* fmul v9 v17 v4 */ \
-	WORD $0x4e2198c6 /* frintm v6 v6 */; WORD $0x4e2198e7 /* frintm v7 v7 */; WORD $0x4e219908 /* frintm v8 v8 */; WORD $0x4e219929 /* frintm v9 v9 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4d2 /* fadd v18 v6 v4 */; WORD $0x4e24d4f3 /* fadd v19 v7 v4 */; WORD $0x4e24d514 /* fadd v20 v8 v4 */; WORD $0x4e24d535 /* fadd v21 v9 v4 */ \
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
-	WORD $0x6e32dd52 /* fmul v18 v10 v18 */; WORD $0x6e33dd73 /* fmul v19 v11 v19 */; WORD $0x6e34dd94 /* fmul v20 v12 v20 */; WORD $0x6e35ddb5 /* fmul v21 v13 v21 */ \
-	WORD $0x4ea6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ea7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ea8d608 /* fsub v8 v16 v8 */; WORD $0x4ea9d629 /* fsub v9 v17 v9 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e24d4c6 /* fadd v6 v6 v4 */; WORD $0x4e24d4e7 /* fadd v7 v7 v4 */; WORD $0x4e24d508 /* fadd v8 v8 v4 */; WORD $0x4e24d529 /* fadd v9 v9 v4 */ \
-	VSHL $23, V6.S4, V6.S4; VSHL $23, V7.S4, V7.S4; VSHL $23, V8.S4, V8.S4; VSHL $23, V9.S4, V9.S4 \
-	WORD $0x6e26de46 /* fmul v6 v18 v6 */; WORD $0x6e27de67 /* fmul v7 v19 v7 */; WORD $0x6e28de88 /* fmul v8 v20 v8 */; WORD $0x6e29dea9 /* fmul v9 v21 v9 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4ea6d48a /* fsub v10 v4 v6 */; WORD $0x4ea7d48b /* fsub v11 v4 v7 */; WORD $0x4ea8d48c /* fsub v12 v4 v8 */; WORD $0x4ea9d48d /* fsub v13 v4 v9 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	WORD $0x4e218805 /* frintn v5 v0 */; WORD $0x4e218826 /* frintn v6 v1 */ \
-	WORD $0x4ea5d407 /* fsub v7 v0 v5 */; WORD $0x4ea6d428 /* fsub v8 v1 v6 */ \
-	ADD $444, R6, R26; VLD1R (R26), [V2.S4]; ADD $448, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V9.B16; VFMLA V7.S4, V2.S4, V9.S4; VMOV V3.B16, V10.B16; VFMLA V8.S4, V2.S4, V10.S4 \
-	ADD $452, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $456, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
-	ADD $460, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $464, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
-	ADD $468, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $472, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
-	ADD $476, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $480, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
-	ADD $484, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $488, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V7.S4, V11.S4, V9.S4; VMOV V2.B16, V10.B16; VFMLA V8.S4, V12.S4, V10.S4 \
-	ADD $492, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V9.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V10.S4, V12.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VEOR V2.B16, V7.B16, V9.B16; VEOR V2.B16, V8.B16, V10.B16 \
-	VFMLA V7.S4, V7.S4, V9.S4; VFMLA V8.S4, V8.S4, V10.S4 \
-	WORD $0x6e29dd69 /* fmul v9 v11 v9 */; WORD $0x6e2add8a /* fmul v10 v12 v10 */ \
-	ADD $496, R6, R26; VLD1R (R26), [V2.S4]; ADD $500, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V11.B16; VFMLA V7.S4, V2.S4, V11.S4; VMOV V3.B16, V12.B16; VFMLA V8.S4, V2.S4, V12.S4 \
-	ADD $504, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
-	ADD $508, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
-	ADD $512, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
-	ADD $516, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
-	ADD $520, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
-	ADD $524, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V7.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V8.S4, V14.S4, V12.S4 \
-	ADD $528, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V13.B16; VFMLA V7.S4, V11.S4, V13.S4; VMOV V2.B16, V14.B16; VFMLA V8.S4, V12.S4, V14.S4 \
-	WORD $0x6e27dda7 /* fmul v7 v13 v7 */; WORD $0x6e28ddc8 /* fmul v8 v14 v8 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V9.B16, V7.B16; WORD $0x6ea6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V10.B16, V8.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; VLD1R (R6), [V3.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
-	ADD $532, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $216, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
-	ADD $224, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $536, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
-	ADD $540, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $544, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
-	ADD $548, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $552, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d40b /* fadd v11 v0 v2 */; WORD $0x4e22d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e2bdd2b /* fmul v11 v9 v11 */; WORD $0x6e2cdd4c /* fmul v12 v10 v12 */ \
-	ADD $556, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e22e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e22dd2b /* fmul v11 v9 v2 */; WORD $0x6e22dd4c /* fmul v12 v10 v2 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V11.S4, V11.S4; VADD V2.S4, V12.S4, V12.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.S4]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VADD V2.S4, V13.S4, V13.S4; VADD V2.S4, V14.S4, V14.S4 \
-	VUSHR $23, V11.S4, V11.S4; VUSHR $23, V12.S4, V12.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.S4]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.S4]; ADD $36, R6, R26; VLD1R (R26), [V3.S4]; ADD $40, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16 \
-	WORD $0x4eafd56f /* fsub v15 v11 v15 */; WORD $0x4eb0d590 /* fsub v16 v12 v16 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eaae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; ADD $52, R6, R26; VLD1R (R26), [V4.S4]; WORD $0x4e22e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e22e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e29e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e2ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d5a9 /* fadd v9 v13 v2 */; WORD $0x4e22d5ca /* fadd v10 v14 v2 */ \
-	VLD1R (R6), [V2.S4]; WORD $0x4e22d5ad /* fadd v13 v13 v2 */; WORD $0x4e22d5ce /* fadd v14 v14 v2 */ \
-	WORD $0x6e2dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e2efd4e /* fdiv v14 v10 v14 */ \
-	WORD $0x6e2dddab /* fmul v11 v13 v13 */; WORD $0x6e2eddcc /* fmul v12 v14 v14 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V2.S4]; ADD $236, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V17.B16; VFMLA V11.S4, V2.S4, V17.S4; VMOV V3.B16, V18.B16; VFMLA V12.S4, V2.S4, V18.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V19.B16; VFMLA V11.S4, V17.S4, V19.S4; VMOV V2.B16, V20.B16; VFMLA V12.S4, V18.S4, V20.S4 \
-	VMOV V9.B16, V17.B16; VFMLS V19.S4, V11.S4, V17.S4; VMOV V10.B16, V18.B16; VFMLS V20.S4, V12.S4, V18.S4 \
-	VFMLS V17.S4, V13.S4, V9.S4; VFMLS V18.S4, V14.S4, V10.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V2.S4]; VFMLA V2.S4, V15.S4, V9.S4; VFMLA V2.S4, V16.S4, V10.S4 \
-	WORD $0x4ea9d4eb /* fsub v11 v7 v9 */; WORD $0x4eaad50c /* fsub v12 v8 v10 */ \
-	WORD $0x4e29d4e7 /* fadd v7 v7 v9 */; WORD $0x4e2ad508 /* fadd v8 v8 v10 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e22e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16 \
-	VLD1R (R6), [V2.S4]; WORD $0x6e20fc45 /* fdiv v5 v2 v0 */; WORD $0x6e21fc46 /* fdiv v6 v2 v1 */ \
-	WORD $0x6e25dcab /* fmul v11 v5 v5 */; WORD $0x6e26dccc /* fmul v12 v6 v6 */ \
-	ADD $564, R6, R26; VLD1R (R26), [V2.S4]; ADD $568, R6, R26; VLD1R (R26), [V3.S4]; VMOV V3.B16, V13.B16; VFMLA V11.S4, V2.S4, V13.S4; VMOV V3.B16, V14.B16; VFMLA V12.S4, V2.S4, V14.S4 \
-	ADD $572, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V5.S4, V13.S4, V11.S4; VMOV V2.B16, V12.B16; VFMLA V6.S4, V14.S4, V12.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d405 /* fadd v5 v0 v2 */; WORD $0x4e22d426 /* fadd v6 v1 v2 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e22d529 /* fadd v9 v9 v2 */; WORD $0x4e22d54a /* fadd v10 v10 v2 */ \
-	VFMLA V9.S4, V5.S4, V11.S4; VFMLA V10.S4, V6.S4, V12.S4 \
-	ADD $560, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V2.S4]; ADD $48, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e28e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
-	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
-	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
-	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ea1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ea2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ea3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	WORD $0x6e2afc00 /* fdiv v0 v0 v10 */; WORD $0x6e2bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e2cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e2dfc63 /* fdiv v3 v3 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.S4]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e2af50a /* fmax v10 v8 v10 */; WORD $0x4e2bf50b /* fmax v11 v8 v11 */; WORD $0x4e2cf50c /* fmax v12 v8 v12 */; WORD $0x4e2df50d /* fmax v13 v8 v13 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V8.S4]; ADD $108, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V14.B16; VFMLA V8.S4, V10.S4, V14.S4; VMOV V9.B16, V15.B16; VFMLA V8.S4, V11.S4, V15.S4; VMOV V9.B16, V16.B16; VFMLA V8.S4, V12.S4, V16.S4; VMOV V9.B16, V17.B16; VFMLA V8.S4, V13.S4, V17.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d5ce /* fadd v14 v14 v8 */; WORD $0x4e28d5ef /* fadd v15 v15 v8 */; WORD $0x4e28d610 /* fadd v16 v16 v8 */; WORD $0x4e28d631 /* fadd v17 v17 v8 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V8.S4]; VFMLS V8.S4, V14.S4, V10.S4; VFMLS V8.S4, V15.S4, V11.S4; VFMLS V8.S4, V16.S4, V12.S4; VFMLS V8.S4, V17.S4, V13.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V8.S4]; ADD $128, R6, R26; VLD1R (R26), [V9.S4]; VMOV V9.B16, V18.B16; VFMLA V10.S4, V8.S4, V18.S4; VMOV V9.B16, V19.B16; VFMLA V11.S4, V8.S4, V19.S4; VMOV V9.B16, V20.B16; VFMLA V12.S4, V8.S4, V20.S4; VMOV V9.B16, V21.B16; VFMLA V13.S4, V8.S4, V21.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V18.B16; VFMLA V10.S4, V22.S4, V18.S4; VMOV V8.B16, V19.B16; VFMLA V11.S4, V23.S4, V19.S4; VMOV V8.B16, V20.B16; VFMLA V12.S4, V24.S4, V20.S4; VMOV V8.B16, V21.B16; VFMLA V13.S4, V25.S4, V21.S4 \
-	VLD1R (R6), [V8.S4]; VMOV V8.B16, V22.B16; VFMLA V10.S4, V18.S4, V22.S4; VMOV V8.B16, V23.B16; VFMLA V11.S4, V19.S4, V23.S4; VMOV V8.B16, V24.B16; VFMLA V12.S4, V20.S4, V24.S4; VMOV V8.B16, V25.B16; VFMLA V13.S4, V21.S4, V25.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x6e28ddca /* fmul v10 v14 v8 */; WORD $0x6e28ddeb /* fmul v11 v15 v8 */; WORD $0x6e28de0c /* fmul v12 v16 v8 */; WORD $0x6e28de2d /* fmul v13 v17 v8 */ \
-	WORD $0x4e21994a /* frintm v10 v10 */; WORD $0x4e21996b /* frintm v11 v11 */; WORD $0x4e21998c /* frintm v12 v12 */; WORD $0x4e2199ad /* frintm v13 v13 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d552 /* fadd v18 v10 v8 */; WORD $0x4e28d573 /* fadd v19 v11 v8 */; WORD $0x4e28d594 /* fadd v20 v12 v8 */; WORD $0x4e28d5b5 /* fadd v21 v13 v8 */ \
-	VSHL $23, V18.S4, V18.S4; VSHL $23, V19.S4, V19.S4; VSHL $23, V20.S4, V20.S4; VSHL $23, V21.S4, V21.S4 \
-	WORD $0x6e32ded2 /* fmul v18 v22 v18 */; WORD $0x6e33def3 /* fmul v19 v23 v19 */; WORD $0x6e34df14 /* fmul v20 v24 v20 */; WORD $0x6e35df35 /* fmul v21 v25 v21 */ \
-	WORD $0x4eaad5ca /* fsub v10 v14 v10 */; WORD $0x4eabd5eb /* fsub v11 v15 v11 */; WORD $0x4eacd60c /* fsub v12 v16 v12 */; WORD $0x4eadd62d /* fsub v13 v17 v13 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	VSHL $23, V10.S4, V10.S4; VSHL $23, V11.S4, V11.S4; VSHL $23, V12.S4, V12.S4; VSHL $23, V13.S4, V13.S4 \
-	WORD $0x6e2ade4a /* fmul v10 v18 v10 */; WORD $0x6e2bde6b /* fmul v11 v19 v11 */; WORD $0x6e2cde8c /* fmul v12 v20 v12 */; WORD $0x6e2ddead /* fmul v13 v21 v13 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V8.S4]; VLD1R (R6), [V9.S4]; WORD $0x6ea4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ea5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ea6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ea7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	VLD1R (R6), [V8.S4]; WORD $0x4e28d54a /* fadd v10 v10 v8 */; WORD $0x4e28d56b /* fadd v11 v11 v8 */; WORD $0x4e28d58c /* fadd v12 v12 v8 */; WORD $0x4e28d5ad /* fadd v13 v13 v8 */ \
-	WORD $0x6e2afc84 /* fdiv v4 v4 v10 */; WORD $0x6e2bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e2cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e2dfce7 /* fdiv v7 v7 v13 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip30 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done29 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done32 \
+loop31: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -1807,9 +1996,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop31 \
+done32: \
+skip30: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -1817,422 +2006,422 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done29: \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip34 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole35 \
+	TBNZ $1, R25, pair37 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved36 \
+pair37: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved36 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved36 \
+whole35: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved36: \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+	JMP fetched33 \
+skip34: \
+	CMP $4, R25; BGE whole38; TBNZ $1, R25, pair40; FMOVS (R7), F8; JMP moved39; pair40: FMOVD (R7), F8; TBZ $0, R25, moved39; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved39; whole38: FMOVQ (R7), F8; moved39: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R7), F8; JMP moved42; pair43: FMOVD (R7), F8; TBZ $0, R25, moved42; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole44; TBNZ $1, R25, pair46; FMOVS (R7), F8; JMP moved45; pair46: FMOVD (R7), F8; TBZ $0, R25, moved45; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved45; whole44: FMOVQ (R7), F8; moved45: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole47; TBNZ $1, R25, pair49; FMOVS (R7), F8; JMP moved48; pair49: FMOVD (R7), F8; TBZ $0, R25, moved48; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole50; TBNZ $1, R25, pair52; FMOVS (R7), F8; JMP moved51; pair52: FMOVD (R7), F8; TBZ $0, R25, moved51; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved51; whole50: FMOVQ (R7), F8; moved51: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole53; TBNZ $1, R25, pair55; FMOVS (R7), F8; JMP moved54; pair55: FMOVD (R7), F8; TBZ $0, R25, moved54; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved54; whole53: FMOVQ (R7), F8; moved54: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole56; TBNZ $1, R25, pair58; FMOVS (R7), F8; JMP moved57; pair58: FMOVD (R7), F8; TBZ $0, R25, moved57; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved57; whole56: FMOVQ (R7), F8; moved57: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole59; TBNZ $1, R25, pair61; FMOVS (R7), F8; JMP moved60; pair61: FMOVD (R7), F8; TBZ $0, R25, moved60; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved60; whole59: FMOVQ (R7), F8; moved60: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched33: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip63 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched62 \
+skip63: \
 	VLD1R (R7), [V8.S4]; WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+fetched62: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip65 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole66 \
+	TBNZ $1, R25, pair68 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved67 \
+pair68: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved67 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved67 \
+whole66: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved67: \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+	JMP fetched64 \
+skip65: \
+	CMP $4, R25; BGE whole69; TBNZ $1, R25, pair71; FMOVS (R7), F8; JMP moved70; pair71: FMOVD (R7), F8; TBZ $0, R25, moved70; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole72; TBNZ $1, R25, pair74; FMOVS (R7), F8; JMP moved73; pair74: FMOVD (R7), F8; TBZ $0, R25, moved73; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved73; whole72: FMOVQ (R7), F8; moved73: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole75; TBNZ $1, R25, pair77; FMOVS (R7), F8; JMP moved76; pair77: FMOVD (R7), F8; TBZ $0, R25, moved76; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved76; whole75: FMOVQ (R7), F8; moved76: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole78; TBNZ $1, R25, pair80; FMOVS (R7), F8; JMP moved79; pair80: FMOVD (R7), F8; TBZ $0, R25, moved79; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved79; whole78: FMOVQ (R7), F8; moved79: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole81; TBNZ $1, R25, pair83; FMOVS (R7), F8; JMP moved82; pair83: FMOVD (R7), F8; TBZ $0, R25, moved82; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole84; TBNZ $1, R25, pair86; FMOVS (R7), F8; JMP moved85; pair86: FMOVD (R7), F8; TBZ $0, R25, moved85; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved85; whole84: FMOVQ (R7), F8; moved85: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole87; TBNZ $1, R25, pair89; FMOVS (R7), F8; JMP moved88; pair89: FMOVD (R7), F8; TBZ $0, R25, moved88; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole90; TBNZ $1, R25, pair92; FMOVS (R7), F8; JMP moved91; pair92: FMOVD (R7), F8; TBZ $0, R25, moved91; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved91; whole90: FMOVQ (R7), F8; moved91: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched64: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip94 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched93 \
+skip94: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+fetched93: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip96 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole97 \
+	TBNZ $1, R25, pair99 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved98 \
+pair99: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved98 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved98 \
+whole97: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved98: \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+	JMP fetched95 \
+skip96: \
+	CMP $4, R25; BGE whole100; TBNZ $1, R25, pair102; FMOVS (R7), F8; JMP moved101; pair102: FMOVD (R7), F8; TBZ $0, R25, moved101; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved101; whole100: FMOVQ (R7), F8; moved101: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole103; TBNZ $1, R25, pair105; FMOVS (R7), F8; JMP moved104; pair105: FMOVD (R7), F8; TBZ $0, R25, moved104; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved104; whole103: FMOVQ (R7), F8; moved104: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole106; TBNZ $1, R25, pair108; FMOVS (R7), F8; JMP moved107; pair108: FMOVD (R7), F8; TBZ $0, R25, moved107; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved107; whole106: FMOVQ (R7), F8; moved107: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole109; TBNZ $1, R25, pair111; FMOVS (R7), F8; JMP moved110; pair111: FMOVD (R7), F8; TBZ $0, R25, moved110; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole112; TBNZ $1, R25, pair114; FMOVS (R7), F8; JMP moved113; pair114: FMOVD (R7), F8; TBZ $0, R25, moved113; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved113; whole112: FMOVQ (R7), F8; moved113: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole115; TBNZ $1, R25, pair117; FMOVS (R7), F8; JMP moved116; pair117: FMOVD (R7), F8; TBZ $0, R25, moved116; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole118; TBNZ $1, R25, pair120; FMOVS (R7), F8; JMP moved119; pair120: FMOVD (R7), F8; TBZ $0, R25, moved119; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved119; whole118: FMOVQ (R7), F8; moved119: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole121; TBNZ $1, R25, pair123; FMOVS (R7), F8; JMP moved122; pair123: FMOVD (R7), F8; TBZ $0, R25, moved122; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved122; whole121: FMOVQ (R7), F8; moved122: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched95: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip125 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched124 \
+skip125: \
 	VLD1R (R7), [V8.S4]; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+fetched124: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip127 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole128 \
+	TBNZ $1, R25, pair130 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved129 \
+pair130: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved129 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved129 \
+whole128: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved129: \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+	JMP fetched126 \
+skip127: \
+	CMP $4, R25; BGE whole131; TBNZ $1, R25, pair133; FMOVS (R7), F8; JMP moved132; pair133: FMOVD (R7), F8; TBZ $0, R25, moved132; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole134; TBNZ $1, R25, pair136; FMOVS (R7), F8; JMP moved135; pair136: FMOVD (R7), F8; TBZ $0, R25, moved135; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved135; whole134: FMOVQ (R7), F8; moved135: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole137; TBNZ $1, R25, pair139; FMOVS (R7), F8; JMP moved138; pair139: FMOVD (R7), F8; TBZ $0, R25, moved138; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole140; TBNZ $1, R25, pair142; FMOVS (R7), F8; JMP moved141; pair142: FMOVD (R7), F8; TBZ $0, R25, moved141; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved141; whole140: FMOVQ (R7), F8; moved141: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole143; TBNZ $1, R25, pair145; FMOVS (R7), F8; JMP moved144; pair145: FMOVD (R7), F8; TBZ $0, R25, moved144; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved144; whole143: FMOVQ (R7), F8; moved144: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole146; TBNZ $1, R25, pair148; FMOVS (R7), F8; JMP moved147; pair148: FMOVD (R7), F8; TBZ $0, R25, moved147; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved147; whole146: FMOVQ (R7), F8; moved147: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole149; TBNZ $1, R25, pair151; FMOVS (R7), F8; JMP moved150; pair151: FMOVD (R7), F8; TBZ $0, R25, moved150; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved150; whole149: FMOVQ (R7), F8; moved150: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole152; TBNZ $1, R25, pair154; FMOVS (R7), F8; JMP moved153; pair154: FMOVD (R7), F8; TBZ $0, R25, moved153; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved153; whole152: FMOVQ (R7), F8; moved153: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched126: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip156 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched155 \
+skip156: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+fetched155: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip158 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole159 \
+	TBNZ $1, R25, pair161 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved160 \
+pair161: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved160 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved160 \
+whole159: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved160: \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+	JMP fetched157 \
+skip158: \
+	CMP $4, R25; BGE whole162; TBNZ $1, R25, pair164; FMOVS (R7), F8; JMP moved163; pair164: FMOVD (R7), F8; TBZ $0, R25, moved163; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved163; whole162: FMOVQ (R7), F8; moved163: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole165; TBNZ $1, R25, pair167; FMOVS (R7), F8; JMP moved166; pair167: FMOVD (R7), F8; TBZ $0, R25, moved166; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved166; whole165: FMOVQ (R7), F8; moved166: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole168; TBNZ $1, R25, pair170; FMOVS (R7), F8; JMP moved169; pair170: FMOVD (R7), F8; TBZ $0, R25, moved169; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved169; whole168: FMOVQ (R7), F8; moved169: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole171; TBNZ $1, R25, pair173; FMOVS (R7), F8; JMP moved172; pair173: FMOVD (R7), F8; TBZ $0, R25, moved172; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved172; whole171: FMOVQ (R7), F8; moved172: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole174; TBNZ $1, R25, pair176; FMOVS (R7), F8; JMP moved175; pair176: FMOVD (R7), F8; TBZ $0, R25, moved175; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved175; whole174: FMOVQ (R7), F8; moved175: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole177; TBNZ $1, R25, pair179; FMOVS (R7), F8; JMP moved178; pair179: FMOVD (R7), F8; TBZ $0, R25, moved178; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved178; whole177: FMOVQ (R7), F8; moved178: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole180; TBNZ $1, R25, pair182; FMOVS (R7), F8; JMP moved181; pair182: FMOVD (R7), F8; TBZ $0, R25, moved181; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved181; whole180: FMOVQ (R7), F8; moved181: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $4, R25; BGE whole183; TBNZ $1, R25, pair185; FMOVS (R7), F8; JMP moved184; pair185: FMOVD (R7), F8; TBZ $0, R25, moved184; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved184; whole183: FMOVQ (R7), F8; moved184: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched157: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip187 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched186 \
+skip187: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+fetched186: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip189 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole190 \
+	TBNZ $1, R25, pair192 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved191 \
+pair192: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved191 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved191 \
+whole190: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved191: \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+	JMP fetched188 \
+skip189: \
+	CMP $4, R25; BGE whole193; TBNZ $1, R25, pair195; FMOVS (R7), F8; JMP moved194; pair195: FMOVD (R7), F8; TBZ $0, R25, moved194; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved194; whole193: FMOVQ (R7), F8; moved194: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $4, R25; BGE whole196; TBNZ $1, R25, pair198; FMOVS (R7), F8; JMP moved197; pair198: FMOVD (R7), F8; TBZ $0, R25, moved197; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved197; whole196: FMOVQ (R7), F8; moved197: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $4, R25; BGE whole199; TBNZ $1, R25, pair201; FMOVS (R7), F8; JMP moved200; pair201: FMOVD (R7), F8; TBZ $0, R25, moved200; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved200; whole199: FMOVQ (R7), F8; moved200: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $4, R25; BGE whole202; TBNZ $1, R25, pair204; FMOVS (R7), F8; JMP moved203; pair204: FMOVD (R7), F8; TBZ $0, R25, moved203; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved203; whole202: FMOVQ (R7), F8; moved203: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $4, R25; BGE whole205; TBNZ $1, R25, pair207; FMOVS (R7), F8; JMP moved206; pair207: FMOVD (R7), F8; TBZ $0, R25, moved206; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved206; whole205: FMOVQ (R7), F8; moved206: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $4, R25; BGE whole208; TBNZ $1, R25, pair210; FMOVS (R7), F8; JMP moved209; pair210: FMOVD (R7), F8; TBZ $0, R25, moved209; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved209; whole208: FMOVQ (R7), F8; moved209: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $4, R25; BGE whole211; TBNZ $1, R25, pair213; FMOVS (R7), F8; JMP moved212; pair213: FMOVD (R7), F8; TBZ $0, R25, moved212; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved212; whole211: FMOVQ (R7), F8; moved212: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $4, R25; BGE whole214; TBNZ $1, R25, pair216; FMOVS (R7), F8; JMP moved215; pair216: FMOVD (R7), F8; TBZ $0, R25, moved215; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved215; whole214: FMOVQ (R7), F8; moved215: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched188: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip218 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched217 \
+skip218: \
 	VLD1R (R7), [V8.S4]; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.S4]; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+fetched217: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip220 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole221 \
+	TBNZ $1, R25, pair223 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved222 \
+pair223: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved222 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved222 \
+whole221: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved222: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+	JMP fetched219 \
+skip220: \
+	CMP $4, R25; BGE whole224; TBNZ $1, R25, pair226; FMOVS (R7), F8; JMP moved225; pair226: FMOVD (R7), F8; TBZ $0, R25, moved225; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved225; whole224: FMOVQ (R7), F8; moved225: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole227; TBNZ $1, R25, pair229; FMOVS (R7), F8; JMP moved228; pair229: FMOVD (R7), F8; TBZ $0, R25, moved228; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved228; whole227: FMOVQ (R7), F8; moved228: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole230; TBNZ $1, R25, pair232; FMOVS (R7), F8; JMP moved231; pair232: FMOVD (R7), F8; TBZ $0, R25, moved231; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved231; whole230: FMOVQ (R7), F8; moved231: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole233; TBNZ $1, R25, pair235; FMOVS (R7), F8; JMP moved234; pair235: FMOVD (R7), F8; TBZ $0, R25, moved234; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved234; whole233: FMOVQ (R7), F8; moved234: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole236; TBNZ $1, R25, pair238; FMOVS (R7), F8; JMP moved237; pair238: FMOVD (R7), F8; TBZ $0, R25, moved237; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved237; whole236: FMOVQ (R7), F8; moved237: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole239; TBNZ $1, R25, pair241; FMOVS (R7), F8; JMP moved240; pair241: FMOVD (R7), F8; TBZ $0, R25, moved240; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved240; whole239: FMOVQ (R7), F8; moved240: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole242; TBNZ $1, R25, pair244; FMOVS (R7), F8; JMP moved243; pair244: FMOVD (R7), F8; TBZ $0, R25, moved243; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved243; whole242: FMOVQ (R7), F8; moved243: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $4, R25; BGE whole245; TBNZ $1, R25, pair247; FMOVS (R7), F8; JMP moved246; pair247: FMOVD (R7), F8; TBZ $0, R25, moved246; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved246; whole245: FMOVQ (R7), F8; moved246: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched219: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip249 \
 	VLD1R (R7), [V8.S4] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
+	JMP fetched248 \
+skip249: \
 	VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.S4]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+fetched248: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip251 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole252 \
+	TBNZ $1, R25, pair254 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved253 \
+pair254: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved253 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved253 \
+whole252: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved253: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
-	CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27: \
-fetched: \
+	JMP fetched250 \
+skip251: \
+	CMP $4, R25; BGE whole255; TBNZ $1, R25, pair257; FMOVS (R7), F0; JMP moved256; pair257: FMOVD (R7), F0; TBZ $0, R25, moved256; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved256; whole255: FMOVQ (R7), F0; moved256: ADD R8, R7, R7; CMP $4, R25; BGE whole258; TBNZ $1, R25, pair260; FMOVS (R7), F1; JMP moved259; pair260: FMOVD (R7), F1; TBZ $0, R25, moved259; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved259; whole258: FMOVQ (R7), F1; moved259: ADD R8, R7, R7; CMP $4, R25; BGE whole261; TBNZ $1, R25, pair263; FMOVS (R7), F2; JMP moved262; pair263: FMOVD (R7), F2; TBZ $0, R25, moved262; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved262; whole261: FMOVQ (R7), F2; moved262: ADD R8, R7, R7; CMP $4, R25; BGE whole264; TBNZ $1, R25, pair266; FMOVS (R7), F3; JMP moved265; pair266: FMOVD (R7), F3; TBZ $0, R25, moved265; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved265; whole264: FMOVQ (R7), F3; moved265: ADD R8, R7, R7; CMP $4, R25; BGE whole267; TBNZ $1, R25, pair269; FMOVS (R7), F4; JMP moved268; pair269: FMOVD (R7), F4; TBZ $0, R25, moved268; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved268; whole267: FMOVQ (R7), F4; moved268: ADD R8, R7, R7; CMP $4, R25; BGE whole270; TBNZ $1, R25, pair272; FMOVS (R7), F5; JMP moved271; pair272: FMOVD (R7), F5; TBZ $0, R25, moved271; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved271; whole270: FMOVQ (R7), F5; moved271: ADD R8, R7, R7; CMP $4, R25; BGE whole273; TBNZ $1, R25, pair275; FMOVS (R7), F6; JMP moved274; pair275: FMOVD (R7), F6; TBZ $0, R25, moved274; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved274; whole273: FMOVQ (R7), F6; moved274: ADD R8, R7, R7; CMP $4, R25; BGE whole276; TBNZ $1, R25, pair278; FMOVS (R7), F7; JMP moved277; pair278: FMOVD (R7), F7; TBZ $0, R25, moved277; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved277; whole276: FMOVQ (R7), F7; moved277: \
+fetched250: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip280 \
 	VLD1R (R7), [V8.S4] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
+	JMP fetched279 \
+skip280: \
 	VLD1R (R7), [V0.S4]; ADD R8, R7, R7; VLD1R (R7), [V1.S4]; ADD R8, R7, R7; VLD1R (R7), [V2.S4]; ADD R8, R7, R7; VLD1R (R7), [V3.S4]; ADD R8, R7, R7; VLD1R (R7), [V4.S4]; ADD R8, R7, R7; VLD1R (R7), [V5.S4]; ADD R8, R7, R7; VLD1R (R7), [V6.S4]; ADD R8, R7, R7; VLD1R (R7), [V7.S4] \
-fetched: \
+fetched279: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23: \
+	CMP $4, R25; BGE whole281; TBNZ $1, R25, pair283; FMOVS F0, (R7); JMP moved282; pair283: FMOVD F0, (R7); TBZ $0, R25, moved282; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved282; whole281: FMOVQ F0, (R7); moved282: ADD R8, R7, R7; CMP $4, R25; BGE whole284; TBNZ $1, R25, pair286; FMOVS F1, (R7); JMP moved285; pair286: FMOVD F1, (R7); TBZ $0, R25, moved285; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved285; whole284: FMOVQ F1, (R7); moved285: ADD R8, R7, R7; CMP $4, R25; BGE whole287; TBNZ $1, R25, pair289; FMOVS F2, (R7); JMP moved288; pair289: FMOVD F2, (R7); TBZ $0, R25, moved288; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved288; whole287: FMOVQ F2, (R7); moved288: ADD R8, R7, R7; CMP $4, R25; BGE whole290; TBNZ $1, R25, pair292; FMOVS F3, (R7); JMP moved291; pair292: FMOVD F3, (R7); TBZ $0, R25, moved291; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved291; whole290: FMOVQ F3, (R7); moved291: ADD R8, R7, R7; CMP $4, R25; BGE whole293; TBNZ $1, R25, pair295; FMOVS F4, (R7); JMP moved294; pair295: FMOVD F4, (R7); TBZ $0, R25, moved294; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved294; whole293: FMOVQ F4, (R7); moved294: ADD R8, R7, R7; CMP $4, R25; BGE whole296; TBNZ $1, R25, pair298; FMOVS F5, (R7); JMP moved297; pair298: FMOVD F5, (R7); TBZ $0, R25, moved297; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved297; whole296: FMOVQ F5, (R7); moved297: ADD R8, R7, R7; CMP $4, R25; BGE whole299; TBNZ $1, R25, pair301; FMOVS F6, (R7); JMP moved300; pair301: FMOVD F6, (R7); TBZ $0, R25, moved300; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved300; whole299: FMOVQ F6, (R7); moved300: ADD R8, R7, R7; CMP $4, R25; BGE whole302; TBNZ $1, R25, pair304; FMOVS F7, (R7); JMP moved303; pair304: FMOVD F7, (R7); TBZ $0, R25, moved303; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved303; whole302: FMOVQ F7, (R7); moved303: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip306 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done305 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done308 \
+loop307: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2240,9 +2429,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop307 \
+done308: \
+skip306: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -2250,181 +2439,181 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done305: \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
+	CMP $4, R25; BGE whole309; TBNZ $1, R25, pair311; FMOVS (R7), F8; JMP moved310; pair311: FMOVD (R7), F8; TBZ $0, R25, moved310; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved310; whole309: FMOVQ (R7), F8; moved310: WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4e28d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
+	CMP $4, R25; BGE whole312; TBNZ $1, R25, pair314; FMOVS (R7), F8; JMP moved313; pair314: FMOVD (R7), F8; TBZ $0, R25, moved313; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved313; whole312: FMOVQ (R7), F8; moved313: WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
+	CMP $4, R25; BGE whole315; TBNZ $1, R25, pair317; FMOVS (R7), F8; JMP moved316; pair317: FMOVD (R7), F8; TBZ $0, R25, moved316; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved316; whole315: FMOVQ (R7), F8; moved316: WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
+	CMP $4, R25; BGE whole318; TBNZ $1, R25, pair320; FMOVS (R7), F8; JMP moved319; pair320: FMOVD (R7), F8; TBZ $0, R25, moved319; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved319; whole318: FMOVQ (R7), F8; moved319: WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e28dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
+	CMP $4, R25; BGE whole321; TBNZ $1, R25, pair323; FMOVS (R7), F8; JMP moved322; pair323: FMOVD (R7), F8; TBZ $0, R25, moved322; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e28fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
+	CMP $4, R25; BGE whole324; TBNZ $1, R25, pair326; FMOVS (R7), F8; JMP moved325; pair326: FMOVD (R7), F8; TBZ $0, R25, moved325; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved325; whole324: FMOVQ (R7), F8; moved325: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F8; JMP moved2; pair3: FMOVD (R7), F8; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved2; whole1: FMOVQ (R7), F8; moved2: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $4, R25; BGE whole327; TBNZ $1, R25, pair329; FMOVS (R7), F8; JMP moved328; pair329: FMOVD (R7), F8; TBZ $0, R25, moved328; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved328; whole327: FMOVQ (R7), F8; moved328: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.S4] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
@@ -2435,144 +2624,1048 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole330; TBNZ $1, R25, pair332; FMOVS (R7), F0; JMP moved331; pair332: FMOVD (R7), F0; TBZ $0, R25, moved331; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved331; whole330: FMOVQ (R7), F0; moved331: \
+	NEXT
+	DO_narrow_loadVector
+
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.S4] \
+	VMOV V8.B16, V0.B16 \
+	NEXT
+	DO_narrow_loadSplat
+
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0 \
+	NEXT
+	DO_narrow_loadTemp
+
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $4, R25; BGE whole333; TBNZ $1, R25, pair335; FMOVS F0, (R7); JMP moved334; pair335: FMOVD F0, (R7); TBZ $0, R25, moved334; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved334; whole333: FMOVQ F0, (R7); moved334: \
+	NEXT
+	DO_narrow_storeVector
+
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
+	NEXT
+	DO_narrow_storeSplat
+
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7) \
+	NEXT
+	DO_narrow_storeTemp
+
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
+	NEXT
+	DO_narrow_identity
+
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VLD1R (R6), [V1.S4]; VEOR V1.B16, V0.B16, V0.B16 \
+	NEXT
+	DO_narrow_neg
+
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	NEXT
+	DO_narrow_abs
+
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d403 /* fadd v3 v0 v1 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $12, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_sign
+
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	NEXT
+	DO_narrow_floor
+
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
+	WORD $0x4ea18800 /* frintp v0 v0 */ \
+	NEXT
+	DO_narrow_ceil
+
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
+	WORD $0x6e20dc00 /* fmul v0 v0 v0 */ \
+	NEXT
+	DO_narrow_square
+
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
+	WORD $0x6ea1f800 /* fsqrt v0 v0 */ \
+	NEXT
+	DO_narrow_sqrt
+
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f420 /* fmax v0 v1 v0 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
+	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	VSHL $23, V0.S4, V0.S4 \
+	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
+	NEXT
+	DO_narrow_exp
+
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f423 /* fmax v3 v1 v0 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; ADD $80, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca5 /* fmul v5 v5 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_expm1
+
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
+	NEXT
+	DO_narrow_log
+
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	WORD $0x4ea5d405 /* fsub v5 v0 v5 */ \
+	WORD $0x6e24fca5 /* fdiv v5 v5 v4 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc86 /* fmul v6 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V6.B16, V7.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
+	VUSHR $23, V6.S4, V6.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V6.B16, V6.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e4 /* fadd v4 v7 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
+	WORD $0x6e27fc87 /* fdiv v7 v4 v7 */ \
+	WORD $0x6e27dce6 /* fmul v6 v7 v7 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V6.S4, V1.S4, V9.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4 \
+	VMOV V4.B16, V9.B16; VFMLS V10.S4, V6.S4, V9.S4 \
+	VFMLS V9.S4, V7.S4, V4.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V8.S4, V4.S4 \
+	WORD $0x4e25d485 /* fadd v5 v4 v5 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_log1p
+
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VMOV V6.B16, V31.B16; VFMLA V1.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_log2
+
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	VUSHR $23, V4.S4, V4.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
+	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
+	VFMLS V7.S4, V5.S4, V0.S4 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
+	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V0.S4, V4.S4 \
+	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V0.B16; VFMLA V1.S4, V6.S4, V0.S4 \
+	NEXT
+	DO_narrow_log10
+
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done337 \
+loop336: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
+	VSHL $30, V4.S4, V4.S4 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V4.B16, V3.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop336 \
+done337: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape338 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape338 \
+	NEXT \
+escape338: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_sin
+
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done340 \
+loop339: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $232, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $236, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
+	VSHL $30, V4.S4, V4.S4 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop339 \
+done340: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape341 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape341 \
+	NEXT \
+escape341: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_cos
+
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done343 \
+loop342: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
+	VFMLA V3.S4, V7.S4, V3.S4 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; ADD $212, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	VLD1R (R6), [V1.S4]; VEOR V1.B16, V7.B16, V5.B16 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
+	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
+	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
+	WORD $0x6e27fca7 /* fdiv v7 v5 v7 */ \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V7.B16, V3.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop342 \
+done343: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape344 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape344 \
+	NEXT \
+escape344: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_tan
+
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $64, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLS V1.S4, V3.S4, V4.S4 \
+	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	WORD $0x6ea1f8a4 /* fsqrt v4 v5 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; ADD $244, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
+	VFMLA V4.S4, V5.S4, V4.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; ADD $184, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	DO_narrow_asin
+
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $64, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
+	WORD $0x6e24dc86 /* fmul v6 v4 v4 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	WORD $0x6ea1f8c5 /* fsqrt v5 v6 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; ADD $244, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V6.S4, V1.S4, V7.S4 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
+	ADD $252, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V6.S4, V8.S4, V7.S4 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
+	WORD $0x6e26dd06 /* fmul v6 v8 v6 */ \
+	VFMLA V5.S4, V6.S4, V5.S4 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V6.B16 \
+	VEOR V6.B16, V5.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $264, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea6d426 /* fsub v6 v1 v6 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16 \
+	NEXT
+	DO_narrow_acos
+
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f424 /* fmin v4 v1 v3 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f425 /* fmax v5 v1 v3 */ \
+	WORD $0x6e25fc85 /* fdiv v5 v4 v5 */ \
+	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
+	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $284, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	WORD $0x6e24dcc4 /* fmul v4 v6 v4 */ \
+	VFMLA V5.S4, V4.S4, V5.S4 \
+	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d424 /* fsub v4 v1 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_atan
+
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; ADD $80, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
+	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V3.S4, V5.S4 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V5.B16, V3.B16 \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $108, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16 \
+	NEXT
+	DO_narrow_sinh
+
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e219800 /* frintm v0 v0 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	VSHL $23, V4.S4, V4.S4 \
+	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
+	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	VSHL $23, V0.S4, V0.S4 \
+	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
+	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc23 /* fdiv v3 v1 v0 */ \
+	WORD $0x4e23d400 /* fadd v0 v0 v3 */ \
+	NEXT
+	DO_narrow_cosh
+
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $304, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	WORD $0x4e23d463 /* fadd v3 v3 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $68, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $308, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
+	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; ADD $80, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
+	VFMLA V3.S4, V6.S4, V3.S4 \
+	VSHL $23, V4.S4, V4.S4 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.S4, V4.S4, V5.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V3.B16, V0.B16 \
+	NEXT
+	DO_narrow_tanh
+
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	WORD $0x6e24dc85 /* fmul v5 v4 v4 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
+	WORD $0x6ea1f8c6 /* fsqrt v6 v6 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
+	WORD $0x6e26fca6 /* fdiv v6 v5 v6 */ \
+	WORD $0x4e26d486 /* fadd v6 v4 v6 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
+	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
+	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca8 /* fmul v8 v5 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V8.B16, V9.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V9.S4, V9.S4 \
+	VUSHR $23, V8.S4, V8.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V8.B16, V8.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	WORD $0x4eaad50a /* fsub v10 v8 v10 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d525 /* fadd v5 v9 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d529 /* fadd v9 v9 v1 */ \
+	WORD $0x6e29fca9 /* fdiv v9 v5 v9 */ \
+	WORD $0x6e29dd28 /* fmul v8 v9 v9 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V12.B16; VFMLA V8.S4, V11.S4, V12.S4 \
+	VMOV V5.B16, V11.B16; VFMLS V12.S4, V8.S4, V11.S4 \
+	VFMLS V11.S4, V9.S4, V5.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V10.S4, V5.S4 \
+	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V7.B16, V0.B16 \
+	NEXT
+	DO_narrow_asinh
+
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $316, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
+	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; ADD $324, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V4.S4, V1.S4, V5.S4 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
+	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
+	ADD $340, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V5.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	WORD $0x4e2198a5 /* frintm v5 v5 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
+	VSHL $23, V6.S4, V6.S4 \
+	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
+	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	VSHL $23, V5.S4, V5.S4 \
+	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d425 /* fsub v5 v1 v5 */ \
+	WORD $0x6e23dc64 /* fmul v4 v3 v3 */ \
+	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; ADD $348, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
+	ADD $352, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $356, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $360, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	ADD $364, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
+	ADD $368, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
+	VMOV V3.B16, V4.B16; VFMLA V3.S4, V7.S4, V4.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	DO_narrow_erf
+
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
+	WORD $0x6e24fc64 /* fdiv v4 v3 v4 */ \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
+	ADD $376, R6, R26; VLD1R (R26), [V1.S4]; ADD $380, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $384, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $388, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $392, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $396, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $400, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $404, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	WORD $0x6e24dce4 /* fmul v4 v7 v4 */ \
+	VLD1R (R6), [V1.S4]; VEOR V1.B16, V3.B16, V5.B16 \
+	WORD $0x6e25dc66 /* fmul v6 v3 v5 */ \
+	VMOV V6.B16, V7.B16; VFMLS V5.S4, V3.S4, V7.S4 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V6.S4, V5.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V7.S4 \
+	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
+	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; ADD $80, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V7.S4, V1.S4, V6.S4 \
+	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V7.S4, V8.S4, V6.S4 \
+	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
+	WORD $0x6e27dd08 /* fmul v8 v8 v7 */ \
+	VFMLA V7.S4, V8.S4, V7.S4 \
+	VFMLA V4.S4, V7.S4, V4.S4 \
+	WORD $0x4e27d487 /* fadd v7 v4 v7 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	WORD $0x6e24fce4 /* fdiv v4 v7 v4 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca3 /* fmul v3 v5 v1 */ \
+	WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d466 /* fadd v6 v3 v1 */ \
+	VSHL $23, V6.S4, V6.S4 \
+	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
+	WORD $0x4ea3d4a3 /* fsub v3 v5 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e23dcc3 /* fmul v3 v6 v3 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3d424 /* fsub v4 v1 v3 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_erfc
+
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done346 \
+loop345: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	WORD $0x4e218804 /* frintn v4 v0 */ \
+	WORD $0x4ea4d405 /* fsub v5 v0 v4 */ \
+	ADD $412, R6, R26; VLD1R (R26), [V1.S4]; ADD $416, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
+	ADD $420, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $428, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $436, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $444, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $448, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $452, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	ADD $456, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
+	ADD $460, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
+	VLD1R (R6), [V1.S4]; VEOR V1.B16, V5.B16, V6.B16 \
+	VFMLA V5.S4, V5.S4, V6.S4 \
+	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
+	ADD $464, R6, R26; VLD1R (R26), [V1.S4]; ADD $468, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V5.S4, V1.S4, V7.S4 \
+	ADD $472, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $476, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $480, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $484, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $488, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	ADD $492, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
+	ADD $496, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
+	WORD $0x6e25dd05 /* fmul v5 v8 v5 */ \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V6.B16, V5.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $500, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $504, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $508, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $512, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $516, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $520, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
+	ADD $524, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc7 /* fmul v7 v6 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V7.B16, V8.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
+	VUSHR $23, V7.S4, V7.S4 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V7.B16, V7.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
+	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */ \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e26e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d506 /* fadd v6 v8 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
+	WORD $0x6e28fcc8 /* fdiv v8 v6 v8 */ \
+	WORD $0x6e28dd07 /* fmul v7 v8 v8 */ \
+	ADD $156, R6, R26; VLD1R (R26), [V1.S4]; ADD $160, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V10.B16; VFMLA V7.S4, V1.S4, V10.S4 \
+	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V7.S4, V10.S4, V11.S4 \
+	VMOV V6.B16, V10.B16; VFMLS V11.S4, V7.S4, V10.S4 \
+	VFMLS V10.S4, V8.S4, V6.S4 \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V9.S4, V6.S4 \
+	WORD $0x4ea6d4a7 /* fsub v7 v5 v6 */ \
+	WORD $0x4e26d4a5 /* fadd v5 v5 v6 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc24 /* fdiv v4 v1 v0 */ \
+	WORD $0x6e24dc87 /* fmul v7 v4 v4 */ \
+	ADD $532, R6, R26; VLD1R (R26), [V1.S4]; ADD $536, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V7.S4, V1.S4, V8.S4 \
+	ADD $540, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V8.S4, V7.S4 \
+	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
+	VFMLA V6.S4, V4.S4, V7.S4 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop345 \
+done346: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $148, R6, R26 \
+	VLD1R (R26), [V8.S4] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape347 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape347 \
+	NEXT \
+escape347: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_lgamma
+
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VLD1R (R6), [V1.S4]; VORR V1.B16, V0.B16, V3.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f423 /* fmax v3 v1 v3 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc83 /* fmul v3 v4 v1 */ \
+	WORD $0x4e219863 /* frintm v3 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d465 /* fadd v5 v3 v1 */ \
+	VSHL $23, V5.S4, V5.S4 \
+	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
+	WORD $0x4ea3d483 /* fsub v3 v4 v3 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	VSHL $23, V3.S4, V3.S4 \
+	WORD $0x6e23dca3 /* fmul v3 v5 v3 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
+	WORD $0x6e23fc00 /* fdiv v0 v0 v3 */ \
+	NEXT
+	DO_narrow_sigmoid
+
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4e21f400 /* fmax v0 v0 v1 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_max
 
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4ea1f400 /* fmin v0 v0 v1 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_min
 
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_less
 
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessSwapped
 
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e20e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqual
 
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e23e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6e23e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqualSwapped
 
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_equal
 
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e23e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_notEqual
 
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keep
 
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keepSwapped
 
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_drop
 
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_dropSwapped
 
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	VORR V1.B16, V0.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_or
 
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V5.B16, V6.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
+	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V5.B16, V6.B16 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
 	VUSHR $23, V5.S4, V5.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V5.B16, V5.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V5.B16, V5.B16 \
+	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; ADD $136, R6, R26; VLD1R (R26), [V2.S4]; ADD $140, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	WORD $0x4ea7d4a7 /* fsub v7 v5 v7 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; ADD $152, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c4 /* fadd v4 v6 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a8 /* fadd v8 v5 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c4 /* fadd v4 v6 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
+	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a8 /* fadd v8 v5 v1 */ \
 	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x6e25fc26 /* fdiv v6 v1 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25fc26 /* fdiv v6 v1 v5 */ \
 	WORD $0x6e26dc89 /* fmul v9 v4 v6 */ \
 	VFMLS V5.S4, V9.S4, V4.S4 \
 	VFMLS V8.S4, V9.S4, V4.S4 \
@@ -2582,28 +3675,28 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VFMLA V6.S4, V5.S4, V6.S4 \
 	VMOV V4.B16, V5.B16; VFMLS V9.S4, V9.S4, V5.S4 \
 	WORD $0x6e29dca5 /* fmul v5 v5 v9 */ \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
 	WORD $0x6e29dc85 /* fmul v5 v4 v9 */ \
 	VMOV V5.B16, V8.B16; VFMLS V9.S4, V4.S4, V8.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V8.S4, V6.S4 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; ADD $68, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V4.S4, V1.S4, V8.S4 \
-	ADD $72, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V4.S4, V8.S4, V10.S4 \
-	ADD $76, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V10.S4, V8.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V8.S4, V6.S4 \
+	ADD $548, R6, R26; VLD1R (R26), [V1.S4]; ADD $552, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V4.S4, V1.S4, V8.S4 \
+	ADD $556, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V4.S4, V8.S4, V10.S4 \
+	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V10.S4, V8.S4 \
 	VFMLA V8.S4, V5.S4, V6.S4 \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca4 /* fmul v4 v5 v1 */ \
-	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V8.B16; VFMLS V1.S4, V5.S4, V8.S4 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca4 /* fmul v4 v5 v1 */ \
+	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V8.B16; VFMLS V1.S4, V5.S4, V8.S4 \
 	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
 	WORD $0x4e24d525 /* fadd v5 v9 v4 */ \
 	WORD $0x4ea5d529 /* fsub v9 v9 v5 */ \
 	WORD $0x4e24d524 /* fadd v4 v9 v4 */ \
 	WORD $0x4e24d504 /* fadd v4 v8 v4 */ \
-	ADD $80, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dce6 /* fmul v6 v7 v1 */ \
+	ADD $564, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dce6 /* fmul v6 v7 v1 */ \
 	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
 	WORD $0x4e25d4c8 /* fadd v8 v6 v5 */ \
 	WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */ \
 	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
-	ADD $84, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V7.S4, V5.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V5.S4 \
+	ADD $568, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V7.S4, V5.S4 \
+	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V5.S4 \
 	WORD $0x4e25d504 /* fadd v4 v8 v5 */ \
 	WORD $0x4ea4d506 /* fsub v6 v8 v4 */ \
 	WORD $0x4e25d4c5 /* fadd v5 v6 v5 */ \
@@ -2611,1020 +3704,116 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	FMOVQ (R7), F6; ADD R8, R7, R7 \
 	WORD $0x6e24dcc7 /* fmul v7 v6 v4 */ \
 	VMOV V7.B16, V8.B16; VFMLS V4.S4, V6.S4, V8.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
 	VFMLS V5.S4, V6.S4, V8.S4 \
-	ADD $92, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V7.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V7.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V8.S4 \
+	ADD $572, R6, R26; VLD1R (R26), [V1.S4]; ADD $4, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f427 /* fmax v7 v1 v7 */ \
+	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7f427 /* fmin v7 v1 v7 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; ADD $28, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V7.S4, V4.S4 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
+	ADD $36, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V7.S4 \
+	ADD $40, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V4.S4, V8.S4 \
 	WORD $0x4ea8d4e5 /* fsub v5 v7 v8 */ \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V10.S4, V9.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
+	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V5.S4, V1.S4, V9.S4 \
+	ADD $52, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
+	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V5.S4, V10.S4, V9.S4 \
+	ADD $60, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V5.S4, V9.S4, V10.S4 \
 	WORD $0x6e25dca5 /* fmul v5 v5 v5 */ \
 	VFMLS V5.S4, V10.S4, V8.S4 \
 	WORD $0x4ea8d4e8 /* fsub v8 v7 v8 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
 	WORD $0x4e2198a5 /* frintm v5 v5 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
 	VSHL $23, V7.S4, V7.S4 \
 	WORD $0x6e27dd07 /* fmul v7 v8 v7 */ \
 	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
+	ADD $68, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
 	VSHL $23, V5.S4, V5.S4 \
 	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	VLD1R (R6), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
 	WORD $0x4e218887 /* frintn v7 v4 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V8.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V8.B16 \
 	VEOR V8.B16, V5.B16, V8.B16 \
 	WORD $0x4e24e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.S4]; ADD $52, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; ADD $152, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
 	WORD $0x4e2188c7 /* frintn v7 v6 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16 \
 	WORD $0x4e26e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_pow
 
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_pow
+	DO_narrow_powSwapped
 
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	FMOVQ (R7), F4; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
+	VLD1R (R6), [V1.S4]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
 	WORD $0x4ea3f4a6 /* fmin v6 v5 v3 */ \
 	WORD $0x4e25f467 /* fmax v7 v3 v5 */ \
 	WORD $0x6e27fcc7 /* fdiv v7 v6 v7 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $8, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
 	WORD $0x4e25e47f /* fcmeq v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
 	WORD $0x6e27dce6 /* fmul v6 v7 v7 */ \
-	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V6.S4, V1.S4, V8.S4 \
-	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
-	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
-	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
-	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V6.S4, V1.S4, V8.S4 \
+	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	ADD $284, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
+	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V9.B16; VFMLA V6.S4, V8.S4, V9.S4 \
+	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V9.S4, V8.S4 \
 	WORD $0x6e26dd06 /* fmul v6 v8 v6 */ \
 	VFMLA V7.S4, V6.S4, V7.S4 \
 	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d426 /* fsub v6 v1 v7 */ \
 	WORD $0x6ea5e47f /* fcmgt v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
-	VLD1R (R6), [V1.S4]; VEOR V4.B16, V1.B16, V4.B16 \
-	ADD $188, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d423 /* fsub v3 v1 v7 */ \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V4.B16, V1.B16, V4.B16 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea7d423 /* fsub v3 v1 v7 */ \
 	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
+	VLD1R (R6), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
 	VEOR V0.B16, V7.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_atan2
 
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
 
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS (R7), F0; JMP moved2; pair3: FMOVD (R7), F0; TBZ $0, R25, moved2; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved2; whole1: FMOVQ (R7), F0; moved2: \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	VLD1R (R7), [V8.S4] \
-	VMOV V8.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ (R7), F0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ F0, (R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V0.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d403 /* fadd v3 v0 v1 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $56, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4e219800 /* frintm v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4ea18800 /* frintp v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6e20dc00 /* fmul v0 v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6ea1f800 /* fsqrt v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f420 /* fmax v0 v1 v0 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
-	WORD $0x4e219800 /* frintm v0 v0 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
-	VSHL $23, V4.S4, V4.S4 \
-	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
-	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
-	VSHL $23, V0.S4, V0.S4 \
-	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $192, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e20f423 /* fmax v3 v1 v0 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
-	VFMLA V3.S4, V6.S4, V3.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	VSHL $23, V4.S4, V4.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.S4, V4.S4, V5.S4 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca5 /* fmul v5 v5 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
-	VUSHR $23, V4.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
-	VFMLS V7.S4, V5.S4, V0.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	WORD $0x4ea5d405 /* fsub v5 v0 v5 */ \
-	WORD $0x6e24fca5 /* fdiv v5 v5 v4 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e25f4bf /* fmax v31 v5 v5 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc86 /* fmul v6 v4 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V6.S4, V6.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V6.B16, V7.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
-	VUSHR $23, V6.S4, V6.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V6.B16, V6.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	WORD $0x4ea8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e24e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e4 /* fadd v4 v7 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
-	WORD $0x6e27fc87 /* fdiv v7 v4 v7 */ \
-	WORD $0x6e27dce6 /* fmul v6 v7 v7 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V9.B16; VFMLA V6.S4, V1.S4, V9.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V10.B16; VFMLA V6.S4, V9.S4, V10.S4 \
-	VMOV V4.B16, V9.B16; VFMLS V10.S4, V6.S4, V9.S4 \
-	VFMLS V9.S4, V7.S4, V4.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V8.S4, V4.S4 \
-	WORD $0x4e25d485 /* fadd v5 v4 v5 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
-	VUSHR $23, V4.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
-	VFMLS V7.S4, V5.S4, V0.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; VMOV V6.B16, V31.B16; VFMLA V1.S4, V0.S4, V31.S4; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc04 /* fmul v4 v0 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V4.S4, V4.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V5.S4, V5.S4 \
-	VUSHR $23, V4.S4, V4.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ea6d486 /* fsub v6 v4 v6 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e25fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V4.S4, V1.S4, V7.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V4.S4, V7.S4, V8.S4 \
-	VMOV V0.B16, V7.B16; VFMLS V8.S4, V4.S4, V7.S4 \
-	VFMLS V7.S4, V5.S4, V0.S4 \
-	ADD $244, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc4 /* fmul v4 v6 v1 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V0.S4, V4.S4 \
-	ADD $252, R6, R26; VLD1R (R26), [V1.S4]; VMOV V4.B16, V0.B16; VFMLA V1.S4, V6.S4, V0.S4 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
-	VSHL $30, V4.S4, V4.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V4.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $304, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $308, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e24e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V7.B16, V3.B16 \
-	VSHL $30, V4.S4, V4.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $256, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $260, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $268, R6, R26; VLD1R (R26), [V1.S4]; ADD $272, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $276, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce7 /* fmul v7 v7 v5 */ \
-	VFMLA V3.S4, V7.S4, V3.S4 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.S4]; ADD $284, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V7.B16, V5.B16 \
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
-	ADD $296, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V4.B16, V6.B16 \
-	WORD $0x4e24e4df /* fcmeq v31 v6 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
-	WORD $0x6e27fca7 /* fdiv v7 v5 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V7.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $300, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLS V1.S4, V3.S4, V4.S4 \
-	WORD $0x6e23dc65 /* fmul v5 v3 v3 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
-	WORD $0x6ea1f8a4 /* fsqrt v4 v5 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e25dce5 /* fmul v5 v7 v5 */ \
-	VFMLA V4.S4, V5.S4, V4.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; ADD $184, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLS V1.S4, V4.S4, V5.S4 \
-	WORD $0x6e24dc86 /* fmul v6 v4 v4 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	WORD $0x6ea1f8c5 /* fsqrt v5 v6 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.S4]; ADD $316, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V6.S4, V1.S4, V7.S4 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
-	ADD $324, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V6.S4, V8.S4, V7.S4 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V6.S4, V7.S4, V8.S4 \
-	WORD $0x6e26dd06 /* fmul v6 v8 v6 */ \
-	VFMLA V5.S4, V6.S4, V5.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V6.B16 \
-	VEOR V6.B16, V5.B16, V6.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $188, R6, R26; VLD1R (R26), [V2.S4]; ADD $4, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V6.S4, V0.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea6d426 /* fsub v6 v1 v6 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4ea3f424 /* fmin v4 v1 v3 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e23f425 /* fmax v5 v1 v3 */ \
-	WORD $0x6e25fc85 /* fdiv v5 v4 v5 */ \
-	WORD $0x6e25dca4 /* fmul v4 v5 v5 */ \
-	ADD $152, R6, R26; VLD1R (R26), [V1.S4]; ADD $156, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
-	ADD $160, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $164, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $168, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $172, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $176, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $180, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	WORD $0x6e24dcc4 /* fmul v4 v6 v4 */ \
-	VFMLA V5.S4, V4.S4, V5.S4 \
-	ADD $184, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea5d424 /* fsub v4 v1 v5 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
-	VFMLA V3.S4, V6.S4, V3.S4 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	VSHL $23, V4.S4, V4.S4 \
-	ADD $220, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.S4, V4.S4, V5.S4 \
-	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
-	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
-	WORD $0x4e25d4a5 /* fadd v5 v5 v5 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V3.S4, V5.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V5.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $228, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $100, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea0f420 /* fmin v0 v1 v0 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V3.B16; VFMLA V1.S4, V0.S4, V3.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V3.S4, V0.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V0.S4, V1.S4, V4.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V4.B16; VFMLA V0.S4, V5.S4, V4.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V0.S4, V4.S4, V5.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc60 /* fmul v0 v3 v1 */ \
-	WORD $0x4e219800 /* frintm v0 v0 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
-	VSHL $23, V4.S4, V4.S4 \
-	WORD $0x6e24dca4 /* fmul v4 v5 v4 */ \
-	WORD $0x4ea0d460 /* fsub v0 v3 v0 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
-	VSHL $23, V0.S4, V0.S4 \
-	WORD $0x6e20dc80 /* fmul v0 v4 v0 */ \
-	ADD $332, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e20fc23 /* fdiv v3 v1 v0 */ \
-	WORD $0x4e23d400 /* fadd v0 v0 v3 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $336, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	WORD $0x4e23d463 /* fadd v3 v3 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $148, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $340, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V3.S4 \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	WORD $0x6e23dcc6 /* fmul v6 v6 v3 */ \
-	VFMLA V3.S4, V6.S4, V3.S4 \
-	VSHL $23, V4.S4, V4.S4 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.S4, V4.S4, V5.S4 \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a3 /* fadd v3 v5 v1 */ \
-	WORD $0x6e23fca3 /* fdiv v3 v5 v3 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V3.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	WORD $0x6e24dc85 /* fmul v5 v4 v4 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
-	WORD $0x6ea1f8c6 /* fsqrt v6 v6 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
-	WORD $0x6e26fca6 /* fdiv v6 v5 v6 */ \
-	WORD $0x4e26d486 /* fadd v6 v4 v6 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4c5 /* fadd v5 v6 v1 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a7 /* fadd v7 v5 v1 */ \
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
-	WORD $0x6e25fce7 /* fdiv v7 v7 v5 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e27f4ff /* fmax v31 v7 v7 */; WORD $0x4e3fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca8 /* fmul v8 v5 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V8.B16, V9.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V9.S4, V9.S4 \
-	VUSHR $23, V8.S4, V8.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V8.B16, V8.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	WORD $0x4eaad50a /* fsub v10 v8 v10 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e25e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d525 /* fadd v5 v9 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d529 /* fadd v9 v9 v1 */ \
-	WORD $0x6e29fca9 /* fdiv v9 v5 v9 */ \
-	WORD $0x6e29dd28 /* fmul v8 v9 v9 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V11.B16; VFMLA V8.S4, V1.S4, V11.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V12.B16; VFMLA V8.S4, V11.S4, V12.S4 \
-	VMOV V5.B16, V11.B16; VFMLS V12.S4, V8.S4, V11.S4 \
-	VFMLS V11.S4, V9.S4, V5.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V10.S4, V5.S4 \
-	WORD $0x4e27d4a7 /* fadd v7 v5 v7 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4e5 /* fadd v5 v7 v1 */ \
-	ADD $344, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V7.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $348, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
-	ADD $352, R6, R26; VLD1R (R26), [V1.S4]; ADD $356, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V4.S4, V1.S4, V5.S4 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
-	ADD $364, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V5.S4, V6.S4 \
-	ADD $372, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V4.S4, V6.S4, V5.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V5.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V5.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc85 /* fmul v5 v4 v1 */ \
-	WORD $0x4e2198a5 /* frintm v5 v5 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a6 /* fadd v6 v5 v1 */ \
-	VSHL $23, V6.S4, V6.S4 \
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
-	WORD $0x4ea5d485 /* fsub v5 v4 v5 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	VSHL $23, V5.S4, V5.S4 \
-	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4ea5d425 /* fsub v5 v1 v5 */ \
-	WORD $0x6e23dc64 /* fmul v4 v3 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.S4]; ADD $380, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V4.S4, V1.S4, V6.S4 \
-	ADD $384, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $388, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $392, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	ADD $396, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V4.S4, V7.S4, V6.S4 \
-	ADD $400, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V6.S4, V7.S4 \
-	VMOV V3.B16, V4.B16; VFMLA V3.S4, V7.S4, V4.S4 \
-	VLD1R (R6), [V1.S4]; WORD $0x6ea1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $404, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3f423 /* fmin v3 v1 v3 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d464 /* fadd v4 v3 v1 */ \
-	WORD $0x6e24fc64 /* fdiv v4 v3 v4 */ \
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d485 /* fadd v5 v4 v1 */ \
-	ADD $408, R6, R26; VLD1R (R26), [V1.S4]; ADD $412, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $416, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $420, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $428, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $436, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	WORD $0x6e24dce4 /* fmul v4 v7 v4 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V3.B16, V5.B16 \
-	WORD $0x6e25dc66 /* fmul v6 v3 v5 */ \
-	VMOV V6.B16, V7.B16; VFMLS V5.S4, V3.S4, V7.S4 \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V1.S4, V6.S4, V5.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4a5 /* fadd v5 v5 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V5.S4, V6.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V5.S4, V7.S4 \
-	WORD $0x4ea7d4c7 /* fsub v7 v6 v7 */ \
-	ADD $196, R6, R26; VLD1R (R26), [V1.S4]; ADD $200, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V7.S4, V1.S4, V6.S4 \
-	ADD $204, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
-	ADD $208, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V7.S4, V8.S4, V6.S4 \
-	ADD $212, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V7.S4, V6.S4, V8.S4 \
-	WORD $0x6e27dd08 /* fmul v8 v8 v7 */ \
-	VFMLA V7.S4, V8.S4, V7.S4 \
-	VFMLA V4.S4, V7.S4, V4.S4 \
-	WORD $0x4e27d487 /* fadd v7 v4 v7 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d4e7 /* fadd v7 v7 v1 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	WORD $0x6e24fce4 /* fdiv v4 v7 v4 */ \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dca3 /* fmul v3 v5 v1 */ \
-	WORD $0x4e219863 /* frintm v3 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d466 /* fadd v6 v3 v1 */ \
-	VSHL $23, V6.S4, V6.S4 \
-	WORD $0x6e26dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x4ea3d4a3 /* fsub v3 v5 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	VSHL $23, V3.S4, V3.S4 \
-	WORD $0x6e23dcc3 /* fmul v3 v6 v3 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4ea3d424 /* fsub v4 v1 v3 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	WORD $0x4e218804 /* frintn v4 v0 */ \
-	WORD $0x4ea4d405 /* fsub v5 v0 v4 */ \
-	ADD $444, R6, R26; VLD1R (R26), [V1.S4]; ADD $448, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V6.B16; VFMLA V5.S4, V1.S4, V6.S4 \
-	ADD $452, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $456, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $460, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $464, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $468, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $472, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $476, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $480, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $484, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V5.S4, V7.S4, V6.S4 \
-	ADD $492, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V6.S4, V7.S4 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VEOR V1.B16, V5.B16, V6.B16 \
-	VFMLA V5.S4, V5.S4, V6.S4 \
-	WORD $0x6e26dce6 /* fmul v6 v7 v6 */ \
-	ADD $496, R6, R26; VLD1R (R26), [V1.S4]; ADD $500, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V7.B16; VFMLA V5.S4, V1.S4, V7.S4 \
-	ADD $504, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $508, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $512, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $516, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	ADD $524, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V5.S4, V8.S4, V7.S4 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V8.B16; VFMLA V5.S4, V7.S4, V8.S4 \
-	WORD $0x6e25dd05 /* fmul v5 v8 v5 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V6.B16, V5.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $532, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $224, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $540, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $548, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $552, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e27dcc7 /* fmul v7 v6 v7 */ \
-	ADD $556, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $12, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dcc7 /* fmul v7 v6 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
-	ADD $20, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V7.S4, V7.S4 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.S4]; VAND V1.B16, V7.B16, V8.B16 \
-	ADD $28, R6, R26; VLD1R (R26), [V1.S4]; VADD V1.S4, V8.S4, V8.S4 \
-	VUSHR $23, V7.S4, V7.S4 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V7.B16, V7.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.S4]; ADD $36, R6, R26; VLD1R (R26), [V2.S4]; ADD $40, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
-	WORD $0x4ea9d4e9 /* fsub v9 v7 v9 */ \
-	ADD $44, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; ADD $52, R6, R26; VLD1R (R26), [V3.S4]; WORD $0x4e21e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e26e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d506 /* fadd v6 v8 v1 */ \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d508 /* fadd v8 v8 v1 */ \
-	WORD $0x6e28fcc8 /* fdiv v8 v6 v8 */ \
-	WORD $0x6e28dd07 /* fmul v7 v8 v8 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V1.S4]; ADD $236, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V10.B16; VFMLA V7.S4, V1.S4, V10.S4 \
-	ADD $240, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V11.B16; VFMLA V7.S4, V10.S4, V11.S4 \
-	VMOV V6.B16, V10.B16; VFMLS V11.S4, V7.S4, V10.S4 \
-	VFMLS V10.S4, V8.S4, V6.S4 \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLA V1.S4, V9.S4, V6.S4 \
-	WORD $0x4ea6d4a7 /* fsub v7 v5 v6 */ \
-	WORD $0x4e26d4a5 /* fadd v5 v5 v6 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x6e20fc24 /* fdiv v4 v1 v0 */ \
-	WORD $0x6e24dc87 /* fmul v7 v4 v4 */ \
-	ADD $564, R6, R26; VLD1R (R26), [V1.S4]; ADD $568, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V8.B16; VFMLA V7.S4, V1.S4, V8.S4 \
-	ADD $572, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V7.B16; VFMLA V4.S4, V8.S4, V7.S4 \
-	ADD $292, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d404 /* fadd v4 v0 v1 */ \
-	ADD $56, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d4c6 /* fadd v6 v6 v1 */ \
-	VFMLA V6.S4, V4.S4, V7.S4 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; ADD $48, R6, R26; VLD1R (R26), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $48, R6, R26 \
-	VLD1R (R26), [V8.S4] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e28e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ea9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e29e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.S4]; VORR V1.B16, V0.B16, V3.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e23f423 /* fmax v3 v1 v3 */ \
-	ADD $104, R6, R26; VLD1R (R26), [V1.S4]; ADD $108, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V4.B16; VFMLA V1.S4, V3.S4, V4.S4 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d484 /* fadd v4 v4 v1 */ \
-	ADD $116, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.S4]; VFMLS V1.S4, V4.S4, V3.S4 \
-	ADD $124, R6, R26; VLD1R (R26), [V1.S4]; ADD $128, R6, R26; VLD1R (R26), [V2.S4]; VMOV V2.B16, V5.B16; VFMLA V3.S4, V1.S4, V5.S4 \
-	ADD $132, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	ADD $136, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
-	ADD $140, R6, R26; VLD1R (R26), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V5.B16; VFMLA V3.S4, V6.S4, V5.S4 \
-	VLD1R (R6), [V1.S4]; VMOV V1.B16, V6.B16; VFMLA V3.S4, V5.S4, V6.S4 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x6e21dc83 /* fmul v3 v4 v1 */ \
-	WORD $0x4e219863 /* frintm v3 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d465 /* fadd v5 v3 v1 */ \
-	VSHL $23, V5.S4, V5.S4 \
-	WORD $0x6e25dcc5 /* fmul v5 v6 v5 */ \
-	WORD $0x4ea3d483 /* fsub v3 v4 v3 */ \
-	ADD $148, R6, R26; VLD1R (R26), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	VSHL $23, V3.S4, V3.S4 \
-	WORD $0x6e23dca3 /* fmul v3 v5 v3 */ \
-	ADD $4, R6, R26; VLD1R (R26), [V1.S4]; VLD1R (R6), [V2.S4]; WORD $0x6ea0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	VLD1R (R6), [V1.S4]; WORD $0x4e21d463 /* fadd v3 v3 v1 */ \
-	WORD $0x6e23fc00 /* fdiv v0 v0 v3 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip349 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done348 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done351 \
+loop350: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -3632,73 +3821,73 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop350 \
+done351: \
+skip349: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done348: \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4ebfd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4ebfd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4ebfd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4ebfd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4ebfd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4ebfd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4ebfd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4ebfd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ea0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e3ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e3ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e3ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e3ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e3ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e3ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e3ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e3ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP \
@@ -3707,42 +3896,42 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip353 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done352 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done355 \
+loop354: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -3750,9 +3939,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop354 \
+done355: \
+skip353: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $2, R9, R9 \
@@ -3760,1366 +3949,408 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done352: \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip357 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole358 \
+	TBNZ $1, R25, pair360 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved359 \
+pair360: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved359 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved359 \
+whole358: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved359: \
 	WORD $0x4e28d400 /* fadd v0 v0 v8 */; WORD $0x4e28d421 /* fadd v1 v1 v8 */; WORD $0x4e28d442 /* fadd v2 v2 v8 */; WORD $0x4e28d463 /* fadd v3 v3 v8 */; WORD $0x4e28d484 /* fadd v4 v4 v8 */; WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+	JMP fetched356 \
+skip357: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole361; TBNZ $1, R25, pair363; FMOVS (R7), F8; JMP moved362; pair363: FMOVD (R7), F8; TBZ $0, R25, moved362; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x4e28d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole364; TBNZ $1, R25, pair366; FMOVS (R7), F8; JMP moved365; pair366: FMOVD (R7), F8; TBZ $0, R25, moved365; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved365; whole364: FMOVQ (R7), F8; moved365: WORD $0x4e28d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole367; TBNZ $1, R25, pair369; FMOVS (R7), F8; JMP moved368; pair369: FMOVD (R7), F8; TBZ $0, R25, moved368; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved368; whole367: FMOVQ (R7), F8; moved368: WORD $0x4e28d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole370; TBNZ $1, R25, pair372; FMOVS (R7), F8; JMP moved371; pair372: FMOVD (R7), F8; TBZ $0, R25, moved371; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved371; whole370: FMOVQ (R7), F8; moved371: WORD $0x4e28d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole373; TBNZ $1, R25, pair375; FMOVS (R7), F8; JMP moved374; pair375: FMOVD (R7), F8; TBZ $0, R25, moved374; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x4e28d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole376; TBNZ $1, R25, pair378; FMOVS (R7), F8; JMP moved377; pair378: FMOVD (R7), F8; TBZ $0, R25, moved377; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved377; whole376: FMOVQ (R7), F8; moved377: WORD $0x4e28d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole379; TBNZ $1, R25, pair381; FMOVS (R7), F8; JMP moved380; pair381: FMOVD (R7), F8; TBZ $0, R25, moved380; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x4e28d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole382; TBNZ $1, R25, pair384; FMOVS (R7), F8; JMP moved383; pair384: FMOVD (R7), F8; TBZ $0, R25, moved383; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved383; whole382: FMOVQ (R7), F8; moved383: WORD $0x4e28d4e7 /* fadd v7 v7 v8 */ \
+fetched356: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip386 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole387 \
+	TBNZ $1, R25, pair389 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved388 \
+pair389: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved388 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved388 \
+whole387: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved388: \
 	WORD $0x4ea8d400 /* fsub v0 v0 v8 */; WORD $0x4ea8d421 /* fsub v1 v1 v8 */; WORD $0x4ea8d442 /* fsub v2 v2 v8 */; WORD $0x4ea8d463 /* fsub v3 v3 v8 */; WORD $0x4ea8d484 /* fsub v4 v4 v8 */; WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+	JMP fetched385 \
+skip386: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole390; TBNZ $1, R25, pair392; FMOVS (R7), F8; JMP moved391; pair392: FMOVD (R7), F8; TBZ $0, R25, moved391; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved391; whole390: FMOVQ (R7), F8; moved391: WORD $0x4ea8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole393; TBNZ $1, R25, pair395; FMOVS (R7), F8; JMP moved394; pair395: FMOVD (R7), F8; TBZ $0, R25, moved394; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved394; whole393: FMOVQ (R7), F8; moved394: WORD $0x4ea8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole396; TBNZ $1, R25, pair398; FMOVS (R7), F8; JMP moved397; pair398: FMOVD (R7), F8; TBZ $0, R25, moved397; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved397; whole396: FMOVQ (R7), F8; moved397: WORD $0x4ea8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole399; TBNZ $1, R25, pair401; FMOVS (R7), F8; JMP moved400; pair401: FMOVD (R7), F8; TBZ $0, R25, moved400; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved400; whole399: FMOVQ (R7), F8; moved400: WORD $0x4ea8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole402; TBNZ $1, R25, pair404; FMOVS (R7), F8; JMP moved403; pair404: FMOVD (R7), F8; TBZ $0, R25, moved403; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved403; whole402: FMOVQ (R7), F8; moved403: WORD $0x4ea8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole405; TBNZ $1, R25, pair407; FMOVS (R7), F8; JMP moved406; pair407: FMOVD (R7), F8; TBZ $0, R25, moved406; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved406; whole405: FMOVQ (R7), F8; moved406: WORD $0x4ea8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole408; TBNZ $1, R25, pair410; FMOVS (R7), F8; JMP moved409; pair410: FMOVD (R7), F8; TBZ $0, R25, moved409; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved409; whole408: FMOVQ (R7), F8; moved409: WORD $0x4ea8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole411; TBNZ $1, R25, pair413; FMOVS (R7), F8; JMP moved412; pair413: FMOVD (R7), F8; TBZ $0, R25, moved412; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved412; whole411: FMOVQ (R7), F8; moved412: WORD $0x4ea8d4e7 /* fsub v7 v7 v8 */ \
+fetched385: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip415 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole416 \
+	TBNZ $1, R25, pair418 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved417 \
+pair418: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved417 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved417 \
+whole416: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved417: \
 	WORD $0x4ea0d500 /* fsub v0 v8 v0 */; WORD $0x4ea1d501 /* fsub v1 v8 v1 */; WORD $0x4ea2d502 /* fsub v2 v8 v2 */; WORD $0x4ea3d503 /* fsub v3 v8 v3 */; WORD $0x4ea4d504 /* fsub v4 v8 v4 */; WORD $0x4ea5d505 /* fsub v5 v8 v5 */; WORD $0x4ea6d506 /* fsub v6 v8 v6 */; WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+	JMP fetched414 \
+skip415: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole419; TBNZ $1, R25, pair421; FMOVS (R7), F8; JMP moved420; pair421: FMOVD (R7), F8; TBZ $0, R25, moved420; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved420; whole419: FMOVQ (R7), F8; moved420: WORD $0x4ea0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole422; TBNZ $1, R25, pair424; FMOVS (R7), F8; JMP moved423; pair424: FMOVD (R7), F8; TBZ $0, R25, moved423; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved423; whole422: FMOVQ (R7), F8; moved423: WORD $0x4ea1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole425; TBNZ $1, R25, pair427; FMOVS (R7), F8; JMP moved426; pair427: FMOVD (R7), F8; TBZ $0, R25, moved426; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved426; whole425: FMOVQ (R7), F8; moved426: WORD $0x4ea2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole428; TBNZ $1, R25, pair430; FMOVS (R7), F8; JMP moved429; pair430: FMOVD (R7), F8; TBZ $0, R25, moved429; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved429; whole428: FMOVQ (R7), F8; moved429: WORD $0x4ea3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole431; TBNZ $1, R25, pair433; FMOVS (R7), F8; JMP moved432; pair433: FMOVD (R7), F8; TBZ $0, R25, moved432; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved432; whole431: FMOVQ (R7), F8; moved432: WORD $0x4ea4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole434; TBNZ $1, R25, pair436; FMOVS (R7), F8; JMP moved435; pair436: FMOVD (R7), F8; TBZ $0, R25, moved435; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved435; whole434: FMOVQ (R7), F8; moved435: WORD $0x4ea5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole437; TBNZ $1, R25, pair439; FMOVS (R7), F8; JMP moved438; pair439: FMOVD (R7), F8; TBZ $0, R25, moved438; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved438; whole437: FMOVQ (R7), F8; moved438: WORD $0x4ea6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole440; TBNZ $1, R25, pair442; FMOVS (R7), F8; JMP moved441; pair442: FMOVD (R7), F8; TBZ $0, R25, moved441; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved441; whole440: FMOVQ (R7), F8; moved441: WORD $0x4ea7d507 /* fsub v7 v8 v7 */ \
+fetched414: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip444 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole445 \
+	TBNZ $1, R25, pair447 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved446 \
+pair447: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved446 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved446 \
+whole445: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved446: \
 	WORD $0x6e28dc00 /* fmul v0 v0 v8 */; WORD $0x6e28dc21 /* fmul v1 v1 v8 */; WORD $0x6e28dc42 /* fmul v2 v2 v8 */; WORD $0x6e28dc63 /* fmul v3 v3 v8 */; WORD $0x6e28dc84 /* fmul v4 v4 v8 */; WORD $0x6e28dca5 /* fmul v5 v5 v8 */; WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+	JMP fetched443 \
+skip444: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole448; TBNZ $1, R25, pair450; FMOVS (R7), F8; JMP moved449; pair450: FMOVD (R7), F8; TBZ $0, R25, moved449; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved449; whole448: FMOVQ (R7), F8; moved449: WORD $0x6e28dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole451; TBNZ $1, R25, pair453; FMOVS (R7), F8; JMP moved452; pair453: FMOVD (R7), F8; TBZ $0, R25, moved452; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved452; whole451: FMOVQ (R7), F8; moved452: WORD $0x6e28dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole454; TBNZ $1, R25, pair456; FMOVS (R7), F8; JMP moved455; pair456: FMOVD (R7), F8; TBZ $0, R25, moved455; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved455; whole454: FMOVQ (R7), F8; moved455: WORD $0x6e28dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole457; TBNZ $1, R25, pair459; FMOVS (R7), F8; JMP moved458; pair459: FMOVD (R7), F8; TBZ $0, R25, moved458; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved458; whole457: FMOVQ (R7), F8; moved458: WORD $0x6e28dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole460; TBNZ $1, R25, pair462; FMOVS (R7), F8; JMP moved461; pair462: FMOVD (R7), F8; TBZ $0, R25, moved461; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved461; whole460: FMOVQ (R7), F8; moved461: WORD $0x6e28dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole463; TBNZ $1, R25, pair465; FMOVS (R7), F8; JMP moved464; pair465: FMOVD (R7), F8; TBZ $0, R25, moved464; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved464; whole463: FMOVQ (R7), F8; moved464: WORD $0x6e28dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole466; TBNZ $1, R25, pair468; FMOVS (R7), F8; JMP moved467; pair468: FMOVD (R7), F8; TBZ $0, R25, moved467; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved467; whole466: FMOVQ (R7), F8; moved467: WORD $0x6e28dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole469; TBNZ $1, R25, pair471; FMOVS (R7), F8; JMP moved470; pair471: FMOVD (R7), F8; TBZ $0, R25, moved470; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved470; whole469: FMOVQ (R7), F8; moved470: WORD $0x6e28dce7 /* fmul v7 v7 v8 */ \
+fetched443: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip473 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole474 \
+	TBNZ $1, R25, pair476 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved475 \
+pair476: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved475 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved475 \
+whole474: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved475: \
 	WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+	JMP fetched472 \
+skip473: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole477; TBNZ $1, R25, pair479; FMOVS (R7), F8; JMP moved478; pair479: FMOVD (R7), F8; TBZ $0, R25, moved478; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved478; whole477: FMOVQ (R7), F8; moved478: WORD $0x6e28fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole480; TBNZ $1, R25, pair482; FMOVS (R7), F8; JMP moved481; pair482: FMOVD (R7), F8; TBZ $0, R25, moved481; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved481; whole480: FMOVQ (R7), F8; moved481: WORD $0x6e28fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole483; TBNZ $1, R25, pair485; FMOVS (R7), F8; JMP moved484; pair485: FMOVD (R7), F8; TBZ $0, R25, moved484; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved484; whole483: FMOVQ (R7), F8; moved484: WORD $0x6e28fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole486; TBNZ $1, R25, pair488; FMOVS (R7), F8; JMP moved487; pair488: FMOVD (R7), F8; TBZ $0, R25, moved487; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved487; whole486: FMOVQ (R7), F8; moved487: WORD $0x6e28fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole489; TBNZ $1, R25, pair491; FMOVS (R7), F8; JMP moved490; pair491: FMOVD (R7), F8; TBZ $0, R25, moved490; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved490; whole489: FMOVQ (R7), F8; moved490: WORD $0x6e28fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole492; TBNZ $1, R25, pair494; FMOVS (R7), F8; JMP moved493; pair494: FMOVD (R7), F8; TBZ $0, R25, moved493; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved493; whole492: FMOVQ (R7), F8; moved493: WORD $0x6e28fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole495; TBNZ $1, R25, pair497; FMOVS (R7), F8; JMP moved496; pair497: FMOVD (R7), F8; TBZ $0, R25, moved496; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved496; whole495: FMOVQ (R7), F8; moved496: WORD $0x6e28fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole498; TBNZ $1, R25, pair500; FMOVS (R7), F8; JMP moved499; pair500: FMOVD (R7), F8; TBZ $0, R25, moved499; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved499; whole498: FMOVQ (R7), F8; moved499: WORD $0x6e28fce7 /* fdiv v7 v7 v8 */ \
+fetched472: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip502 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole503 \
+	TBNZ $1, R25, pair505 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved504 \
+pair505: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved504 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved504 \
+whole503: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved504: \
 	WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+	JMP fetched501 \
+skip502: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole506; TBNZ $1, R25, pair508; FMOVS (R7), F8; JMP moved507; pair508: FMOVD (R7), F8; TBZ $0, R25, moved507; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved507; whole506: FMOVQ (R7), F8; moved507: WORD $0x6e20fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole509; TBNZ $1, R25, pair511; FMOVS (R7), F8; JMP moved510; pair511: FMOVD (R7), F8; TBZ $0, R25, moved510; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved510; whole509: FMOVQ (R7), F8; moved510: WORD $0x6e21fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole512; TBNZ $1, R25, pair514; FMOVS (R7), F8; JMP moved513; pair514: FMOVD (R7), F8; TBZ $0, R25, moved513; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved513; whole512: FMOVQ (R7), F8; moved513: WORD $0x6e22fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole515; TBNZ $1, R25, pair517; FMOVS (R7), F8; JMP moved516; pair517: FMOVD (R7), F8; TBZ $0, R25, moved516; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved516; whole515: FMOVQ (R7), F8; moved516: WORD $0x6e23fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole518; TBNZ $1, R25, pair520; FMOVS (R7), F8; JMP moved519; pair520: FMOVD (R7), F8; TBZ $0, R25, moved519; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved519; whole518: FMOVQ (R7), F8; moved519: WORD $0x6e24fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole521; TBNZ $1, R25, pair523; FMOVS (R7), F8; JMP moved522; pair523: FMOVD (R7), F8; TBZ $0, R25, moved522; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved522; whole521: FMOVQ (R7), F8; moved522: WORD $0x6e25fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole524; TBNZ $1, R25, pair526; FMOVS (R7), F8; JMP moved525; pair526: FMOVD (R7), F8; TBZ $0, R25, moved525; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved525; whole524: FMOVQ (R7), F8; moved525: WORD $0x6e26fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole527; TBNZ $1, R25, pair529; FMOVS (R7), F8; JMP moved528; pair529: FMOVD (R7), F8; TBZ $0, R25, moved528; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved528; whole527: FMOVQ (R7), F8; moved528: WORD $0x6e27fd07 /* fdiv v7 v8 v7 */ \
+fetched501: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip531 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole532 \
+	TBNZ $1, R25, pair534 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved533 \
+pair534: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved533 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved533 \
+whole532: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved533: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F8; JMP moved6; pair7: FMOVD (R7), F8; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved6; whole5: FMOVQ (R7), F8; moved6: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F8; JMP moved9; pair10: FMOVD (R7), F8; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F8; JMP moved12; pair13: FMOVD (R7), F8; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved12; whole11: FMOVQ (R7), F8; moved12: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F8; JMP moved15; pair16: FMOVD (R7), F8; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F8; JMP moved18; pair19: FMOVD (R7), F8; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved18; whole17: FMOVQ (R7), F8; moved18: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F8; JMP moved21; pair22: FMOVD (R7), F8; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved21; whole20: FMOVQ (R7), F8; moved21: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F8; JMP moved24; pair25: FMOVD (R7), F8; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved24; whole23: FMOVQ (R7), F8; moved24: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F8; JMP moved27; pair28: FMOVD (R7), F8; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved27; whole26: FMOVQ (R7), F8; moved27: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+	JMP fetched530 \
+skip531: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole535; TBNZ $1, R25, pair537; FMOVS (R7), F8; JMP moved536; pair537: FMOVD (R7), F8; TBZ $0, R25, moved536; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved536; whole535: FMOVQ (R7), F8; moved536: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole538; TBNZ $1, R25, pair540; FMOVS (R7), F8; JMP moved539; pair540: FMOVD (R7), F8; TBZ $0, R25, moved539; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved539; whole538: FMOVQ (R7), F8; moved539: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole541; TBNZ $1, R25, pair543; FMOVS (R7), F8; JMP moved542; pair543: FMOVD (R7), F8; TBZ $0, R25, moved542; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved542; whole541: FMOVQ (R7), F8; moved542: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole544; TBNZ $1, R25, pair546; FMOVS (R7), F8; JMP moved545; pair546: FMOVD (R7), F8; TBZ $0, R25, moved545; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved545; whole544: FMOVQ (R7), F8; moved545: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole547; TBNZ $1, R25, pair549; FMOVS (R7), F8; JMP moved548; pair549: FMOVD (R7), F8; TBZ $0, R25, moved548; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved548; whole547: FMOVQ (R7), F8; moved548: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole550; TBNZ $1, R25, pair552; FMOVS (R7), F8; JMP moved551; pair552: FMOVD (R7), F8; TBZ $0, R25, moved551; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved551; whole550: FMOVQ (R7), F8; moved551: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole553; TBNZ $1, R25, pair555; FMOVS (R7), F8; JMP moved554; pair555: FMOVD (R7), F8; TBZ $0, R25, moved554; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved554; whole553: FMOVQ (R7), F8; moved554: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole556; TBNZ $1, R25, pair558; FMOVS (R7), F8; JMP moved557; pair558: FMOVD (R7), F8; TBZ $0, R25, moved557; ADD $8, R7, R26; VLD1 (R26), V8.S[2]; JMP moved557; whole556: FMOVQ (R7), F8; moved557: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched530: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip560 \
 	CMP $4, R25 \
-	BGE whole2 \
-	TBNZ $1, R25, pair4 \
+	BGE whole561 \
+	TBNZ $1, R25, pair563 \
 	FMOVS (R7), F8 \
-	JMP moved3 \
-pair4: \
+	JMP moved562 \
+pair563: \
 	FMOVD (R7), F8 \
-	TBZ $0, R25, moved3 \
+	TBZ $0, R25, moved562 \
 	ADD $8, R7, R26 \
 	VLD1 (R26), V8.S[2] \
-	JMP moved3 \
-whole2: \
+	JMP moved562 \
+whole561: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved562: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole5; TBNZ $1, R25, pair7; FMOVS (R7), F0; JMP moved6; pair7: FMOVD (R7), F0; TBZ $0, R25, moved6; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved6; whole5: FMOVQ (R7), F0; moved6: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole8; TBNZ $1, R25, pair10; FMOVS (R7), F1; JMP moved9; pair10: FMOVD (R7), F1; TBZ $0, R25, moved9; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved9; whole8: FMOVQ (R7), F1; moved9: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole11; TBNZ $1, R25, pair13; FMOVS (R7), F2; JMP moved12; pair13: FMOVD (R7), F2; TBZ $0, R25, moved12; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved12; whole11: FMOVQ (R7), F2; moved12: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole14; TBNZ $1, R25, pair16; FMOVS (R7), F3; JMP moved15; pair16: FMOVD (R7), F3; TBZ $0, R25, moved15; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved15; whole14: FMOVQ (R7), F3; moved15: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R7), F4; JMP moved18; pair19: FMOVD (R7), F4; TBZ $0, R25, moved18; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved18; whole17: FMOVQ (R7), F4; moved18: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R7), F5; JMP moved21; pair22: FMOVD (R7), F5; TBZ $0, R25, moved21; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved21; whole20: FMOVQ (R7), F5; moved21: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R7), F6; JMP moved24; pair25: FMOVD (R7), F6; TBZ $0, R25, moved24; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved24; whole23: FMOVQ (R7), F6; moved24: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R7), F7; JMP moved27; pair28: FMOVD (R7), F7; TBZ $0, R25, moved27; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved27; whole26: FMOVQ (R7), F7; moved27: \
-fetched: \
+	JMP fetched559 \
+skip560: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole564; TBNZ $1, R25, pair566; FMOVS (R7), F0; JMP moved565; pair566: FMOVD (R7), F0; TBZ $0, R25, moved565; ADD $8, R7, R26; VLD1 (R26), V0.S[2]; JMP moved565; whole564: FMOVQ (R7), F0; moved565: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole567; TBNZ $1, R25, pair569; FMOVS (R7), F1; JMP moved568; pair569: FMOVD (R7), F1; TBZ $0, R25, moved568; ADD $8, R7, R26; VLD1 (R26), V1.S[2]; JMP moved568; whole567: FMOVQ (R7), F1; moved568: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole570; TBNZ $1, R25, pair572; FMOVS (R7), F2; JMP moved571; pair572: FMOVD (R7), F2; TBZ $0, R25, moved571; ADD $8, R7, R26; VLD1 (R26), V2.S[2]; JMP moved571; whole570: FMOVQ (R7), F2; moved571: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole573; TBNZ $1, R25, pair575; FMOVS (R7), F3; JMP moved574; pair575: FMOVD (R7), F3; TBZ $0, R25, moved574; ADD $8, R7, R26; VLD1 (R26), V3.S[2]; JMP moved574; whole573: FMOVQ (R7), F3; moved574: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole576; TBNZ $1, R25, pair578; FMOVS (R7), F4; JMP moved577; pair578: FMOVD (R7), F4; TBZ $0, R25, moved577; ADD $8, R7, R26; VLD1 (R26), V4.S[2]; JMP moved577; whole576: FMOVQ (R7), F4; moved577: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole579; TBNZ $1, R25, pair581; FMOVS (R7), F5; JMP moved580; pair581: FMOVD (R7), F5; TBZ $0, R25, moved580; ADD $8, R7, R26; VLD1 (R26), V5.S[2]; JMP moved580; whole579: FMOVQ (R7), F5; moved580: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole582; TBNZ $1, R25, pair584; FMOVS (R7), F6; JMP moved583; pair584: FMOVD (R7), F6; TBZ $0, R25, moved583; ADD $8, R7, R26; VLD1 (R26), V6.S[2]; JMP moved583; whole582: FMOVQ (R7), F6; moved583: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole585; TBNZ $1, R25, pair587; FMOVS (R7), F7; JMP moved586; pair587: FMOVD (R7), F7; TBZ $0, R25, moved586; ADD $8, R7, R26; VLD1 (R26), V7.S[2]; JMP moved586; whole585: FMOVQ (R7), F7; moved586: \
+fetched559: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole1; TBNZ $1, R25, pair3; FMOVS F0, (R7); JMP moved2; pair3: FMOVD F0, (R7); TBZ $0, R25, moved2; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS F1, (R7); JMP moved5; pair6: FMOVD F1, (R7); TBZ $0, R25, moved5; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved5; whole4: FMOVQ F1, (R7); moved5: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS F2, (R7); JMP moved8; pair9: FMOVD F2, (R7); TBZ $0, R25, moved8; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved8; whole7: FMOVQ F2, (R7); moved8: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS F3, (R7); JMP moved11; pair12: FMOVD F3, (R7); TBZ $0, R25, moved11; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved11; whole10: FMOVQ F3, (R7); moved11: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS F4, (R7); JMP moved14; pair15: FMOVD F4, (R7); TBZ $0, R25, moved14; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved14; whole13: FMOVQ F4, (R7); moved14: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole16; TBNZ $1, R25, pair18; FMOVS F5, (R7); JMP moved17; pair18: FMOVD F5, (R7); TBZ $0, R25, moved17; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved17; whole16: FMOVQ F5, (R7); moved17: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole19; TBNZ $1, R25, pair21; FMOVS F6, (R7); JMP moved20; pair21: FMOVD F6, (R7); TBZ $0, R25, moved20; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved20; whole19: FMOVQ F6, (R7); moved20: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole22; TBNZ $1, R25, pair24; FMOVS F7, (R7); JMP moved23; pair24: FMOVD F7, (R7); TBZ $0, R25, moved23; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved23; whole22: FMOVQ F7, (R7); moved23: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole588; TBNZ $1, R25, pair590; FMOVS F0, (R7); JMP moved589; pair590: FMOVD F0, (R7); TBZ $0, R25, moved589; ADD $8, R7, R26; VST1 V0.S[2], (R26); JMP moved589; whole588: FMOVQ F0, (R7); moved589: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole591; TBNZ $1, R25, pair593; FMOVS F1, (R7); JMP moved592; pair593: FMOVD F1, (R7); TBZ $0, R25, moved592; ADD $8, R7, R26; VST1 V1.S[2], (R26); JMP moved592; whole591: FMOVQ F1, (R7); moved592: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole594; TBNZ $1, R25, pair596; FMOVS F2, (R7); JMP moved595; pair596: FMOVD F2, (R7); TBZ $0, R25, moved595; ADD $8, R7, R26; VST1 V2.S[2], (R26); JMP moved595; whole594: FMOVQ F2, (R7); moved595: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole597; TBNZ $1, R25, pair599; FMOVS F3, (R7); JMP moved598; pair599: FMOVD F3, (R7); TBZ $0, R25, moved598; ADD $8, R7, R26; VST1 V3.S[2], (R26); JMP moved598; whole597: FMOVQ F3, (R7); moved598: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole600; TBNZ $1, R25, pair602; FMOVS F4, (R7); JMP moved601; pair602: FMOVD F4, (R7); TBZ $0, R25, moved601; ADD $8, R7, R26; VST1 V4.S[2], (R26); JMP moved601; whole600: FMOVQ F4, (R7); moved601: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole603; TBNZ $1, R25, pair605; FMOVS F5, (R7); JMP moved604; pair605: FMOVD F5, (R7); TBZ $0, R25, moved604; ADD $8, R7, R26; VST1 V5.S[2], (R26); JMP moved604; whole603: FMOVQ F5, (R7); moved604: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole606; TBNZ $1, R25, pair608; FMOVS F6, (R7); JMP moved607; pair608: FMOVD F6, (R7); TBZ $0, R25, moved607; ADD $8, R7, R26; VST1 V6.S[2], (R26); JMP moved607; whole606: FMOVQ F6, (R7); moved607: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole609; TBNZ $1, R25, pair611; FMOVS F7, (R7); JMP moved610; pair611: FMOVD F7, (R7); TBZ $0, R25, moved610; ADD $8, R7, R26; VST1 V7.S[2], (R26); JMP moved610; whole609: FMOVQ F7, (R7); moved610: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_storeVector
 
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
-
-DATA constants<>+0(SB)/4, $0x3f800000
+DATA constants<>+0(SB)/4, $0x80000000
 DATA constants<>+4(SB)/4, $0x0
-DATA constants<>+8(SB)/4, $0x80000000
-DATA constants<>+12(SB)/4, $0x5f800000
-DATA constants<>+16(SB)/4, $0x800000
-DATA constants<>+20(SB)/4, $0x400000
-DATA constants<>+24(SB)/4, $0x7fffff
-DATA constants<>+28(SB)/4, $0x3f400000
-DATA constants<>+32(SB)/4, $0x4b000000
-DATA constants<>+36(SB)/4, $0x4b0000bf
-DATA constants<>+40(SB)/4, $0x4b00007f
-DATA constants<>+44(SB)/4, $0x7f800000
-DATA constants<>+48(SB)/4, $0xff800000
-DATA constants<>+52(SB)/4, $0x7fc00000
-DATA constants<>+56(SB)/4, $0xbf800000
-DATA constants<>+60(SB)/4, $0x3eaaaaab
-DATA constants<>+64(SB)/4, $0x3df484bc
-DATA constants<>+68(SB)/4, $0x3e120c82
-DATA constants<>+72(SB)/4, $0x3e4ccd53
-DATA constants<>+76(SB)/4, $0xb22aaaab
-DATA constants<>+80(SB)/4, $0x3f317200
-DATA constants<>+84(SB)/4, $0x35bfbe8e
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x42d20000
-DATA constants<>+96(SB)/4, $0xc2d20000
-DATA constants<>+100(SB)/4, $0x42b30000
-DATA constants<>+104(SB)/4, $0x3fb8aa3b
-DATA constants<>+108(SB)/4, $0x4b400000
-DATA constants<>+112(SB)/4, $0xcb400000
-DATA constants<>+116(SB)/4, $0x3f317218
-DATA constants<>+120(SB)/4, $0xb102e308
-DATA constants<>+124(SB)/4, $0x3ab43e99
-DATA constants<>+128(SB)/4, $0x3c091d4b
-DATA constants<>+132(SB)/4, $0x3d2aada8
-DATA constants<>+136(SB)/4, $0x3e2aaa48
-DATA constants<>+140(SB)/4, $0x3efffffc
-DATA constants<>+144(SB)/4, $0x3f000000
-DATA constants<>+148(SB)/4, $0x4b40007f
-DATA constants<>+152(SB)/4, $0x3b3da866
-DATA constants<>+156(SB)/4, $0xbc852d02
-DATA constants<>+160(SB)/4, $0x3d303992
-DATA constants<>+164(SB)/4, $0xbd9a53fd
-DATA constants<>+168(SB)/4, $0x3dda4590
-DATA constants<>+172(SB)/4, $0xbe117faa
-DATA constants<>+176(SB)/4, $0x3e4cbbb9
-DATA constants<>+180(SB)/4, $0xbeaaaa6a
+DATA constants<>+8(SB)/4, $0x3f800000
+DATA constants<>+12(SB)/4, $0xbf800000
+DATA constants<>+16(SB)/4, $0xc2d20000
+DATA constants<>+20(SB)/4, $0x42b30000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0x4b400000
+DATA constants<>+32(SB)/4, $0xcb400000
+DATA constants<>+36(SB)/4, $0x3f317218
+DATA constants<>+40(SB)/4, $0xb102e308
+DATA constants<>+44(SB)/4, $0x3ab43e99
+DATA constants<>+48(SB)/4, $0x3c091d4b
+DATA constants<>+52(SB)/4, $0x3d2aada8
+DATA constants<>+56(SB)/4, $0x3e2aaa48
+DATA constants<>+60(SB)/4, $0x3efffffc
+DATA constants<>+64(SB)/4, $0x3f000000
+DATA constants<>+68(SB)/4, $0x4b40007f
+DATA constants<>+72(SB)/4, $0xc2200000
+DATA constants<>+76(SB)/4, $0x3ab5a3f8
+DATA constants<>+80(SB)/4, $0x3c0913cb
+DATA constants<>+84(SB)/4, $0x3d2aaba3
+DATA constants<>+88(SB)/4, $0x3e2aaa58
+DATA constants<>+92(SB)/4, $0x3effffff
+DATA constants<>+96(SB)/4, $0xc0000000
+DATA constants<>+100(SB)/4, $0xbe800000
+DATA constants<>+104(SB)/4, $0x40800000
+DATA constants<>+108(SB)/4, $0x33800000
+DATA constants<>+112(SB)/4, $0x5f800000
+DATA constants<>+116(SB)/4, $0x800000
+DATA constants<>+120(SB)/4, $0x400000
+DATA constants<>+124(SB)/4, $0x7fffff
+DATA constants<>+128(SB)/4, $0x3f400000
+DATA constants<>+132(SB)/4, $0x4b000000
+DATA constants<>+136(SB)/4, $0x4b0000bf
+DATA constants<>+140(SB)/4, $0x4b00007f
+DATA constants<>+144(SB)/4, $0x7f800000
+DATA constants<>+148(SB)/4, $0xff800000
+DATA constants<>+152(SB)/4, $0x7fc00000
+DATA constants<>+156(SB)/4, $0x3e9b769b
+DATA constants<>+160(SB)/4, $0x3ecc952c
+DATA constants<>+164(SB)/4, $0x3f2aaadb
+DATA constants<>+168(SB)/4, $0x369a84fc
+DATA constants<>+172(SB)/4, $0x3ede5bd9
+DATA constants<>+176(SB)/4, $0x3e9a2000
+DATA constants<>+180(SB)/4, $0x3f22f983
 DATA constants<>+184(SB)/4, $0x3fc90fdb
-DATA constants<>+188(SB)/4, $0x40490fdb
-DATA constants<>+192(SB)/4, $0xc2200000
-DATA constants<>+196(SB)/4, $0x3ab5a3f8
-DATA constants<>+200(SB)/4, $0x3c0913cb
-DATA constants<>+204(SB)/4, $0x3d2aaba3
-DATA constants<>+208(SB)/4, $0x3e2aaa58
-DATA constants<>+212(SB)/4, $0x3effffff
-DATA constants<>+216(SB)/4, $0xc0000000
-DATA constants<>+220(SB)/4, $0xbe800000
-DATA constants<>+224(SB)/4, $0x40800000
-DATA constants<>+228(SB)/4, $0x33800000
-DATA constants<>+232(SB)/4, $0x3e9b769b
-DATA constants<>+236(SB)/4, $0x3ecc952c
-DATA constants<>+240(SB)/4, $0x3f2aaadb
-DATA constants<>+244(SB)/4, $0x369a84fc
-DATA constants<>+248(SB)/4, $0x3ede5bd9
-DATA constants<>+252(SB)/4, $0x3e9a2000
-DATA constants<>+256(SB)/4, $0x3f22f983
-DATA constants<>+260(SB)/4, $0xb33bbd2e
-DATA constants<>+264(SB)/4, $0xa6f72ced
-DATA constants<>+268(SB)/4, $0xb94c8444
-DATA constants<>+272(SB)/4, $0x3c088346
-DATA constants<>+276(SB)/4, $0xbe2aaaa2
-DATA constants<>+280(SB)/4, $0x37cc7704
-DATA constants<>+284(SB)/4, $0xbab603a7
-DATA constants<>+288(SB)/4, $0x3d2aaa9d
-DATA constants<>+292(SB)/4, $0xbf000000
-DATA constants<>+296(SB)/4, $0x1
-DATA constants<>+300(SB)/4, $0x48800000
-DATA constants<>+304(SB)/4, $0x4b400001
-DATA constants<>+308(SB)/4, $0xcb400001
-DATA constants<>+312(SB)/4, $0x3d2c93e5
-DATA constants<>+316(SB)/4, $0x3cc631b8
-DATA constants<>+320(SB)/4, $0x3d3a3dcd
-DATA constants<>+324(SB)/4, $0x3d9980e6
-DATA constants<>+328(SB)/4, $0x3e2aaae5
-DATA constants<>+332(SB)/4, $0x3e800000
-DATA constants<>+336(SB)/4, $0x41200000
-DATA constants<>+340(SB)/4, $0xcb40007f
-DATA constants<>+344(SB)/4, $0x4d800000
-DATA constants<>+348(SB)/4, $0xbfc00000
-DATA constants<>+352(SB)/4, $0xba95b8f4
-DATA constants<>+356(SB)/4, $0x3bc977e5
-DATA constants<>+360(SB)/4, $0xbcd3cc51
-DATA constants<>+364(SB)/4, $0xbf6485b3
-DATA constants<>+368(SB)/4, $0xc0609033
-DATA constants<>+372(SB)/4, $0xc0589b83
-DATA constants<>+376(SB)/4, $0x38a54dc9
-DATA constants<>+380(SB)/4, $0xba523407
-DATA constants<>+384(SB)/4, $0x3baa0aac
-DATA constants<>+388(SB)/4, $0xbcdbfd85
-DATA constants<>+392(SB)/4, $0x3de7168a
-DATA constants<>+396(SB)/4, $0xbec0939f
-DATA constants<>+400(SB)/4, $0x3e0375d4
-DATA constants<>+404(SB)/4, $0x4121999a
-DATA constants<>+408(SB)/4, $0xbe569efc
-DATA constants<>+412(SB)/4, $0xbe5a140f
-DATA constants<>+416(SB)/4, $0x3e8d1042
-DATA constants<>+420(SB)/4, $0x3ed4ad1b
-DATA constants<>+424(SB)/4, $0xbeee6b8f
-DATA constants<>+428(SB)/4, $0xbf226e18
-DATA constants<>+432(SB)/4, $0x3fd099b2
-DATA constants<>+436(SB)/4, $0xbfbd4edf
-DATA constants<>+440(SB)/4, $0x3f0dd01c
-DATA constants<>+444(SB)/4, $0x3da6408c
-DATA constants<>+448(SB)/4, $0xbdb10855
-DATA constants<>+452(SB)/4, $0x3cdf6411
-DATA constants<>+456(SB)/4, $0xbcfc1f0e
-DATA constants<>+460(SB)/4, $0x3d620ead
-DATA constants<>+464(SB)/4, $0xbd7bc3f0
-DATA constants<>+468(SB)/4, $0x3d883f6f
-DATA constants<>+472(SB)/4, $0xbd9dee86
-DATA constants<>+476(SB)/4, $0x3dbceb66
-DATA constants<>+480(SB)/4, $0xbdebd556
-DATA constants<>+484(SB)/4, $0x3e1f2a24
-DATA constants<>+488(SB)/4, $0xbe7b2329
-DATA constants<>+492(SB)/4, $0x3f13c468
-DATA constants<>+496(SB)/4, $0xb98b95c7
-DATA constants<>+500(SB)/4, $0x3a156a50
-DATA constants<>+504(SB)/4, $0xba9a9f03
-DATA constants<>+508(SB)/4, $0x3b3cad5d
-DATA constants<>+512(SB)/4, $0xbbf20fd0
-DATA constants<>+516(SB)/4, $0x3ca89ac5
-DATA constants<>+520(SB)/4, $0xbd89eff8
-DATA constants<>+524(SB)/4, $0x3ea51a66
-DATA constants<>+528(SB)/4, $0x3ed87730
-DATA constants<>+532(SB)/4, $0x40400000
-DATA constants<>+536(SB)/4, $0xc0400000
-DATA constants<>+540(SB)/4, $0x40a00000
-DATA constants<>+544(SB)/4, $0xc0800000
-DATA constants<>+548(SB)/4, $0x40c00000
-DATA constants<>+552(SB)/4, $0xc0a00000
-DATA constants<>+556(SB)/4, $0x40e00000
-DATA constants<>+560(SB)/4, $0x40f00000
-DATA constants<>+564(SB)/4, $0xbb34e7f9
-DATA constants<>+568(SB)/4, $0x3daaaaa0
-DATA constants<>+572(SB)/4, $0x3ed67f1d
+DATA constants<>+188(SB)/4, $0xb33bbd2e
+DATA constants<>+192(SB)/4, $0xa6f72ced
+DATA constants<>+196(SB)/4, $0xb94c8444
+DATA constants<>+200(SB)/4, $0x3c088346
+DATA constants<>+204(SB)/4, $0xbe2aaaa2
+DATA constants<>+208(SB)/4, $0x37cc7704
+DATA constants<>+212(SB)/4, $0xbab603a7
+DATA constants<>+216(SB)/4, $0x3d2aaa9d
+DATA constants<>+220(SB)/4, $0xbf000000
+DATA constants<>+224(SB)/4, $0x1
+DATA constants<>+228(SB)/4, $0x48800000
+DATA constants<>+232(SB)/4, $0x4b400001
+DATA constants<>+236(SB)/4, $0xcb400001
+DATA constants<>+240(SB)/4, $0x3d2c93e5
+DATA constants<>+244(SB)/4, $0x3cc631b8
+DATA constants<>+248(SB)/4, $0x3d3a3dcd
+DATA constants<>+252(SB)/4, $0x3d9980e6
+DATA constants<>+256(SB)/4, $0x3e2aaae5
+DATA constants<>+260(SB)/4, $0x40000000
+DATA constants<>+264(SB)/4, $0x40490fdb
+DATA constants<>+268(SB)/4, $0x3b3da866
+DATA constants<>+272(SB)/4, $0xbc852d02
+DATA constants<>+276(SB)/4, $0x3d303992
+DATA constants<>+280(SB)/4, $0xbd9a53fd
+DATA constants<>+284(SB)/4, $0x3dda4590
+DATA constants<>+288(SB)/4, $0xbe117faa
+DATA constants<>+292(SB)/4, $0x3e4cbbb9
+DATA constants<>+296(SB)/4, $0xbeaaaa6a
+DATA constants<>+300(SB)/4, $0x3e800000
+DATA constants<>+304(SB)/4, $0x41200000
+DATA constants<>+308(SB)/4, $0xcb40007f
+DATA constants<>+312(SB)/4, $0x4d800000
+DATA constants<>+316(SB)/4, $0xbfc00000
+DATA constants<>+320(SB)/4, $0xba95b8f4
+DATA constants<>+324(SB)/4, $0x3bc977e5
+DATA constants<>+328(SB)/4, $0xbcd3cc51
+DATA constants<>+332(SB)/4, $0xbf6485b3
+DATA constants<>+336(SB)/4, $0xc0609033
+DATA constants<>+340(SB)/4, $0xc0589b83
+DATA constants<>+344(SB)/4, $0x38a54dc9
+DATA constants<>+348(SB)/4, $0xba523407
+DATA constants<>+352(SB)/4, $0x3baa0aac
+DATA constants<>+356(SB)/4, $0xbcdbfd85
+DATA constants<>+360(SB)/4, $0x3de7168a
+DATA constants<>+364(SB)/4, $0xbec0939f
+DATA constants<>+368(SB)/4, $0x3e0375d4
+DATA constants<>+372(SB)/4, $0x4121999a
+DATA constants<>+376(SB)/4, $0xbe569efc
+DATA constants<>+380(SB)/4, $0xbe5a140f
+DATA constants<>+384(SB)/4, $0x3e8d1042
+DATA constants<>+388(SB)/4, $0x3ed4ad1b
+DATA constants<>+392(SB)/4, $0xbeee6b8f
+DATA constants<>+396(SB)/4, $0xbf226e18
+DATA constants<>+400(SB)/4, $0x3fd099b2
+DATA constants<>+404(SB)/4, $0xbfbd4edf
+DATA constants<>+408(SB)/4, $0x3f0dd01c
+DATA constants<>+412(SB)/4, $0x3da6408c
+DATA constants<>+416(SB)/4, $0xbdb10855
+DATA constants<>+420(SB)/4, $0x3cdf6411
+DATA constants<>+424(SB)/4, $0xbcfc1f0e
+DATA constants<>+428(SB)/4, $0x3d620ead
+DATA constants<>+432(SB)/4, $0xbd7bc3f0
+DATA constants<>+436(SB)/4, $0x3d883f6f
+DATA constants<>+440(SB)/4, $0xbd9dee86
+DATA constants<>+444(SB)/4, $0x3dbceb66
+DATA constants<>+448(SB)/4, $0xbdebd556
+DATA constants<>+452(SB)/4, $0x3e1f2a24
+DATA constants<>+456(SB)/4, $0xbe7b2329
+DATA constants<>+460(SB)/4, $0x3f13c468
+DATA constants<>+464(SB)/4, $0xb98b95c7
+DATA constants<>+468(SB)/4, $0x3a156a50
+DATA constants<>+472(SB)/4, $0xba9a9f03
+DATA constants<>+476(SB)/4, $0x3b3cad5d
+DATA constants<>+480(SB)/4, $0xbbf20fd0
+DATA constants<>+484(SB)/4, $0x3ca89ac5
+DATA constants<>+488(SB)/4, $0xbd89eff8
+DATA constants<>+492(SB)/4, $0x3ea51a66
+DATA constants<>+496(SB)/4, $0x3ed87730
+DATA constants<>+500(SB)/4, $0x40400000
+DATA constants<>+504(SB)/4, $0xc0400000
+DATA constants<>+508(SB)/4, $0x40a00000
+DATA constants<>+512(SB)/4, $0xc0800000
+DATA constants<>+516(SB)/4, $0x40c00000
+DATA constants<>+520(SB)/4, $0xc0a00000
+DATA constants<>+524(SB)/4, $0x40e00000
+DATA constants<>+528(SB)/4, $0x40f00000
+DATA constants<>+532(SB)/4, $0xbb34e7f9
+DATA constants<>+536(SB)/4, $0x3daaaaa0
+DATA constants<>+540(SB)/4, $0x3ed67f1d
+DATA constants<>+544(SB)/4, $0x3eaaaaab
+DATA constants<>+548(SB)/4, $0x3df484bc
+DATA constants<>+552(SB)/4, $0x3e120c82
+DATA constants<>+556(SB)/4, $0x3e4ccd53
+DATA constants<>+560(SB)/4, $0xb22aaaab
+DATA constants<>+564(SB)/4, $0x3f317200
+DATA constants<>+568(SB)/4, $0x35bfbe8e
+DATA constants<>+572(SB)/4, $0x42d20000
 GLOBL constants<>(SB), RODATA|NOPTR, $576

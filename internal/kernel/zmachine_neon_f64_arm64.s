@@ -8,14 +8,15 @@
 #define NEXT ADD $32, R1, R1; MOVD (link_handler+0)(R1), R26; JMP (R26)
 
 TEXT ·sweepNEONF64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_sweep \
 	MOVD s+0(FP), R0 \
 	MOVD (sweep_memory+0)(R0), R5 \
 	MOVD (sweep_row+0)(R0), R3 \
 	MOVD (sweep_mode+0)(R0), R9 \
 	MOVD $1528, R26 \
 	MUL R26, R9, R9 \
-	MOVD $handlers<>(SB), R2 \
+	MOVD $tables<>(SB), R2 \
 	ADD R9, R2, R2 \
 	MOVD (sweep_operands+0)(R0), R6 \
 	MOVD (sweep_links+0)(R0), R1 \
@@ -72,11 +73,199 @@ done2: \
 skip4: \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_sweep
 
-TEXT wide_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+TEXT ·fillTablesNEONF64(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_fillTables \
+	MOVD $handlers<>(SB), R0 \
+	MOVD $tables<>(SB), R1 \
+	MOVD $955, R3 \
+	CMP $1, R3 \
+	BLT done2 \
+loop1: \
+	MOVWU (R0), R2 \
+	SBFIZ $2, R2, $26, R2 \
+	ADD R0, R2, R2 \
+	ADD $4, R0, R0 \
+	MOVD R2, (R1) \
+	ADD $8, R1, R1 \
+	SUB $1, R3, R3 \
+	CMP $1, R3 \
+	BGE loop1 \
+done2: \
+	RET \
+	GLOBL tables<>(SB), NOPTR, $7640
+	DO_fillTables
+
+TEXT handlers<>(SB), NOSPLIT|NOFRAME, $0-0
+
+#define DO_entries \
+	JMP wide_advance; JMP wide_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wide_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wide_subVector; JMP wide_subSplat; JMP wide_subTemp; JMP wide_subSwappedVector; JMP wide_subSwappedSplat \
+	JMP wide_subSwappedTemp; JMP wide_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wide_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wide_divVector; JMP wide_divSplat; JMP wide_divTemp; JMP wide_divSwappedVector; JMP wide_divSwappedSplat \
+	JMP wide_divSwappedTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wide_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wide_loadVector; JMP wide_loadSplat; JMP wide_loadTemp; JMP wide_storeVector; JMP wide_storeSplat \
+	JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor \
+	JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log \
+	JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan \
+	JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh \
+	JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less \
+	JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep \
+	JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop \
+	JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow \
+	JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tall_advance \
+	JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tall_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tall_subVector; JMP tall_subSplat; JMP wide_subTemp; JMP tall_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp \
+	JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tall_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tall_divVector; JMP tall_divSplat; JMP wide_divTemp; JMP tall_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tall_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tall_loadVector; JMP tall_loadSplat; JMP wide_loadTemp; JMP tall_storeVector; JMP tall_storeSplat; JMP wide_storeTemp \
+	JMP wide_identity; JMP wide_neg; JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil \
+	JMP wide_square; JMP wide_sqrt; JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p \
+	JMP wide_log2; JMP wide_log10; JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin \
+	JMP wide_acos; JMP wide_atan; JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh \
+	JMP wide_erf; JMP wide_erfc; JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less \
+	JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual \
+	JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep \
+	JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop \
+	JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow \
+	JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2 \
+	JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP narrow_advance; JMP narrow_addVector \
+	JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_addVector; JMP narrow_addSplat; JMP narrow_addTemp; JMP narrow_subVector \
+	JMP narrow_subSplat; JMP narrow_subTemp; JMP narrow_subSwappedVector; JMP narrow_subSwappedSplat; JMP narrow_subSwappedTemp; JMP narrow_mulVector \
+	JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_mulVector; JMP narrow_mulSplat; JMP narrow_mulTemp; JMP narrow_divVector \
+	JMP narrow_divSplat; JMP narrow_divTemp; JMP narrow_divSwappedVector; JMP narrow_divSwappedSplat; JMP narrow_divSwappedTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector \
+	JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_locateVector; JMP narrow_locateSplat; JMP narrow_locateTemp; JMP narrow_loadVector \
+	JMP narrow_loadSplat; JMP narrow_loadTemp; JMP narrow_storeVector; JMP narrow_storeSplat; JMP narrow_storeTemp; JMP narrow_identity \
+	JMP narrow_neg; JMP narrow_abs; JMP narrow_sign; JMP narrow_floor; JMP narrow_ceil; JMP narrow_square \
+	JMP narrow_sqrt; JMP narrow_exp; JMP narrow_expm1; JMP narrow_log; JMP narrow_log1p; JMP narrow_log2 \
+	JMP narrow_log10; JMP narrow_sin; JMP narrow_cos; JMP narrow_tan; JMP narrow_asin; JMP narrow_acos \
+	JMP narrow_atan; JMP narrow_sinh; JMP narrow_cosh; JMP narrow_tanh; JMP narrow_asinh; JMP narrow_erf \
+	JMP narrow_erfc; JMP narrow_lgamma; JMP narrow_sigmoid; JMP narrow_max; JMP narrow_max; JMP narrow_max \
+	JMP narrow_max; JMP narrow_max; JMP narrow_max; JMP narrow_min; JMP narrow_min; JMP narrow_min \
+	JMP narrow_min; JMP narrow_min; JMP narrow_min; JMP narrow_less; JMP narrow_less; JMP narrow_less \
+	JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessSwapped; JMP narrow_lessEqual; JMP narrow_lessEqual; JMP narrow_lessEqual \
+	JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_lessEqualSwapped; JMP narrow_equal; JMP narrow_equal; JMP narrow_equal \
+	JMP narrow_equal; JMP narrow_equal; JMP narrow_equal; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual \
+	JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_notEqual; JMP narrow_keep; JMP narrow_keep; JMP narrow_keep \
+	JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_keepSwapped; JMP narrow_drop; JMP narrow_drop; JMP narrow_drop \
+	JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_dropSwapped; JMP narrow_or; JMP narrow_or; JMP narrow_or \
+	JMP narrow_or; JMP narrow_or; JMP narrow_or; JMP narrow_pow; JMP narrow_pow; JMP narrow_pow \
+	JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_powSwapped; JMP narrow_atan2; JMP narrow_atan2; JMP narrow_atan2 \
+	JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP narrow_atan2Swapped; JMP wideStream_advance; JMP wideStream_addVector; JMP wide_addSplat \
+	JMP wide_addTemp; JMP wideStream_addVector; JMP wide_addSplat; JMP wide_addTemp; JMP wideStream_subVector; JMP wide_subSplat \
+	JMP wide_subTemp; JMP wideStream_subSwappedVector; JMP wide_subSwappedSplat; JMP wide_subSwappedTemp; JMP wideStream_mulVector; JMP wide_mulSplat \
+	JMP wide_mulTemp; JMP wideStream_mulVector; JMP wide_mulSplat; JMP wide_mulTemp; JMP wideStream_divVector; JMP wide_divSplat \
+	JMP wide_divTemp; JMP wideStream_divSwappedVector; JMP wide_divSwappedSplat; JMP wide_divSwappedTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat \
+	JMP wide_locateTemp; JMP wideStream_locateVector; JMP wide_locateSplat; JMP wide_locateTemp; JMP wideStream_loadVector; JMP wide_loadSplat \
+	JMP wide_loadTemp; JMP wideStream_storeVector; JMP wide_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg \
+	JMP wide_abs; JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt \
+	JMP wide_exp; JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10 \
+	JMP wide_sin; JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan \
+	JMP wide_sinh; JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc \
+	JMP wide_lgamma; JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped; JMP wide_atan2Swapped; JMP tallStream_advance; JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp \
+	JMP tallStream_addVector; JMP tall_addSplat; JMP wide_addTemp; JMP tallStream_subVector; JMP tall_subSplat; JMP wide_subTemp \
+	JMP tallStream_subSwappedVector; JMP tall_subSwappedSplat; JMP wide_subSwappedTemp; JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp \
+	JMP tallStream_mulVector; JMP tall_mulSplat; JMP wide_mulTemp; JMP tallStream_divVector; JMP tall_divSplat; JMP wide_divTemp \
+	JMP tallStream_divSwappedVector; JMP tall_divSwappedSplat; JMP wide_divSwappedTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp \
+	JMP tallStream_locateVector; JMP tall_locateSplat; JMP wide_locateTemp; JMP tallStream_loadVector; JMP tall_loadSplat; JMP wide_loadTemp \
+	JMP tallStream_storeVector; JMP tall_storeSplat; JMP wide_storeTemp; JMP wide_identity; JMP wide_neg; JMP wide_abs \
+	JMP wide_sign; JMP wide_floor; JMP wide_ceil; JMP wide_square; JMP wide_sqrt; JMP wide_exp \
+	JMP wide_expm1; JMP wide_log; JMP wide_log1p; JMP wide_log2; JMP wide_log10; JMP wide_sin \
+	JMP wide_cos; JMP wide_tan; JMP wide_asin; JMP wide_acos; JMP wide_atan; JMP wide_sinh \
+	JMP wide_cosh; JMP wide_tanh; JMP wide_asinh; JMP wide_erf; JMP wide_erfc; JMP wide_lgamma \
+	JMP wide_sigmoid; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max; JMP wide_max \
+	JMP wide_max; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min; JMP wide_min \
+	JMP wide_min; JMP wide_less; JMP wide_less; JMP wide_less; JMP wide_lessSwapped; JMP wide_lessSwapped \
+	JMP wide_lessSwapped; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqual; JMP wide_lessEqualSwapped; JMP wide_lessEqualSwapped \
+	JMP wide_lessEqualSwapped; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal; JMP wide_equal \
+	JMP wide_equal; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual; JMP wide_notEqual \
+	JMP wide_notEqual; JMP wide_keep; JMP wide_keep; JMP wide_keep; JMP wide_keepSwapped; JMP wide_keepSwapped \
+	JMP wide_keepSwapped; JMP wide_drop; JMP wide_drop; JMP wide_drop; JMP wide_dropSwapped; JMP wide_dropSwapped \
+	JMP wide_dropSwapped; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or; JMP wide_or \
+	JMP wide_or; JMP wide_pow; JMP wide_pow; JMP wide_pow; JMP wide_powSwapped; JMP wide_powSwapped \
+	JMP wide_powSwapped; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2; JMP wide_atan2Swapped; JMP wide_atan2Swapped \
+	JMP wide_atan2Swapped
+	DO_entries
+
+#define DO_wide_advance \
+	PCALIGN $32 \
+wide_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
@@ -105,167 +294,167 @@ skip2: \
 	JMP (R26) \
 done1: \
 	RET
-	BODY
-#undef BODY
+	DO_wide_advance
 
-TEXT wide_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addVector \
+	PCALIGN $32 \
+wide_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addVector
 
-TEXT wide_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addSplat \
+	PCALIGN $32 \
+wide_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addSplat
 
-TEXT wide_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_addTemp \
+	PCALIGN $32 \
+wide_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_addTemp
 
-TEXT wide_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subVector \
+	PCALIGN $32 \
+wide_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subVector
 
-TEXT wide_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSplat \
+	PCALIGN $32 \
+wide_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSplat
 
-TEXT wide_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subTemp \
+	PCALIGN $32 \
+wide_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subTemp
 
-TEXT wide_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedVector \
+	PCALIGN $32 \
+wide_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedVector
 
-TEXT wide_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedSplat \
+	PCALIGN $32 \
+wide_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedSplat
 
-TEXT wide_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_subSwappedTemp \
+	PCALIGN $32 \
+wide_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_subSwappedTemp
 
-TEXT wide_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulVector \
+	PCALIGN $32 \
+wide_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulVector
 
-TEXT wide_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulSplat \
+	PCALIGN $32 \
+wide_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulSplat
 
-TEXT wide_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_mulTemp \
+	PCALIGN $32 \
+wide_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_mulTemp
 
-TEXT wide_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divVector \
+	PCALIGN $32 \
+wide_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divVector
 
-TEXT wide_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSplat \
+	PCALIGN $32 \
+wide_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSplat
 
-TEXT wide_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divTemp \
+	PCALIGN $32 \
+wide_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divTemp
 
-TEXT wide_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedVector \
+	PCALIGN $32 \
+wide_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedVector
 
-TEXT wide_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedSplat \
+	PCALIGN $32 \
+wide_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedSplat
 
-TEXT wide_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_divSwappedTemp \
+	PCALIGN $32 \
+wide_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_divSwappedTemp
 
-TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateVector \
+	PCALIGN $32 \
+wide_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	MOVD $16, R8 \
@@ -273,11 +462,11 @@ TEXT wide_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateVector
 
-TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateSplat \
+	PCALIGN $32 \
+wide_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
@@ -288,150 +477,1585 @@ TEXT wide_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateSplat
 
-TEXT wide_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_locateTemp \
+	PCALIGN $32 \
+wide_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wide_locateTemp
 
-TEXT wide_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	WORD $0x4e68f400 /* fmax v0 v0 v8 */; WORD $0x4e69f421 /* fmax v1 v1 v9 */; WORD $0x4e6af442 /* fmax v2 v2 v10 */; WORD $0x4e6bf463 /* fmax v3 v3 v11 */; WORD $0x4e6cf484 /* fmax v4 v4 v12 */; WORD $0x4e6df4a5 /* fmax v5 v5 v13 */; WORD $0x4e6ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e6ff4e7 /* fmax v7 v7 v15 */ \
+#define DO_wide_loadVector \
+	PCALIGN $32 \
+wide_loadVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadVector
 
-TEXT wide_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	WORD $0x4ee8f400 /* fmin v0 v0 v8 */; WORD $0x4ee9f421 /* fmin v1 v1 v9 */; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; WORD $0x4eebf463 /* fmin v3 v3 v11 */; WORD $0x4eecf484 /* fmin v4 v4 v12 */; WORD $0x4eedf4a5 /* fmin v5 v5 v13 */; WORD $0x4eeef4c6 /* fmin v6 v6 v14 */; WORD $0x4eeff4e7 /* fmin v7 v7 v15 */ \
+#define DO_wide_loadSplat \
+	PCALIGN $32 \
+wide_loadSplat: \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.D2] \
+	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadSplat
 
-TEXT wide_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ee4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_loadTemp \
+	PCALIGN $32 \
+wide_loadTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_loadTemp
 
-TEXT wide_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6eeae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eebe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eece45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eede47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eeee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eefe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ef0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ef1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeVector \
+	PCALIGN $32 \
+wide_storeVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeVector
 
-TEXT wide_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e60e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e61e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e62e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e63e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e64e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e65e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e66e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e67e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeSplat \
+	PCALIGN $32 \
+wide_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeSplat
 
-TEXT wide_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e6ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e6be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e6ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e6de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e6ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e6fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e70e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e71e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_storeTemp \
+	PCALIGN $32 \
+wide_storeTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_storeTemp
 
-TEXT wide_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_identity \
+	PCALIGN $32 \
+wide_identity: \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_identity
 
-TEXT wide_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	VLD1R (R6), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_neg \
+	PCALIGN $32 \
+wide_neg: \
+	VLD1R (R6), [V8.D2]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_neg
 
-TEXT wide_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_abs \
+	PCALIGN $32 \
+wide_abs: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_abs
 
-TEXT wide_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
+#define DO_wide_sign \
+	PCALIGN $32 \
+wide_sign: \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d40a /* fadd v10 v0 v8 */; WORD $0x4e68d42b /* fadd v11 v1 v8 */; WORD $0x4e68d44c /* fadd v12 v2 v8 */; WORD $0x4e68d46d /* fadd v13 v3 v8 */; WORD $0x4e68d48e /* fadd v14 v4 v8 */; WORD $0x4e68d4af /* fadd v15 v5 v8 */; WORD $0x4e68d4d0 /* fadd v16 v6 v8 */; WORD $0x4e68d4f1 /* fadd v17 v7 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $16, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ee8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ee8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ee8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ee8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ee8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ee8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $24, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_sign
 
-TEXT wide_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
+#define DO_wide_floor \
+	PCALIGN $32 \
+wide_floor: \
+	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */; WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_floor
 
-TEXT wide_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
+#define DO_wide_ceil \
+	PCALIGN $32 \
+wide_ceil: \
+	WORD $0x4ee18800 /* frintp v0 v0 */; WORD $0x4ee18821 /* frintp v1 v1 */; WORD $0x4ee18842 /* frintp v2 v2 */; WORD $0x4ee18863 /* frintp v3 v3 */; WORD $0x4ee18884 /* frintp v4 v4 */; WORD $0x4ee188a5 /* frintp v5 v5 */; WORD $0x4ee188c6 /* frintp v6 v6 */; WORD $0x4ee188e7 /* frintp v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_ceil
 
-TEXT wide_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
-	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
+#define DO_wide_square \
+	PCALIGN $32 \
+wide_square: \
+	WORD $0x6e60dc00 /* fmul v0 v0 v0 */; WORD $0x6e61dc21 /* fmul v1 v1 v1 */; WORD $0x6e62dc42 /* fmul v2 v2 v2 */; WORD $0x6e63dc63 /* fmul v3 v3 v3 */; WORD $0x6e64dc84 /* fmul v4 v4 v4 */; WORD $0x6e65dca5 /* fmul v5 v5 v5 */; WORD $0x6e66dcc6 /* fmul v6 v6 v6 */; WORD $0x6e67dce7 /* fmul v7 v7 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_square
 
-TEXT wide_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_sqrt \
+	PCALIGN $32 \
+wide_sqrt: \
+	WORD $0x6ee1f800 /* fsqrt v0 v0 */; WORD $0x6ee1f821 /* fsqrt v1 v1 */; WORD $0x6ee1f842 /* fsqrt v2 v2 */; WORD $0x6ee1f863 /* fsqrt v3 v3 */; WORD $0x6ee1f884 /* fsqrt v4 v4 */; WORD $0x6ee1f8a5 /* fsqrt v5 v5 */; WORD $0x6ee1f8c6 /* fsqrt v6 v6 */; WORD $0x6ee1f8e7 /* fsqrt v7 v7 */ \
+	NEXT
+	DO_wide_sqrt
+
+#define DO_wide_exp \
+	PCALIGN $32 \
+wide_exp: \
+	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f500 /* fmax v0 v8 v0 */; WORD $0x4e61f501 /* fmax v1 v8 v1 */; WORD $0x4e62f502 /* fmax v2 v8 v2 */; WORD $0x4e63f503 /* fmax v3 v8 v3 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V0.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V2.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V3.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V0.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V1.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V2.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V3.D2, V8.D2, V17.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd40 /* fmul v0 v10 v8 */; WORD $0x6e68dd61 /* fmul v1 v11 v8 */; WORD $0x6e68dd82 /* fmul v2 v12 v8 */; WORD $0x6e68dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d412 /* fadd v18 v0 v8 */; WORD $0x4e68d433 /* fadd v19 v1 v8 */; WORD $0x4e68d454 /* fadd v20 v2 v8 */; WORD $0x4e68d475 /* fadd v21 v3 v8 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
+	WORD $0x4ee0d540 /* fsub v0 v10 v0 */; WORD $0x4ee1d561 /* fsub v1 v11 v1 */; WORD $0x4ee2d582 /* fsub v2 v12 v2 */; WORD $0x4ee3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */ \
+	VSHL $52, V0.D2, V0.D2; VSHL $52, V1.D2, V1.D2; VSHL $52, V2.D2, V2.D2; VSHL $52, V3.D2, V3.D2 \
+	WORD $0x6e60de40 /* fmul v0 v18 v0 */; WORD $0x6e61de61 /* fmul v1 v19 v1 */; WORD $0x6e62de82 /* fmul v2 v20 v2 */; WORD $0x6e63dea3 /* fmul v3 v21 v3 */ \
+	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e64f504 /* fmax v4 v8 v4 */; WORD $0x4e65f505 /* fmax v5 v8 v5 */; WORD $0x4e66f506 /* fmax v6 v8 v6 */; WORD $0x4e67f507 /* fmax v7 v8 v7 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee4f504 /* fmin v4 v8 v4 */; WORD $0x4ee5f505 /* fmin v5 v8 v5 */; WORD $0x4ee6f506 /* fmin v6 v8 v6 */; WORD $0x4ee7f507 /* fmin v7 v8 v7 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V4.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V5.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V6.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V7.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V4.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V5.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V6.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V7.D2, V8.D2, V17.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd44 /* fmul v4 v10 v8 */; WORD $0x6e68dd65 /* fmul v5 v11 v8 */; WORD $0x6e68dd86 /* fmul v6 v12 v8 */; WORD $0x6e68dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d492 /* fadd v18 v4 v8 */; WORD $0x4e68d4b3 /* fadd v19 v5 v8 */; WORD $0x4e68d4d4 /* fadd v20 v6 v8 */; WORD $0x4e68d4f5 /* fadd v21 v7 v8 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
+	WORD $0x4ee4d544 /* fsub v4 v10 v4 */; WORD $0x4ee5d565 /* fsub v5 v11 v5 */; WORD $0x4ee6d586 /* fsub v6 v12 v6 */; WORD $0x4ee7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $52, V4.D2, V4.D2; VSHL $52, V5.D2, V5.D2; VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2 \
+	WORD $0x6e64de44 /* fmul v4 v18 v4 */; WORD $0x6e65de65 /* fmul v5 v19 v5 */; WORD $0x6e66de86 /* fmul v6 v20 v6 */; WORD $0x6e67dea7 /* fmul v7 v21 v7 */ \
+	NEXT
+	DO_wide_exp
+
+#define DO_wide_expm1 \
+	PCALIGN $32 \
+wide_expm1: \
+	ADD $184, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f50a /* fmax v10 v8 v0 */; WORD $0x4e61f50b /* fmax v11 v8 v1 */; WORD $0x4e62f50c /* fmax v12 v8 v2 */; WORD $0x4e63f50d /* fmax v13 v8 v3 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de52 /* fmul v18 v18 v8 */; WORD $0x6e68de73 /* fmul v19 v19 v8 */; WORD $0x6e68de94 /* fmul v20 v20 v8 */; WORD $0x6e68deb5 /* fmul v21 v21 v8 */ \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eebe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eece51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eede51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16 \
+	ADD $184, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e64f50a /* fmax v10 v8 v4 */; WORD $0x4e65f50b /* fmax v11 v8 v5 */; WORD $0x4e66f50c /* fmax v12 v8 v6 */; WORD $0x4e67f50d /* fmax v13 v8 v7 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de52 /* fmul v18 v18 v8 */; WORD $0x6e68de73 /* fmul v19 v19 v8 */; WORD $0x6e68de94 /* fmul v20 v20 v8 */; WORD $0x6e68deb5 /* fmul v21 v21 v8 */ \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eebe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eece51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eede51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16 \
+	NEXT
+	DO_wide_expm1
+
+#define DO_wide_log \
+	PCALIGN $32 \
+wide_log: \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V0.D2; VFMLA V8.D2, V20.D2, V1.D2; VFMLA V8.D2, V21.D2, V2.D2; VFMLA V8.D2, V22.D2, V3.D2 \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V4.D2; VFMLA V8.D2, V20.D2, V5.D2; VFMLA V8.D2, V21.D2, V6.D2; VFMLA V8.D2, V22.D2, V7.D2 \
+	NEXT
+	DO_wide_log
+
+#define DO_wide_log1p \
+	PCALIGN $32 \
+wide_log1p: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
 	CMP $128, R9 \
-	BGE done2 \
-loop1: \
+	BGE done6 \
+loop5: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca7 /* fmul v7 v5 v2 */; WORD $0x6e62dcc8 /* fmul v8 v6 v2 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V7.D2, V7.D2; VADD V2.D2, V8.D2, V8.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V9.D2, V9.D2; VADD V2.D2, V10.D2, V10.D2 \
-	VUSHR $52, V7.D2, V7.D2; VUSHR $52, V8.D2, V8.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; ADD $72, R6, R26; VLD1R (R26), [V3.D2]; ADD $80, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
-	WORD $0x4eebd4eb /* fsub v11 v7 v11 */; WORD $0x4eecd50c /* fsub v12 v8 v12 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; ADD $104, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e65e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e66e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d525 /* fadd v5 v9 v2 */; WORD $0x4e62d546 /* fadd v6 v10 v2 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d527 /* fadd v7 v9 v2 */; WORD $0x4e62d548 /* fadd v8 v10 v2 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4ed /* fadd v13 v7 v2 */; WORD $0x4e62d50e /* fadd v14 v8 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d405 /* fadd v5 v0 v2 */; WORD $0x4e62d426 /* fadd v6 v1 v2 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a7 /* fadd v7 v5 v2 */; WORD $0x4e62d4c8 /* fadd v8 v6 v2 */ \
+	WORD $0x4ee7d407 /* fsub v7 v0 v7 */; WORD $0x4ee8d428 /* fsub v8 v1 v8 */ \
+	WORD $0x6e65fce7 /* fdiv v7 v7 v5 */; WORD $0x6e66fd08 /* fdiv v8 v8 v6 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e67f4ff /* fmax v31 v7 v7 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e68f51f /* fmax v31 v8 v8 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca9 /* fmul v9 v5 v2 */; WORD $0x6e62dcca /* fmul v10 v6 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V9.D2, V9.D2; VADD V2.D2, V10.D2, V10.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V11.D2, V11.D2; VADD V2.D2, V12.D2, V12.D2 \
+	VUSHR $52, V9.D2, V9.D2; VUSHR $52, V10.D2, V10.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; ADD $352, R6, R26; VLD1R (R26), [V3.D2]; ADD $360, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
 	WORD $0x4eedd52d /* fsub v13 v9 v13 */; WORD $0x4eeed54e /* fsub v14 v10 v14 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x6e67fc49 /* fdiv v9 v2 v7 */; WORD $0x6e68fc4a /* fdiv v10 v2 v8 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; ADD $384, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e65e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e66e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d565 /* fadd v5 v11 v2 */; WORD $0x4e62d586 /* fadd v6 v12 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d56b /* fadd v11 v11 v2 */; WORD $0x4e62d58c /* fadd v12 v12 v2 */ \
+	WORD $0x6e6bfcab /* fdiv v11 v5 v11 */; WORD $0x6e6cfccc /* fdiv v12 v6 v12 */ \
+	WORD $0x6e6bdd69 /* fmul v9 v11 v11 */; WORD $0x6e6cdd8a /* fmul v10 v12 v12 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V2.D2]; ADD $400, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V15.B16; VFMLA V9.D2, V2.D2, V15.D2; VMOV V3.B16, V16.B16; VFMLA V10.D2, V2.D2, V16.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V9.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V10.D2, V18.D2, V16.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V9.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V10.D2, V18.D2, V16.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
+	VMOV V5.B16, V15.B16; VFMLS V17.D2, V9.D2, V15.D2; VMOV V6.B16, V16.B16; VFMLS V18.D2, V10.D2, V16.D2 \
+	VFMLS V15.D2, V11.D2, V5.D2; VFMLS V16.D2, V12.D2, V6.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V13.D2, V5.D2; VFMLA V2.D2, V14.D2, V6.D2 \
+	WORD $0x4e67d4a7 /* fadd v7 v5 v7 */; WORD $0x4e68d4c8 /* fadd v8 v6 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e62e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop5 \
+done6: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_log1p
+
+#define DO_wide_log2 \
+	PCALIGN $32 \
+wide_log2: \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VMOV V19.B16, V31.B16; VFMLA V8.D2, V0.D2, V31.D2; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.D2, V1.D2, V31.D2; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.D2, V2.D2, V31.D2; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.D2, V3.D2, V31.D2; VMOV V31.B16, V3.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VMOV V19.B16, V31.B16; VFMLA V8.D2, V4.D2, V31.D2; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.D2, V5.D2, V31.D2; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.D2, V6.D2, V31.D2; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.D2, V7.D2, V31.D2; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_log2
+
+#define DO_wide_log10 \
+	PCALIGN $32 \
+wide_log10: \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
+	ADD $448, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de6b /* fmul v11 v19 v8 */; WORD $0x6e68de8c /* fmul v12 v20 v8 */; WORD $0x6e68dead /* fmul v13 v21 v8 */; WORD $0x6e68dece /* fmul v14 v22 v8 */ \
+	ADD $456, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V0.D2, V11.D2; VFMLA V8.D2, V1.D2, V12.D2; VFMLA V8.D2, V2.D2, V13.D2; VFMLA V8.D2, V3.D2, V14.D2 \
+	ADD $464, R6, R26; VLD1R (R26), [V8.D2]; VMOV V11.B16, V0.B16; VFMLA V8.D2, V19.D2, V0.D2; VMOV V12.B16, V1.B16; VFMLA V8.D2, V20.D2, V1.D2; VMOV V13.B16, V2.B16; VFMLA V8.D2, V21.D2, V2.D2; VMOV V14.B16, V3.B16; VFMLA V8.D2, V22.D2, V3.D2 \
+	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; ADD $352, R6, R26; VLD1R (R26), [V9.D2]; ADD $360, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
+	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; ADD $384, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
+	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
+	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V8.D2]; ADD $400, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
+	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
+	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
+	ADD $448, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de6b /* fmul v11 v19 v8 */; WORD $0x6e68de8c /* fmul v12 v20 v8 */; WORD $0x6e68dead /* fmul v13 v21 v8 */; WORD $0x6e68dece /* fmul v14 v22 v8 */ \
+	ADD $456, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V4.D2, V11.D2; VFMLA V8.D2, V5.D2, V12.D2; VFMLA V8.D2, V6.D2, V13.D2; VFMLA V8.D2, V7.D2, V14.D2 \
+	ADD $464, R6, R26; VLD1R (R26), [V8.D2]; VMOV V11.B16, V4.B16; VFMLA V8.D2, V19.D2, V4.D2; VMOV V12.B16, V5.B16; VFMLA V8.D2, V20.D2, V5.D2; VMOV V13.B16, V6.B16; VFMLA V8.D2, V21.D2, V6.D2; VMOV V14.B16, V7.B16; VFMLA V8.D2, V22.D2, V7.D2 \
+	NEXT
+	DO_wide_log10
+
+#define DO_wide_sin \
+	PCALIGN $32 \
+wide_sin: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done8 \
+loop7: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V4.D2]; ADD $512, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
+	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V4.D2]; ADD $560, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $608, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e6ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V18.B16, V6.B16; WORD $0x4e6be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V19.B16, V7.B16; WORD $0x4e6ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V20.B16, V8.B16; WORD $0x4e6de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V21.B16, V9.B16 \
+	VSHL $62, V10.D2, V10.D2; VSHL $62, V11.D2, V11.D2; VSHL $62, V12.D2, V12.D2; VSHL $62, V13.D2, V13.D2 \
+	VLD1R (R6), [V4.D2]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	VLD1R (R6), [V4.D2]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop7 \
+done8: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape9 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape9 \
+	NEXT \
+escape9: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_sin
+
+#define DO_wide_cos \
+	PCALIGN $32 \
+wide_cos: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done11 \
+loop10: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $624, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
+	ADD $632, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V4.D2]; ADD $512, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
+	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V4.D2]; ADD $560, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $608, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
+	WORD $0x4e6ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V18.B16, V6.B16; WORD $0x4e6be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V19.B16, V7.B16; WORD $0x4e6ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V20.B16, V8.B16; WORD $0x4e6de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V21.B16, V9.B16 \
+	VSHL $62, V10.D2, V10.D2; VSHL $62, V11.D2, V11.D2; VSHL $62, V12.D2, V12.D2; VSHL $62, V13.D2, V13.D2 \
+	VLD1R (R6), [V4.D2]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
+	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop10 \
+done11: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape12 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape12 \
+	NEXT \
+escape12: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_cos
+
+#define DO_wide_tan \
+	PCALIGN $32 \
+wide_tan: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done14 \
+loop13: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
+	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V4.D2]; ADD $512, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
+	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V4.D2]; ADD $560, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	VLD1R (R6), [V4.D2]; VEOR V4.B16, V18.B16, V14.B16; VEOR V4.B16, V19.B16, V15.B16; VEOR V4.B16, V20.B16, V16.B16; VEOR V4.B16, V21.B16, V17.B16 \
+	ADD $608, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V22.B16; VORR V4.B16, V11.B16, V23.B16; VORR V4.B16, V12.B16, V24.B16; VORR V4.B16, V13.B16, V25.B16 \
+	WORD $0x4e6ae6df /* fcmeq v31 v22 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e6be6ff /* fcmeq v31 v23 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e6ce71f /* fcmeq v31 v24 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e6de73f /* fcmeq v31 v25 v13 */; VBIF V31.B16, V9.B16, V17.B16 \
+	ADD $608, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V22.B16; VORR V4.B16, V11.B16, V23.B16; VORR V4.B16, V12.B16, V24.B16; VORR V4.B16, V13.B16, V25.B16 \
+	WORD $0x4e6ae6df /* fcmeq v31 v22 v10 */; VBIT V31.B16, V6.B16, V18.B16; WORD $0x4e6be6ff /* fcmeq v31 v23 v11 */; VBIT V31.B16, V7.B16, V19.B16; WORD $0x4e6ce71f /* fcmeq v31 v24 v12 */; VBIT V31.B16, V8.B16, V20.B16; WORD $0x4e6de73f /* fcmeq v31 v25 v13 */; VBIT V31.B16, V9.B16, V21.B16 \
+	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
+	VLD1R (R6), [V4.D2]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
+	VEOR V6.B16, V18.B16, V6.B16; VEOR V7.B16, V19.B16, V7.B16; VEOR V8.B16, V20.B16, V8.B16; VEOR V9.B16, V21.B16, V9.B16 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; ADD $376, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop13 \
+done14: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape15 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape15 \
+	NEXT \
+escape15: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_tan
+
+#define DO_wide_asin \
+	PCALIGN $32 \
+wide_asin: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLS V8.D2, V10.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2 \
+	WORD $0x6e6add52 /* fmul v18 v10 v10 */; WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ee1fa4e /* fsqrt v14 v18 */; WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; ADD $648, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V18.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
+	VFMLA V14.D2, V18.D2, V14.D2; VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; ADD $480, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLS V8.D2, V15.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLS V8.D2, V16.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLS V8.D2, V17.D2, V21.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLS V8.D2, V10.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2 \
+	WORD $0x6e6add52 /* fmul v18 v10 v10 */; WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	WORD $0x6ee1fa4e /* fsqrt v14 v18 */; WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; ADD $648, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V18.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
+	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
+	VFMLA V14.D2, V18.D2, V14.D2; VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; ADD $480, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLS V8.D2, V15.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLS V8.D2, V16.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLS V8.D2, V17.D2, V21.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16 \
+	NEXT
+	DO_wide_asin
+
+#define DO_wide_acos \
+	PCALIGN $32 \
+wide_acos: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2; VMOV V8.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2 \
+	WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */; WORD $0x6e6eddd6 /* fmul v22 v14 v14 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */; WORD $0x6ee1fad2 /* fsqrt v18 v22 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; ADD $648, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V22.D2, V8.D2, V26.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */; WORD $0x6e76df56 /* fmul v22 v26 v22 */ \
+	VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2; VFMLA V18.D2, V22.D2, V18.D2 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $744, R6, R26; VLD1R (R26), [V9.D2]; ADD $8, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V0.D2; VFMLA V8.D2, V20.D2, V1.D2; VFMLA V8.D2, V21.D2, V2.D2; VFMLA V8.D2, V22.D2, V3.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef3d513 /* fsub v19 v8 v19 */; WORD $0x4ef4d514 /* fsub v20 v8 v20 */; WORD $0x4ef5d515 /* fsub v21 v8 v21 */; WORD $0x4ef6d516 /* fsub v22 v8 v22 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2; VMOV V8.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2 \
+	WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */; WORD $0x6e6eddd6 /* fmul v22 v14 v14 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
+	WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */; WORD $0x6ee1fad2 /* fsqrt v18 v22 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; ADD $648, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V22.D2, V8.D2, V26.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
+	WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */; WORD $0x6e76df56 /* fmul v22 v26 v22 */ \
+	VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2; VFMLA V18.D2, V22.D2, V18.D2 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16 \
+	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $744, R6, R26; VLD1R (R26), [V9.D2]; ADD $8, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V4.D2; VFMLA V8.D2, V20.D2, V5.D2; VFMLA V8.D2, V21.D2, V6.D2; VFMLA V8.D2, V22.D2, V7.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef3d513 /* fsub v19 v8 v19 */; WORD $0x4ef4d514 /* fsub v20 v8 v20 */; WORD $0x4ef5d515 /* fsub v21 v8 v21 */; WORD $0x4ef6d516 /* fsub v22 v8 v22 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16 \
+	NEXT
+	DO_wide_acos
+
+#define DO_wide_atan \
+	PCALIGN $32 \
+wide_atan: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50e /* fmin v14 v8 v10 */; WORD $0x4eebf50f /* fmin v15 v8 v11 */; WORD $0x4eecf510 /* fmin v16 v8 v12 */; WORD $0x4eedf511 /* fmin v17 v8 v13 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af512 /* fmax v18 v8 v10 */; WORD $0x4e6bf513 /* fmax v19 v8 v11 */; WORD $0x4e6cf514 /* fmax v20 v8 v12 */; WORD $0x4e6df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e72de4e /* fmul v14 v18 v18 */; WORD $0x6e73de6f /* fmul v15 v19 v19 */; WORD $0x6e74de90 /* fmul v16 v20 v20 */; WORD $0x6e75deb1 /* fmul v17 v21 v21 */ \
+	ADD $752, R6, R26; VLD1R (R26), [V8.D2]; ADD $760, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V14.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V15.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V16.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V17.D2, V8.D2, V25.D2 \
+	ADD $768, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $776, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $784, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $792, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $800, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $808, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $816, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $824, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $832, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $840, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $848, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $856, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $864, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $872, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $880, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $888, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $896, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	WORD $0x6e6edf4e /* fmul v14 v26 v14 */; WORD $0x6e6fdf6f /* fmul v15 v27 v15 */; WORD $0x6e70df90 /* fmul v16 v28 v16 */; WORD $0x6e71dfb1 /* fmul v17 v29 v17 */ \
+	VFMLA V18.D2, V14.D2, V18.D2; VFMLA V19.D2, V15.D2, V19.D2; VFMLA V20.D2, V16.D2, V20.D2; VFMLA V21.D2, V17.D2, V21.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef2d50e /* fsub v14 v8 v18 */; WORD $0x4ef3d50f /* fsub v15 v8 v19 */; WORD $0x4ef4d510 /* fsub v16 v8 v20 */; WORD $0x4ef5d511 /* fsub v17 v8 v21 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50e /* fmin v14 v8 v10 */; WORD $0x4eebf50f /* fmin v15 v8 v11 */; WORD $0x4eecf510 /* fmin v16 v8 v12 */; WORD $0x4eedf511 /* fmin v17 v8 v13 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af512 /* fmax v18 v8 v10 */; WORD $0x4e6bf513 /* fmax v19 v8 v11 */; WORD $0x4e6cf514 /* fmax v20 v8 v12 */; WORD $0x4e6df515 /* fmax v21 v8 v13 */ \
+	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
+	WORD $0x6e72de4e /* fmul v14 v18 v18 */; WORD $0x6e73de6f /* fmul v15 v19 v19 */; WORD $0x6e74de90 /* fmul v16 v20 v20 */; WORD $0x6e75deb1 /* fmul v17 v21 v21 */ \
+	ADD $752, R6, R26; VLD1R (R26), [V8.D2]; ADD $760, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V14.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V15.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V16.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V17.D2, V8.D2, V25.D2 \
+	ADD $768, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $776, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $784, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $792, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $800, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $808, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $816, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $824, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $832, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $840, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $848, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $856, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $864, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $872, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $880, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	ADD $888, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
+	ADD $896, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
+	WORD $0x6e6edf4e /* fmul v14 v26 v14 */; WORD $0x6e6fdf6f /* fmul v15 v27 v15 */; WORD $0x6e70df90 /* fmul v16 v28 v16 */; WORD $0x6e71dfb1 /* fmul v17 v29 v17 */ \
+	VFMLA V18.D2, V14.D2, V18.D2; VFMLA V19.D2, V15.D2, V19.D2; VFMLA V20.D2, V16.D2, V20.D2; VFMLA V21.D2, V17.D2, V21.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef2d50e /* fsub v14 v8 v18 */; WORD $0x4ef3d50f /* fsub v15 v8 v19 */; WORD $0x4ef4d510 /* fsub v16 v8 v20 */; WORD $0x4ef5d511 /* fsub v17 v8 v21 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16 \
+	NEXT
+	DO_wide_atan
+
+#define DO_wide_sinh \
+	PCALIGN $32 \
+wide_sinh: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $904, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e72d652 /* fadd v18 v18 v18 */; WORD $0x4e73d673 /* fadd v19 v19 v19 */; WORD $0x4e74d694 /* fadd v20 v20 v20 */; WORD $0x4e75d6b5 /* fadd v21 v21 v21 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V10.D2, V18.D2; VFMLA V8.D2, V11.D2, V19.D2; VFMLA V8.D2, V12.D2, V20.D2; VFMLA V8.D2, V13.D2, V21.D2 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eefe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6ef0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6ef1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $904, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
+	WORD $0x4e72d652 /* fadd v18 v18 v18 */; WORD $0x4e73d673 /* fadd v19 v19 v19 */; WORD $0x4e74d694 /* fadd v20 v20 v20 */; WORD $0x4e75d6b5 /* fadd v21 v21 v21 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V10.D2, V18.D2; VFMLA V8.D2, V11.D2, V19.D2; VFMLA V8.D2, V12.D2, V20.D2; VFMLA V8.D2, V13.D2, V21.D2 \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16 \
+	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eefe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6ef0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6ef1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16 \
+	NEXT
+	DO_wide_sinh
+
+#define DO_wide_cosh \
+	PCALIGN $32 \
+wide_cosh: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V0.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V2.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V3.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V0.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V1.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V2.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V3.D2, V8.D2, V17.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd40 /* fmul v0 v10 v8 */; WORD $0x6e68dd61 /* fmul v1 v11 v8 */; WORD $0x6e68dd82 /* fmul v2 v12 v8 */; WORD $0x6e68dda3 /* fmul v3 v13 v8 */ \
+	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d412 /* fadd v18 v0 v8 */; WORD $0x4e68d433 /* fadd v19 v1 v8 */; WORD $0x4e68d454 /* fadd v20 v2 v8 */; WORD $0x4e68d475 /* fadd v21 v3 v8 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
+	WORD $0x4ee0d540 /* fsub v0 v10 v0 */; WORD $0x4ee1d561 /* fsub v1 v11 v1 */; WORD $0x4ee2d582 /* fsub v2 v12 v2 */; WORD $0x4ee3d5a3 /* fsub v3 v13 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */ \
+	VSHL $52, V0.D2, V0.D2; VSHL $52, V1.D2, V1.D2; VSHL $52, V2.D2, V2.D2; VSHL $52, V3.D2, V3.D2 \
+	WORD $0x6e60de40 /* fmul v0 v18 v0 */; WORD $0x6e61de61 /* fmul v1 v19 v1 */; WORD $0x6e62de82 /* fmul v2 v20 v2 */; WORD $0x6e63dea3 /* fmul v3 v21 v3 */ \
+	ADD $904, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60fd0a /* fdiv v10 v8 v0 */; WORD $0x6e61fd0b /* fdiv v11 v8 v1 */; WORD $0x6e62fd0c /* fdiv v12 v8 v2 */; WORD $0x6e63fd0d /* fdiv v13 v8 v3 */ \
+	WORD $0x4e6ad400 /* fadd v0 v0 v10 */; WORD $0x4e6bd421 /* fadd v1 v1 v11 */; WORD $0x4e6cd442 /* fadd v2 v2 v12 */; WORD $0x4e6dd463 /* fadd v3 v3 v13 */ \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee4f504 /* fmin v4 v8 v4 */; WORD $0x4ee5f505 /* fmin v5 v8 v5 */; WORD $0x4ee6f506 /* fmin v6 v8 v6 */; WORD $0x4ee7f507 /* fmin v7 v8 v7 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V4.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V5.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V6.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V7.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V4.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V5.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V6.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V7.D2, V8.D2, V17.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd44 /* fmul v4 v10 v8 */; WORD $0x6e68dd65 /* fmul v5 v11 v8 */; WORD $0x6e68dd86 /* fmul v6 v12 v8 */; WORD $0x6e68dda7 /* fmul v7 v13 v8 */ \
+	WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d492 /* fadd v18 v4 v8 */; WORD $0x4e68d4b3 /* fadd v19 v5 v8 */; WORD $0x4e68d4d4 /* fadd v20 v6 v8 */; WORD $0x4e68d4f5 /* fadd v21 v7 v8 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
+	WORD $0x4ee4d544 /* fsub v4 v10 v4 */; WORD $0x4ee5d565 /* fsub v5 v11 v5 */; WORD $0x4ee6d586 /* fsub v6 v12 v6 */; WORD $0x4ee7d5a7 /* fsub v7 v13 v7 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+	VSHL $52, V4.D2, V4.D2; VSHL $52, V5.D2, V5.D2; VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2 \
+	WORD $0x6e64de44 /* fmul v4 v18 v4 */; WORD $0x6e65de65 /* fmul v5 v19 v5 */; WORD $0x6e66de86 /* fmul v6 v20 v6 */; WORD $0x6e67dea7 /* fmul v7 v21 v7 */ \
+	ADD $904, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64fd0a /* fdiv v10 v8 v4 */; WORD $0x6e65fd0b /* fdiv v11 v8 v5 */; WORD $0x6e66fd0c /* fdiv v12 v8 v6 */; WORD $0x6e67fd0d /* fdiv v13 v8 v7 */ \
+	WORD $0x4e6ad484 /* fadd v4 v4 v10 */; WORD $0x4e6bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e6cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e6dd4e7 /* fadd v7 v7 v13 */ \
+	NEXT
+	DO_wide_cosh
+
+#define DO_wide_tanh \
+	PCALIGN $32 \
+wide_tanh: \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
+	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e6ad54a /* fadd v10 v10 v10 */; WORD $0x4e6bd56b /* fadd v11 v11 v11 */; WORD $0x4e6cd58c /* fadd v12 v12 v12 */; WORD $0x4e6dd5ad /* fadd v13 v13 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $176, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $920, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	VLD1R (R6), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
+	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
+	WORD $0x4e6ad54a /* fadd v10 v10 v10 */; WORD $0x4e6bd56b /* fadd v11 v11 v11 */; WORD $0x4e6cd58c /* fadd v12 v12 v12 */; WORD $0x4e6dd5ad /* fadd v13 v13 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $176, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $920, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V8.D2]; ADD $200, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
+	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
+	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
+	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
+	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
+	VLD1R (R6), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
+	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16 \
+	NEXT
+	DO_wide_tanh
+
+#define DO_wide_asinh \
+	PCALIGN $32 \
+wide_asinh: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done17 \
+loop16: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	WORD $0x6e65dca7 /* fmul v7 v5 v5 */; WORD $0x6e66dcc8 /* fmul v8 v6 v6 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4e9 /* fadd v9 v7 v2 */; WORD $0x4e62d50a /* fadd v10 v8 v2 */ \
+	WORD $0x6ee1f929 /* fsqrt v9 v9 */; WORD $0x6ee1f94a /* fsqrt v10 v10 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d529 /* fadd v9 v9 v2 */; WORD $0x4e62d54a /* fadd v10 v10 v2 */ \
+	WORD $0x6e69fce9 /* fdiv v9 v7 v9 */; WORD $0x6e6afd0a /* fdiv v10 v8 v10 */ \
+	WORD $0x4e69d4a9 /* fadd v9 v5 v9 */; WORD $0x4e6ad4ca /* fadd v10 v6 v10 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a7 /* fadd v7 v5 v2 */; WORD $0x4e62d4c8 /* fadd v8 v6 v2 */ \
+	ADD $928, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ee2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d527 /* fadd v7 v9 v2 */; WORD $0x4e62d548 /* fadd v8 v10 v2 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4eb /* fadd v11 v7 v2 */; WORD $0x4e62d50c /* fadd v12 v8 v2 */ \
+	WORD $0x4eebd52b /* fsub v11 v9 v11 */; WORD $0x4eecd54c /* fsub v12 v10 v12 */ \
+	WORD $0x6e67fd6b /* fdiv v11 v11 v7 */; WORD $0x6e68fd8c /* fdiv v12 v12 v8 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e6bf57f /* fmax v31 v11 v11 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e6cf59f /* fmax v31 v12 v12 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dced /* fmul v13 v7 v2 */; WORD $0x6e62dd0e /* fmul v14 v8 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V13.D2, V13.D2; VADD V2.D2, V14.D2, V14.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V15.D2, V15.D2; VADD V2.D2, V16.D2, V16.D2 \
+	VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; ADD $352, R6, R26; VLD1R (R26), [V3.D2]; ADD $360, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16 \
+	WORD $0x4ef1d5b1 /* fsub v17 v13 v17 */; WORD $0x4ef2d5d2 /* fsub v18 v14 v18 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; ADD $384, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e62e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e67e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e68e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5e7 /* fadd v7 v15 v2 */; WORD $0x4e62d608 /* fadd v8 v16 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5ef /* fadd v15 v15 v2 */; WORD $0x4e62d610 /* fadd v16 v16 v2 */ \
+	WORD $0x6e6ffcef /* fdiv v15 v7 v15 */; WORD $0x6e70fd10 /* fdiv v16 v8 v16 */ \
+	WORD $0x6e6fdded /* fmul v13 v15 v15 */; WORD $0x6e70de0e /* fmul v14 v16 v16 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V2.D2]; ADD $400, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V19.B16; VFMLA V13.D2, V2.D2, V19.D2; VMOV V3.B16, V20.B16; VFMLA V14.D2, V2.D2, V20.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V13.D2, V21.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V14.D2, V22.D2, V20.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V13.D2, V21.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V14.D2, V22.D2, V20.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
+	VMOV V7.B16, V19.B16; VFMLS V21.D2, V13.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLS V22.D2, V14.D2, V20.D2 \
+	VFMLS V19.D2, V15.D2, V7.D2; VFMLS V20.D2, V16.D2, V8.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V17.D2, V7.D2; VFMLA V2.D2, V18.D2, V8.D2 \
+	WORD $0x4e6bd4eb /* fadd v11 v7 v11 */; WORD $0x4e6cd50c /* fadd v12 v8 v12 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16 \
+	ADD $72, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d567 /* fadd v7 v11 v2 */; WORD $0x4e62d588 /* fadd v8 v12 v2 */ \
+	ADD $928, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ee2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16 \
+	VLD1R (R6), [V2.D2]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop16 \
+done17: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_asinh
+
+#define DO_wide_erf \
+	PCALIGN $32 \
+wide_erf: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done19 \
+loop18: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $936, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
+	ADD $944, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4ca /* fadd v10 v6 v4 */; WORD $0x4e64d4eb /* fadd v11 v7 v4 */; WORD $0x4e64d50c /* fadd v12 v8 v4 */; WORD $0x4e64d52d /* fadd v13 v9 v4 */ \
+	ADD $952, R6, R26; VLD1R (R26), [V4.D2]; ADD $960, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V10.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V11.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V12.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V13.D2, V4.D2, V17.D2 \
+	ADD $968, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $976, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $984, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $992, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1000, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $1008, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1016, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $1024, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1032, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $1040, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1048, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $1056, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1064, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $1072, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
+	ADD $1080, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V18.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V19.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V20.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V21.D2, V13.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54a /* fadd v10 v10 v4 */; WORD $0x4e64d56b /* fadd v11 v11 v4 */; WORD $0x4e64d58c /* fadd v12 v12 v4 */; WORD $0x4e64d5ad /* fadd v13 v13 v4 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V10.D2, V18.D2; VFMLS V4.D2, V11.D2, V19.D2; VFMLS V4.D2, V12.D2, V20.D2; VFMLS V4.D2, V13.D2, V21.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V10.D2, V18.D2; VFMLS V4.D2, V11.D2, V19.D2; VFMLS V4.D2, V12.D2, V20.D2; VFMLS V4.D2, V13.D2, V21.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V4.D2]; ADD $96, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V18.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V19.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V20.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V21.D2, V4.D2, V17.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6e64dd52 /* fmul v18 v10 v4 */; WORD $0x6e64dd73 /* fmul v19 v11 v4 */; WORD $0x6e64dd94 /* fmul v20 v12 v4 */; WORD $0x6e64ddb5 /* fmul v21 v13 v4 */ \
+	WORD $0x4e619a52 /* frintm v18 v18 */; WORD $0x4e619a73 /* frintm v19 v19 */; WORD $0x4e619a94 /* frintm v20 v20 */; WORD $0x4e619ab5 /* frintm v21 v21 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d656 /* fadd v22 v18 v4 */; WORD $0x4e64d677 /* fadd v23 v19 v4 */; WORD $0x4e64d698 /* fadd v24 v20 v4 */; WORD $0x4e64d6b9 /* fadd v25 v21 v4 */ \
+	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
+	WORD $0x6e76ddd6 /* fmul v22 v14 v22 */; WORD $0x6e77ddf7 /* fmul v23 v15 v23 */; WORD $0x6e78de18 /* fmul v24 v16 v24 */; WORD $0x6e79de39 /* fmul v25 v17 v25 */ \
+	WORD $0x4ef2d552 /* fsub v18 v10 v18 */; WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d652 /* fadd v18 v18 v4 */; WORD $0x4e64d673 /* fadd v19 v19 v4 */; WORD $0x4e64d694 /* fadd v20 v20 v4 */; WORD $0x4e64d6b5 /* fadd v21 v21 v4 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ef2d492 /* fsub v18 v4 v18 */; WORD $0x4ef3d493 /* fsub v19 v4 v19 */; WORD $0x4ef4d494 /* fsub v20 v4 v20 */; WORD $0x4ef5d495 /* fsub v21 v4 v21 */ \
+	WORD $0x6e66dcca /* fmul v10 v6 v6 */; WORD $0x6e67dceb /* fmul v11 v7 v7 */; WORD $0x6e68dd0c /* fmul v12 v8 v8 */; WORD $0x6e69dd2d /* fmul v13 v9 v9 */ \
+	ADD $1088, R6, R26; VLD1R (R26), [V4.D2]; ADD $1096, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V10.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V11.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V12.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V13.D2, V4.D2, V17.D2 \
+	ADD $1104, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
+	ADD $1112, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
+	ADD $1120, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
+	ADD $1128, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
+	ADD $1136, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
+	ADD $1144, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
+	ADD $1152, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
+	ADD $1160, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
+	ADD $1168, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
+	ADD $1176, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
+	VMOV V6.B16, V10.B16; VFMLA V6.D2, V14.D2, V10.D2; VMOV V7.B16, V11.B16; VFMLA V7.D2, V15.D2, V11.D2; VMOV V8.B16, V12.B16; VFMLA V8.D2, V16.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V9.D2, V17.D2, V13.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V18.B16, V10.B16; WORD $0x6ee4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V19.B16, V11.B16; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V20.B16, V12.B16; WORD $0x6ee4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V21.B16, V13.B16 \
+	VLD1R (R6), [V4.D2]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16 \
+	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop18 \
+done19: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_erf
+
+#define DO_wide_erfc \
+	PCALIGN $32 \
+wide_erfc: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done21 \
+loop20: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
+	VLD1R (R6), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
+	ADD $1184, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
+	ADD $288, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4ca /* fadd v10 v6 v4 */; WORD $0x4e64d4eb /* fadd v11 v7 v4 */; WORD $0x4e64d50c /* fadd v12 v8 v4 */; WORD $0x4e64d52d /* fadd v13 v9 v4 */ \
+	WORD $0x6e6afcca /* fdiv v10 v6 v10 */; WORD $0x6e6bfceb /* fdiv v11 v7 v11 */; WORD $0x6e6cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e6dfd2d /* fdiv v13 v9 v13 */ \
+	ADD $600, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
+	ADD $1192, R6, R26; VLD1R (R26), [V4.D2]; ADD $1200, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
+	ADD $1208, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1216, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1224, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1232, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1240, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1248, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1256, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1264, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1272, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1280, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1288, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1296, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1304, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1312, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1320, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1328, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1336, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1344, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	ADD $1352, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
+	ADD $1360, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
+	WORD $0x6e6ade4a /* fmul v10 v18 v10 */; WORD $0x6e6bde6b /* fmul v11 v19 v11 */; WORD $0x6e6cde8c /* fmul v12 v20 v12 */; WORD $0x6e6ddead /* fmul v13 v21 v13 */ \
+	VLD1R (R6), [V4.D2]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16 \
+	WORD $0x6e6edcd2 /* fmul v18 v6 v14 */; WORD $0x6e6fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e70dd14 /* fmul v20 v8 v16 */; WORD $0x6e71dd35 /* fmul v21 v9 v17 */ \
+	VMOV V18.B16, V22.B16; VFMLS V14.D2, V6.D2, V22.D2; VMOV V19.B16, V23.B16; VFMLS V15.D2, V7.D2, V23.D2; VMOV V20.B16, V24.B16; VFMLS V16.D2, V8.D2, V24.D2; VMOV V21.B16, V25.B16; VFMLS V17.D2, V9.D2, V25.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V4.D2]; ADD $56, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V4.D2, V19.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V4.D2, V20.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V4.D2, V21.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d5ce /* fadd v14 v14 v4 */; WORD $0x4e64d5ef /* fadd v15 v15 v4 */; WORD $0x4e64d610 /* fadd v16 v16 v4 */; WORD $0x4e64d631 /* fadd v17 v17 v4 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V18.D2; VFMLS V4.D2, V15.D2, V19.D2; VFMLS V4.D2, V16.D2, V20.D2; VFMLS V4.D2, V17.D2, V21.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V4.D2]; VFMLA V4.D2, V14.D2, V22.D2; VFMLA V4.D2, V15.D2, V23.D2; VFMLA V4.D2, V16.D2, V24.D2; VFMLA V4.D2, V17.D2, V25.D2 \
+	WORD $0x4ef6d656 /* fsub v22 v18 v22 */; WORD $0x4ef7d677 /* fsub v23 v19 v23 */; WORD $0x4ef8d698 /* fsub v24 v20 v24 */; WORD $0x4ef9d6b9 /* fsub v25 v21 v25 */ \
+	ADD $192, R6, R26; VLD1R (R26), [V4.D2]; ADD $200, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V22.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V23.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V24.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V25.D2, V4.D2, V21.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
+	WORD $0x6e76de52 /* fmul v18 v18 v22 */; WORD $0x6e77de73 /* fmul v19 v19 v23 */; WORD $0x6e78de94 /* fmul v20 v20 v24 */; WORD $0x6e79deb5 /* fmul v21 v21 v25 */ \
+	VFMLA V22.D2, V18.D2, V22.D2; VFMLA V23.D2, V19.D2, V23.D2; VFMLA V24.D2, V20.D2, V24.D2; VFMLA V25.D2, V21.D2, V25.D2 \
+	VFMLA V10.D2, V22.D2, V10.D2; VFMLA V11.D2, V23.D2, V11.D2; VFMLA V12.D2, V24.D2, V12.D2; VFMLA V13.D2, V25.D2, V13.D2 \
+	WORD $0x4e76d556 /* fadd v22 v10 v22 */; WORD $0x4e77d577 /* fadd v23 v11 v23 */; WORD $0x4e78d598 /* fadd v24 v12 v24 */; WORD $0x4e79d5b9 /* fadd v25 v13 v25 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d6d6 /* fadd v22 v22 v4 */; WORD $0x4e64d6f7 /* fadd v23 v23 v4 */; WORD $0x4e64d718 /* fadd v24 v24 v4 */; WORD $0x4e64d739 /* fadd v25 v25 v4 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V4.D2]; ADD $16, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
+	WORD $0x6e6afeca /* fdiv v10 v22 v10 */; WORD $0x6e6bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e6cff0c /* fdiv v12 v24 v12 */; WORD $0x6e6dff2d /* fdiv v13 v25 v13 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6e64ddc6 /* fmul v6 v14 v4 */; WORD $0x6e64dde7 /* fmul v7 v15 v4 */; WORD $0x6e64de08 /* fmul v8 v16 v4 */; WORD $0x6e64de29 /* fmul v9 v17 v4 */ \
+	WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */; WORD $0x4e619908 /* frintm v8 v8 */; WORD $0x4e619929 /* frintm v9 v9 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4d2 /* fadd v18 v6 v4 */; WORD $0x4e64d4f3 /* fadd v19 v7 v4 */; WORD $0x4e64d514 /* fadd v20 v8 v4 */; WORD $0x4e64d535 /* fadd v21 v9 v4 */ \
+	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
+	WORD $0x6e72dd52 /* fmul v18 v10 v18 */; WORD $0x6e73dd73 /* fmul v19 v11 v19 */; WORD $0x6e74dd94 /* fmul v20 v12 v20 */; WORD $0x6e75ddb5 /* fmul v21 v13 v21 */ \
+	WORD $0x4ee6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ee7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ee8d608 /* fsub v8 v16 v8 */; WORD $0x4ee9d629 /* fsub v9 v17 v9 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4c6 /* fadd v6 v6 v4 */; WORD $0x4e64d4e7 /* fadd v7 v7 v4 */; WORD $0x4e64d508 /* fadd v8 v8 v4 */; WORD $0x4e64d529 /* fadd v9 v9 v4 */ \
+	VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2; VSHL $52, V8.D2, V8.D2; VSHL $52, V9.D2, V9.D2 \
+	WORD $0x6e66de46 /* fmul v6 v18 v6 */; WORD $0x6e67de67 /* fmul v7 v19 v7 */; WORD $0x6e68de88 /* fmul v8 v20 v8 */; WORD $0x6e69dea9 /* fmul v9 v21 v9 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6d48a /* fsub v10 v4 v6 */; WORD $0x4ee7d48b /* fsub v11 v4 v7 */; WORD $0x4ee8d48c /* fsub v12 v4 v8 */; WORD $0x4ee9d48d /* fsub v13 v4 v9 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
+	ADD $64, R9, R9 \
+	CMP $128, R9 \
+	BLT loop20 \
+done21: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	NEXT
+	DO_wide_erfc
+
+#define DO_wide_lgamma \
+	PCALIGN $32 \
+wide_lgamma: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done23 \
+loop22: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	WORD $0x4e618805 /* frintn v5 v0 */; WORD $0x4e618826 /* frintn v6 v1 */ \
+	WORD $0x4ee5d407 /* fsub v7 v0 v5 */; WORD $0x4ee6d428 /* fsub v8 v1 v6 */ \
+	ADD $1368, R6, R26; VLD1R (R26), [V2.D2]; ADD $1376, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V9.B16; VFMLA V7.D2, V2.D2, V9.D2; VMOV V3.B16, V10.B16; VFMLA V8.D2, V2.D2, V10.D2 \
+	ADD $1384, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1392, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1408, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1416, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1424, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1432, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1440, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1448, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1456, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1464, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1472, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1480, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1488, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1496, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1504, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1520, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1528, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1536, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1544, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1552, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	ADD $1576, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
+	ADD $1584, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
+	VLD1R (R6), [V2.D2]; VEOR V2.B16, V7.B16, V11.B16; VEOR V2.B16, V8.B16, V12.B16 \
+	VFMLA V7.D2, V7.D2, V11.D2; VFMLA V8.D2, V8.D2, V12.D2 \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $1592, R6, R26; VLD1R (R26), [V2.D2]; ADD $1600, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V9.B16; VFMLA V7.D2, V2.D2, V9.D2; VMOV V3.B16, V10.B16; VFMLA V8.D2, V2.D2, V10.D2 \
+	ADD $1608, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1616, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1624, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1632, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1640, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1648, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1656, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1664, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1672, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1688, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1696, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1704, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1712, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	ADD $1720, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
+	ADD $1728, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
+	WORD $0x6e67dd27 /* fmul v7 v9 v7 */; WORD $0x6e68dd48 /* fmul v8 v10 v8 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V12.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $16, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $1736, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $288, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $1744, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $1752, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $1760, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $936, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $1768, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
+	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
+	ADD $1776, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
+	ADD $1784, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd2b /* fmul v11 v9 v2 */; WORD $0x6e62dd4c /* fmul v12 v10 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V11.D2, V11.D2; VADD V2.D2, V12.D2, V12.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V13.D2, V13.D2; VADD V2.D2, V14.D2, V14.D2 \
+	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; ADD $352, R6, R26; VLD1R (R26), [V3.D2]; ADD $360, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16 \
+	WORD $0x4eefd56f /* fsub v15 v11 v15 */; WORD $0x4ef0d590 /* fsub v16 v12 v16 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; ADD $384, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e69e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e6ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5a9 /* fadd v9 v13 v2 */; WORD $0x4e62d5ca /* fadd v10 v14 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5ad /* fadd v13 v13 v2 */; WORD $0x4e62d5ce /* fadd v14 v14 v2 */ \
+	WORD $0x6e6dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e6efd4e /* fdiv v14 v10 v14 */ \
+	WORD $0x6e6dddab /* fmul v11 v13 v13 */; WORD $0x6e6eddcc /* fmul v12 v14 v14 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V2.D2]; ADD $400, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V17.B16; VFMLA V11.D2, V2.D2, V17.D2; VMOV V3.B16, V18.B16; VFMLA V12.D2, V2.D2, V18.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V11.D2, V19.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V12.D2, V20.D2, V18.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V11.D2, V19.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V12.D2, V20.D2, V18.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
+	VMOV V9.B16, V17.B16; VFMLS V19.D2, V11.D2, V17.D2; VMOV V10.B16, V18.B16; VFMLS V20.D2, V12.D2, V18.D2 \
+	VFMLS V17.D2, V13.D2, V9.D2; VFMLS V18.D2, V14.D2, V10.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V15.D2, V9.D2; VFMLA V2.D2, V16.D2, V10.D2 \
+	WORD $0x4ee9d4eb /* fsub v11 v7 v9 */; WORD $0x4eead50c /* fsub v12 v8 v10 */ \
+	WORD $0x4e69d4e7 /* fadd v7 v7 v9 */; WORD $0x4e6ad508 /* fadd v8 v8 v10 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e60fc45 /* fdiv v5 v2 v0 */; WORD $0x6e61fc46 /* fdiv v6 v2 v1 */ \
+	WORD $0x6e65dcab /* fmul v11 v5 v5 */; WORD $0x6e66dccc /* fmul v12 v6 v6 */ \
+	ADD $1792, R6, R26; VLD1R (R26), [V2.D2]; ADD $1800, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V13.B16; VFMLA V11.D2, V2.D2, V13.D2; VMOV V3.B16, V14.B16; VFMLA V12.D2, V2.D2, V14.D2 \
+	ADD $1808, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V11.D2, V13.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V12.D2, V14.D2, V16.D2 \
+	ADD $1816, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V11.D2, V15.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V12.D2, V16.D2, V14.D2 \
+	ADD $1824, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V11.D2, V13.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V12.D2, V14.D2, V16.D2 \
+	ADD $1832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V11.D2, V15.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V12.D2, V16.D2, V14.D2 \
+	ADD $1840, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V5.D2, V13.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V6.D2, V14.D2, V12.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d405 /* fadd v5 v0 v2 */; WORD $0x4e62d426 /* fadd v6 v1 v2 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d529 /* fadd v9 v9 v2 */; WORD $0x4e62d54a /* fadd v10 v10 v2 */ \
+	VFMLA V9.D2, V5.D2, V11.D2; VFMLA V10.D2, V6.D2, V12.D2 \
+	ADD $1784, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
+	ADD $32, R9, R9 \
+	CMP $128, R9 \
+	BLT loop22 \
+done23: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape24 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape24 \
+	NEXT \
+escape24: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_wide_lgamma
+
+#define DO_wide_sigmoid \
+	PCALIGN $32 \
+wide_sigmoid: \
+	VLD1R (R6), [V8.D2]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af50a /* fmax v10 v8 v10 */; WORD $0x4e6bf50b /* fmax v11 v8 v11 */; WORD $0x4e6cf50c /* fmax v12 v8 v12 */; WORD $0x4e6df50d /* fmax v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68ddca /* fmul v10 v14 v8 */; WORD $0x6e68ddeb /* fmul v11 v15 v8 */; WORD $0x6e68de0c /* fmul v12 v16 v8 */; WORD $0x6e68de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e61994a /* frintm v10 v10 */; WORD $0x4e61996b /* frintm v11 v11 */; WORD $0x4e61998c /* frintm v12 v12 */; WORD $0x4e6199ad /* frintm v13 v13 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d556 /* fadd v22 v10 v8 */; WORD $0x4e68d577 /* fadd v23 v11 v8 */; WORD $0x4e68d598 /* fadd v24 v12 v8 */; WORD $0x4e68d5b9 /* fadd v25 v13 v8 */ \
+	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
+	WORD $0x6e76de56 /* fmul v22 v18 v22 */; WORD $0x6e77de77 /* fmul v23 v19 v23 */; WORD $0x6e78de98 /* fmul v24 v20 v24 */; WORD $0x6e79deb9 /* fmul v25 v21 v25 */ \
+	WORD $0x4eead5ca /* fsub v10 v14 v10 */; WORD $0x4eebd5eb /* fsub v11 v15 v11 */; WORD $0x4eecd60c /* fsub v12 v16 v12 */; WORD $0x4eedd62d /* fsub v13 v17 v13 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	VSHL $52, V10.D2, V10.D2; VSHL $52, V11.D2, V11.D2; VSHL $52, V12.D2, V12.D2; VSHL $52, V13.D2, V13.D2 \
+	WORD $0x6e6adeca /* fmul v10 v22 v10 */; WORD $0x6e6bdeeb /* fmul v11 v23 v11 */; WORD $0x6e6cdf0c /* fmul v12 v24 v12 */; WORD $0x6e6ddf2d /* fmul v13 v25 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $16, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e6afc00 /* fdiv v0 v0 v10 */; WORD $0x6e6bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e6cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e6dfc63 /* fdiv v3 v3 v13 */ \
+	VLD1R (R6), [V8.D2]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16 \
+	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af50a /* fmax v10 v8 v10 */; WORD $0x4e6bf50b /* fmax v11 v8 v11 */; WORD $0x4e6cf50c /* fmax v12 v8 v12 */; WORD $0x4e6df50d /* fmax v13 v8 v13 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; ADD $56, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68ddca /* fmul v10 v14 v8 */; WORD $0x6e68ddeb /* fmul v11 v15 v8 */; WORD $0x6e68de0c /* fmul v12 v16 v8 */; WORD $0x6e68de2d /* fmul v13 v17 v8 */ \
+	WORD $0x4e61994a /* frintm v10 v10 */; WORD $0x4e61996b /* frintm v11 v11 */; WORD $0x4e61998c /* frintm v12 v12 */; WORD $0x4e6199ad /* frintm v13 v13 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d556 /* fadd v22 v10 v8 */; WORD $0x4e68d577 /* fadd v23 v11 v8 */; WORD $0x4e68d598 /* fadd v24 v12 v8 */; WORD $0x4e68d5b9 /* fadd v25 v13 v8 */ \
+	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
+	WORD $0x6e76de56 /* fmul v22 v18 v22 */; WORD $0x6e77de77 /* fmul v23 v19 v23 */; WORD $0x6e78de98 /* fmul v24 v20 v24 */; WORD $0x6e79deb9 /* fmul v25 v21 v25 */ \
+	WORD $0x4eead5ca /* fsub v10 v14 v10 */; WORD $0x4eebd5eb /* fsub v11 v15 v11 */; WORD $0x4eecd60c /* fsub v12 v16 v12 */; WORD $0x4eedd62d /* fsub v13 v17 v13 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	VSHL $52, V10.D2, V10.D2; VSHL $52, V11.D2, V11.D2; VSHL $52, V12.D2, V12.D2; VSHL $52, V13.D2, V13.D2 \
+	WORD $0x6e6adeca /* fmul v10 v22 v10 */; WORD $0x6e6bdeeb /* fmul v11 v23 v11 */; WORD $0x6e6cdf0c /* fmul v12 v24 v12 */; WORD $0x6e6ddf2d /* fmul v13 v25 v13 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $16, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
+	WORD $0x6e6afc84 /* fdiv v4 v4 v10 */; WORD $0x6e6bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e6cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e6dfce7 /* fdiv v7 v7 v13 */ \
+	NEXT
+	DO_wide_sigmoid
+
+#define DO_wide_max \
+	PCALIGN $32 \
+wide_max: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4e68f400 /* fmax v0 v0 v8 */; WORD $0x4e69f421 /* fmax v1 v1 v9 */; WORD $0x4e6af442 /* fmax v2 v2 v10 */; WORD $0x4e6bf463 /* fmax v3 v3 v11 */; WORD $0x4e6cf484 /* fmax v4 v4 v12 */; WORD $0x4e6df4a5 /* fmax v5 v5 v13 */; WORD $0x4e6ef4c6 /* fmax v6 v6 v14 */; WORD $0x4e6ff4e7 /* fmax v7 v7 v15 */ \
+	NEXT
+	DO_wide_max
+
+#define DO_wide_min \
+	PCALIGN $32 \
+wide_min: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	WORD $0x4ee8f400 /* fmin v0 v0 v8 */; WORD $0x4ee9f421 /* fmin v1 v1 v9 */; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; WORD $0x4eebf463 /* fmin v3 v3 v11 */; WORD $0x4eecf484 /* fmin v4 v4 v12 */; WORD $0x4eedf4a5 /* fmin v5 v5 v13 */; WORD $0x4eeef4c6 /* fmin v6 v6 v14 */; WORD $0x4eeff4e7 /* fmin v7 v7 v15 */ \
+	NEXT
+	DO_wide_min
+
+#define DO_wide_less \
+	PCALIGN $32 \
+wide_less: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e55f /* fcmgt v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e57f /* fcmgt v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e59f /* fcmgt v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e5bf /* fcmgt v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ee4e5df /* fcmgt v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e5ff /* fcmgt v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e61f /* fcmgt v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e63f /* fcmgt v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_less
+
+#define DO_wide_lessSwapped \
+	PCALIGN $32 \
+wide_lessSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6eeae41f /* fcmgt v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6eebe43f /* fcmgt v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6eece45f /* fcmgt v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6eede47f /* fcmgt v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6eeee49f /* fcmgt v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6eefe4bf /* fcmgt v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ef0e4df /* fcmgt v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ef1e4ff /* fcmgt v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessSwapped
+
+#define DO_wide_lessEqual \
+	PCALIGN $32 \
+wide_lessEqual: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e60e55f /* fcmge v31 v10 v0 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e61e57f /* fcmge v31 v11 v1 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e62e59f /* fcmge v31 v12 v2 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e63e5bf /* fcmge v31 v13 v3 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e64e5df /* fcmge v31 v14 v4 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e65e5ff /* fcmge v31 v15 v5 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e66e61f /* fcmge v31 v16 v6 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e67e63f /* fcmge v31 v17 v7 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessEqual
+
+#define DO_wide_lessEqualSwapped \
+	PCALIGN $32 \
+wide_lessEqualSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6e6ae41f /* fcmge v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6e6be43f /* fcmge v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6e6ce45f /* fcmge v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6e6de47f /* fcmge v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6e6ee49f /* fcmge v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6e6fe4bf /* fcmge v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6e70e4df /* fcmge v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6e71e4ff /* fcmge v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_lessEqualSwapped
+
+#define DO_wide_equal \
+	PCALIGN $32 \
+wide_equal: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V9.B16, V8.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_equal
+
+#define DO_wide_notEqual \
+	PCALIGN $32 \
+wide_notEqual: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e6ae41f /* fcmeq v31 v0 v10 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6be43f /* fcmeq v31 v1 v11 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e6ce45f /* fcmeq v31 v2 v12 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e6de47f /* fcmeq v31 v3 v13 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e6ee49f /* fcmeq v31 v4 v14 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e6fe4bf /* fcmeq v31 v5 v15 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e70e4df /* fcmeq v31 v6 v16 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e71e4ff /* fcmeq v31 v7 v17 */; VBSL V8.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_notEqual
+
+#define DO_wide_keep \
+	PCALIGN $32 \
+wide_keep: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_keep
+
+#define DO_wide_keepSwapped \
+	PCALIGN $32 \
+wide_keepSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIT V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIT V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIT V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIT V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIT V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIT V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIT V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIT V31.B16, V9.B16, V7.B16 \
+	NEXT
+	DO_wide_keepSwapped
+
+#define DO_wide_drop \
+	PCALIGN $32 \
+wide_drop: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V9.B16, V14.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V9.B16, V15.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V9.B16, V16.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V9.B16, V17.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	NEXT
+	DO_wide_drop
+
+#define DO_wide_dropSwapped \
+	PCALIGN $32 \
+wide_dropSwapped: \
+	FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7; FMOVQ (R7), F16; ADD R8, R7, R7; FMOVQ (R7), F17; ADD R8, R7, R7 \
+	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $8, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x4e68e55f /* fcmeq v31 v10 v8 */; VBIF V31.B16, V9.B16, V0.B16; WORD $0x4e68e57f /* fcmeq v31 v11 v8 */; VBIF V31.B16, V9.B16, V1.B16; WORD $0x4e68e59f /* fcmeq v31 v12 v8 */; VBIF V31.B16, V9.B16, V2.B16; WORD $0x4e68e5bf /* fcmeq v31 v13 v8 */; VBIF V31.B16, V9.B16, V3.B16; WORD $0x4e68e5df /* fcmeq v31 v14 v8 */; VBIF V31.B16, V9.B16, V4.B16; WORD $0x4e68e5ff /* fcmeq v31 v15 v8 */; VBIF V31.B16, V9.B16, V5.B16; WORD $0x4e68e61f /* fcmeq v31 v16 v8 */; VBIF V31.B16, V9.B16, V6.B16; WORD $0x4e68e63f /* fcmeq v31 v17 v8 */; VBIF V31.B16, V9.B16, V7.B16 \
+	NEXT
+	DO_wide_dropSwapped
+
+#define DO_wide_or \
+	PCALIGN $32 \
+wide_or: \
+	FMOVQ (R7), F8; ADD R8, R7, R7; FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7; FMOVQ (R7), F11; ADD R8, R7, R7; FMOVQ (R7), F12; ADD R8, R7, R7; FMOVQ (R7), F13; ADD R8, R7, R7; FMOVQ (R7), F14; ADD R8, R7, R7; FMOVQ (R7), F15; ADD R8, R7, R7 \
+	VORR V8.B16, V0.B16, V0.B16; VORR V9.B16, V1.B16, V1.B16; VORR V10.B16, V2.B16, V2.B16; VORR V11.B16, V3.B16, V3.B16; VORR V12.B16, V4.B16, V4.B16; VORR V13.B16, V5.B16, V5.B16; VORR V14.B16, V6.B16, V6.B16; VORR V15.B16, V7.B16, V7.B16 \
+	NEXT
+	DO_wide_or
+
+#define DO_wide_pow \
+	PCALIGN $32 \
+wide_pow: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
+	MOVD $0, R9 \
+	CMP $128, R9 \
+	BGE done26 \
+loop25: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca7 /* fmul v7 v5 v2 */; WORD $0x6e62dcc8 /* fmul v8 v6 v2 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V7.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V8.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V7.D2, V7.D2; VADD V2.D2, V8.D2, V8.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V7.B16, V9.B16; VAND V2.B16, V8.B16, V10.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V9.D2, V9.D2; VADD V2.D2, V10.D2, V10.D2 \
+	VUSHR $52, V7.D2, V7.D2; VUSHR $52, V8.D2, V8.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V7.B16, V7.B16; VORR V2.B16, V8.B16, V8.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; ADD $352, R6, R26; VLD1R (R26), [V3.D2]; ADD $360, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
+	WORD $0x4eebd4eb /* fsub v11 v7 v11 */; WORD $0x4eecd50c /* fsub v12 v8 v12 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V11.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V12.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $376, R6, R26; VLD1R (R26), [V3.D2]; ADD $384, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e65e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6e66e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V8.B16, V12.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d525 /* fadd v5 v9 v2 */; WORD $0x4e62d546 /* fadd v6 v10 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d527 /* fadd v7 v9 v2 */; WORD $0x4e62d548 /* fadd v8 v10 v2 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4ed /* fadd v13 v7 v2 */; WORD $0x4e62d50e /* fadd v14 v8 v2 */ \
+	WORD $0x4eedd52d /* fsub v13 v9 v13 */; WORD $0x4eeed54e /* fsub v14 v10 v14 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e67fc49 /* fdiv v9 v2 v7 */; WORD $0x6e68fc4a /* fdiv v10 v2 v8 */ \
 	WORD $0x6e69dcaf /* fmul v15 v5 v9 */; WORD $0x6e6adcd0 /* fmul v16 v6 v10 */ \
 	VFMLS V7.D2, V15.D2, V5.D2; VFMLS V8.D2, V16.D2, V6.D2 \
 	VFMLS V13.D2, V15.D2, V5.D2; VFMLS V14.D2, V16.D2, V6.D2 \
@@ -441,33 +2065,33 @@ loop1: \
 	VFMLA V9.D2, V7.D2, V9.D2; VFMLA V10.D2, V8.D2, V10.D2 \
 	VMOV V5.B16, V7.B16; VFMLS V15.D2, V15.D2, V7.D2; VMOV V6.B16, V8.B16; VFMLS V16.D2, V16.D2, V8.D2 \
 	WORD $0x6e6fdce7 /* fmul v7 v7 v15 */; WORD $0x6e70dd08 /* fmul v8 v8 v16 */ \
-	ADD $120, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V7.D2, V9.D2; VFMLS V2.D2, V8.D2, V10.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V7.D2, V9.D2; VFMLS V2.D2, V8.D2, V10.D2 \
 	WORD $0x6e6fdca7 /* fmul v7 v5 v15 */; WORD $0x6e70dcc8 /* fmul v8 v6 v16 */ \
 	VMOV V7.B16, V13.B16; VFMLS V15.D2, V5.D2, V13.D2; VMOV V8.B16, V14.B16; VFMLS V16.D2, V6.D2, V14.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V13.D2, V9.D2; VFMLS V2.D2, V14.D2, V10.D2 \
-	ADD $128, R6, R26; VLD1R (R26), [V2.D2]; ADD $136, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V13.B16; VFMLA V5.D2, V2.D2, V13.D2; VMOV V3.B16, V14.B16; VFMLA V6.D2, V2.D2, V14.D2 \
-	ADD $144, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
-	ADD $152, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
-	ADD $160, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
-	ADD $168, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
-	ADD $176, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
-	ADD $184, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
-	ADD $192, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V13.D2, V9.D2; VFMLS V2.D2, V14.D2, V10.D2 \
+	ADD $1856, R6, R26; VLD1R (R26), [V2.D2]; ADD $1864, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V13.B16; VFMLA V5.D2, V2.D2, V13.D2; VMOV V3.B16, V14.B16; VFMLA V6.D2, V2.D2, V14.D2 \
+	ADD $1872, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
+	ADD $1880, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
+	ADD $1888, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
+	ADD $1896, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
+	ADD $1904, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
+	ADD $1912, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V5.D2, V17.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V6.D2, V18.D2, V14.D2 \
+	ADD $1920, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V5.D2, V13.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V6.D2, V14.D2, V18.D2 \
 	VFMLA V17.D2, V7.D2, V9.D2; VFMLA V18.D2, V8.D2, V10.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dce5 /* fmul v5 v7 v2 */; WORD $0x6e62dd06 /* fmul v6 v8 v2 */ \
-	ADD $120, R6, R26; VLD1R (R26), [V2.D2]; VMOV V5.B16, V13.B16; VFMLS V2.D2, V7.D2, V13.D2; VMOV V6.B16, V14.B16; VFMLS V2.D2, V8.D2, V14.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dce5 /* fmul v5 v7 v2 */; WORD $0x6e62dd06 /* fmul v6 v8 v2 */ \
+	ADD $1848, R6, R26; VLD1R (R26), [V2.D2]; VMOV V5.B16, V13.B16; VFMLS V2.D2, V7.D2, V13.D2; VMOV V6.B16, V14.B16; VFMLS V2.D2, V8.D2, V14.D2 \
 	WORD $0x4eedd52d /* fsub v13 v9 v13 */; WORD $0x4eeed54e /* fsub v14 v10 v14 */ \
 	WORD $0x4e65d5e7 /* fadd v7 v15 v5 */; WORD $0x4e66d608 /* fadd v8 v16 v6 */ \
 	WORD $0x4ee7d5ef /* fsub v15 v15 v7 */; WORD $0x4ee8d610 /* fsub v16 v16 v8 */ \
 	WORD $0x4e65d5e5 /* fadd v5 v15 v5 */; WORD $0x4e66d606 /* fadd v6 v16 v6 */ \
 	WORD $0x4e65d5a5 /* fadd v5 v13 v5 */; WORD $0x4e66d5c6 /* fadd v6 v14 v6 */ \
-	ADD $200, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd69 /* fmul v9 v11 v2 */; WORD $0x6e62dd8a /* fmul v10 v12 v2 */ \
+	ADD $1928, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd69 /* fmul v9 v11 v2 */; WORD $0x6e62dd8a /* fmul v10 v12 v2 */ \
 	WORD $0x4e67d4e7 /* fadd v7 v7 v7 */; WORD $0x4e68d508 /* fadd v8 v8 v8 */ \
 	WORD $0x4e67d52d /* fadd v13 v9 v7 */; WORD $0x4e68d54e /* fadd v14 v10 v8 */ \
 	WORD $0x4eedd529 /* fsub v9 v9 v13 */; WORD $0x4eeed54a /* fsub v10 v10 v14 */ \
 	WORD $0x4e67d527 /* fadd v7 v9 v7 */; WORD $0x4e68d548 /* fadd v8 v10 v8 */ \
-	ADD $208, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V11.D2, V7.D2; VFMLA V2.D2, V12.D2, V8.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V5.D2, V7.D2; VFMLA V2.D2, V6.D2, V8.D2 \
+	ADD $1936, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V11.D2, V7.D2; VFMLA V2.D2, V12.D2, V8.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V5.D2, V7.D2; VFMLA V2.D2, V6.D2, V8.D2 \
 	WORD $0x4e67d5a5 /* fadd v5 v13 v7 */; WORD $0x4e68d5c6 /* fadd v6 v14 v8 */ \
 	WORD $0x4ee5d5a9 /* fsub v9 v13 v5 */; WORD $0x4ee6d5ca /* fsub v10 v14 v6 */ \
 	WORD $0x4e67d527 /* fadd v7 v9 v7 */; WORD $0x4e68d548 /* fadd v8 v10 v8 */ \
@@ -475,1585 +2099,150 @@ loop1: \
 	FMOVQ (R7), F9; ADD R8, R7, R7; FMOVQ (R7), F10; ADD R8, R7, R7 \
 	WORD $0x6e65dd2b /* fmul v11 v9 v5 */; WORD $0x6e66dd4c /* fmul v12 v10 v6 */ \
 	VMOV V11.B16, V13.B16; VFMLS V5.D2, V9.D2, V13.D2; VMOV V12.B16, V14.B16; VFMLS V6.D2, V10.D2, V14.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */ \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621d65 /* bic v5 v11 v2 */; WORD $0x4e621d86 /* bic v6 v12 v2 */ \
 	VFMLS V7.D2, V9.D2, V13.D2; VFMLS V8.D2, V10.D2, V14.D2 \
-	ADD $224, R6, R26; VLD1R (R26), [V2.D2]; ADD $8, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $232, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e6bf44b /* fmax v11 v2 v11 */; WORD $0x4e6cf44c /* fmax v12 v2 v12 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eebf44b /* fmin v11 v2 v11 */; WORD $0x4eecf44c /* fmin v12 v2 v12 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V2.D2]; ADD $256, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V5.B16; VFMLA V2.D2, V11.D2, V5.D2; VMOV V3.B16, V6.B16; VFMLA V2.D2, V12.D2, V6.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a5 /* fadd v5 v5 v2 */; WORD $0x4e62d4c6 /* fadd v6 v6 v2 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V5.D2, V11.D2; VFMLS V2.D2, V6.D2, V12.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V5.D2, V13.D2; VFMLA V2.D2, V6.D2, V14.D2 \
+	ADD $1944, R6, R26; VLD1R (R26), [V2.D2]; ADD $8, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V3.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V3.B16, V14.B16 \
+	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e6bf44b /* fmax v11 v2 v11 */; WORD $0x4e6cf44c /* fmax v12 v2 v12 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eebf44b /* fmin v11 v2 v11 */; WORD $0x4eecf44c /* fmin v12 v2 v12 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V2.D2]; ADD $56, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V5.B16; VFMLA V2.D2, V11.D2, V5.D2; VMOV V3.B16, V6.B16; VFMLA V2.D2, V12.D2, V6.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a5 /* fadd v5 v5 v2 */; WORD $0x4e62d4c6 /* fadd v6 v6 v2 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V2.D2]; VFMLS V2.D2, V5.D2, V11.D2; VFMLS V2.D2, V6.D2, V12.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V5.D2, V13.D2; VFMLA V2.D2, V6.D2, V14.D2 \
 	WORD $0x4eedd567 /* fsub v7 v11 v13 */; WORD $0x4eeed588 /* fsub v8 v12 v14 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V2.D2]; ADD $296, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V15.B16; VFMLA V7.D2, V2.D2, V15.D2; VMOV V3.B16, V16.B16; VFMLA V8.D2, V2.D2, V16.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V15.B16; VFMLA V7.D2, V2.D2, V15.D2; VMOV V3.B16, V16.B16; VFMLA V8.D2, V2.D2, V16.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V7.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V8.D2, V16.D2, V18.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V7.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V8.D2, V18.D2, V16.D2 \
 	WORD $0x6e67dce7 /* fmul v7 v7 v7 */; WORD $0x6e68dd08 /* fmul v8 v8 v8 */ \
 	VFMLS V7.D2, V15.D2, V13.D2; VFMLS V8.D2, V16.D2, V14.D2 \
 	WORD $0x4eedd56d /* fsub v13 v11 v13 */; WORD $0x4eeed58e /* fsub v14 v12 v14 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d5ad /* fadd v13 v13 v2 */; WORD $0x4e62d5ce /* fadd v14 v14 v2 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca7 /* fmul v7 v5 v2 */; WORD $0x6e62dcc8 /* fmul v8 v6 v2 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5ad /* fadd v13 v13 v2 */; WORD $0x4e62d5ce /* fadd v14 v14 v2 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca7 /* fmul v7 v5 v2 */; WORD $0x6e62dcc8 /* fmul v8 v6 v2 */ \
 	WORD $0x4e6198e7 /* frintm v7 v7 */; WORD $0x4e619908 /* frintm v8 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4eb /* fadd v11 v7 v2 */; WORD $0x4e62d50c /* fadd v12 v8 v2 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4eb /* fadd v11 v7 v2 */; WORD $0x4e62d50c /* fadd v12 v8 v2 */ \
 	VSHL $52, V11.D2, V11.D2; VSHL $52, V12.D2, V12.D2 \
 	WORD $0x6e6bddab /* fmul v11 v13 v11 */; WORD $0x6e6cddcc /* fmul v12 v14 v12 */ \
 	WORD $0x4ee7d4a7 /* fsub v7 v5 v7 */; WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4e7 /* fadd v7 v7 v2 */; WORD $0x4e62d508 /* fadd v8 v8 v2 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4e7 /* fadd v7 v7 v2 */; WORD $0x4e62d508 /* fadd v8 v8 v2 */ \
 	VSHL $52, V7.D2, V7.D2; VSHL $52, V8.D2, V8.D2 \
 	WORD $0x6e67dd67 /* fmul v7 v11 v7 */; WORD $0x6e68dd88 /* fmul v8 v12 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; VLD1R (R6), [V3.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
-	VLD1R (R6), [V2.D2]; VLD1R (R6), [V3.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
-	ADD $368, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd25 /* fmul v5 v9 v2 */; WORD $0x6e62dd46 /* fmul v6 v10 v2 */ \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $16, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; ADD $16, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V3.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V3.B16, V8.B16 \
+	ADD $168, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd25 /* fmul v5 v9 v2 */; WORD $0x6e62dd46 /* fmul v6 v10 v2 */ \
 	WORD $0x4e6188ab /* frintn v11 v5 */; WORD $0x4e6188cc /* frintn v12 v6 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16 \
+	VLD1R (R6), [V2.D2]; VAND V2.B16, V0.B16, V13.B16; VAND V2.B16, V1.B16, V14.B16 \
 	VEOR V13.B16, V7.B16, V13.B16; VEOR V14.B16, V8.B16, V14.B16 \
 	WORD $0x4e65e57f /* fcmeq v31 v11 v5 */; VBIT V31.B16, V7.B16, V13.B16; WORD $0x4e66e59f /* fcmeq v31 v12 v6 */; VBIT V31.B16, V8.B16, V14.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e62e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e41f /* fcmeq v31 v0 v2 */; VBSL V3.B16, V7.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x4e62e43f /* fcmeq v31 v1 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V6.B16 \
 	WORD $0x4e61892b /* frintn v11 v9 */; WORD $0x4e61894c /* frintn v12 v10 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V5.B16, V7.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V6.B16, V8.B16 \
 	WORD $0x4e69e57f /* fcmeq v31 v11 v9 */; VBSL V7.B16, V13.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x4e6ae59f /* fcmeq v31 v12 v10 */; VBSL V8.B16, V14.B16, V31.B16; VMOV V31.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
 	CMP $128, R9 \
-	BLT loop1 \
-done2: \
+	BLT loop25 \
+done26: \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_pow
 
-TEXT wide_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_powSwapped \
+	PCALIGN $32 \
+wide_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP wide_pow<>(SB)
-	BODY
-#undef BODY
+	JMP wide_pow
+	DO_wide_powSwapped
 
-TEXT wide_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2 \
+	PCALIGN $32 \
+wide_atan2: \
 	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
 	MOVD $0, R9 \
 	CMP $128, R9 \
-	BGE done2 \
-loop1: \
+	BGE done28 \
+loop27: \
 	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621c04 /* bic v4 v0 v2 */; WORD $0x4e621c25 /* bic v5 v1 v2 */ \
 	FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ (R7), F7; ADD R8, R7, R7 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */ \
+	VLD1R (R6), [V2.D2]; WORD $0x4e621cc8 /* bic v8 v6 v2 */; WORD $0x4e621ce9 /* bic v9 v7 v2 */ \
 	WORD $0x4ee4f50a /* fmin v10 v8 v4 */; WORD $0x4ee5f52b /* fmin v11 v9 v5 */ \
 	WORD $0x4e68f48c /* fmax v12 v4 v8 */; WORD $0x4e69f4ad /* fmax v13 v5 v9 */ \
 	WORD $0x6e6cfd4c /* fdiv v12 v10 v12 */; WORD $0x6e6dfd6d /* fdiv v13 v11 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; VLD1R (R6), [V3.D2]; WORD $0x4e62e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $16, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e62e51f /* fcmeq v31 v8 v2 */; VBSL V3.B16, V8.B16, V31.B16; VMOV V31.B16, V10.B16; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBSL V3.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16 \
 	WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x4e69e4bf /* fcmeq v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
 	WORD $0x6e6cdd8a /* fmul v10 v12 v12 */; WORD $0x6e6dddab /* fmul v11 v13 v13 */ \
-	ADD $384, R6, R26; VLD1R (R26), [V2.D2]; ADD $392, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V14.B16; VFMLA V10.D2, V2.D2, V14.D2; VMOV V3.B16, V15.B16; VFMLA V11.D2, V2.D2, V15.D2 \
-	ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $448, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $456, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $464, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $472, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $504, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $752, R6, R26; VLD1R (R26), [V2.D2]; ADD $760, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V14.B16; VFMLA V10.D2, V2.D2, V14.D2; VMOV V3.B16, V15.B16; VFMLA V11.D2, V2.D2, V15.D2 \
+	ADD $768, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $776, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $784, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $792, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $800, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $808, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $816, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $824, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $840, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $848, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $856, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $864, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $872, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $880, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
+	ADD $888, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V14.B16; VFMLA V10.D2, V16.D2, V14.D2; VMOV V2.B16, V15.B16; VFMLA V11.D2, V17.D2, V15.D2 \
+	ADD $896, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V16.B16; VFMLA V10.D2, V14.D2, V16.D2; VMOV V2.B16, V17.B16; VFMLA V11.D2, V15.D2, V17.D2 \
 	WORD $0x6e6ade0a /* fmul v10 v16 v10 */; WORD $0x6e6bde2b /* fmul v11 v17 v11 */ \
 	VFMLA V12.D2, V10.D2, V12.D2; VFMLA V13.D2, V11.D2, V13.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eecd44a /* fsub v10 v2 v12 */; WORD $0x4eedd44b /* fsub v11 v2 v13 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eecd44a /* fsub v10 v2 v12 */; WORD $0x4eedd44b /* fsub v11 v2 v13 */ \
 	WORD $0x6ee8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V10.B16, V12.B16; WORD $0x6ee9e4bf /* fcmgt v31 v5 v9 */; VBIT V31.B16, V11.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16 \
-	VLD1R (R6), [V2.D2]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16 \
-	ADD $544, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eecd444 /* fsub v4 v2 v12 */; WORD $0x4eedd445 /* fsub v5 v2 v13 */ \
+	VLD1R (R6), [V2.D2]; VAND V2.B16, V6.B16, V6.B16; VAND V2.B16, V7.B16, V7.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VEOR V6.B16, V2.B16, V6.B16; VEOR V7.B16, V2.B16, V7.B16 \
+	ADD $744, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4eecd444 /* fsub v4 v2 v12 */; WORD $0x4eedd445 /* fsub v5 v2 v13 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V4.B16, V12.B16; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBIT V31.B16, V5.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
+	VLD1R (R6), [V2.D2]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
 	VEOR V0.B16, V12.B16, V0.B16; VEOR V1.B16, V13.B16, V1.B16 \
 	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
 	ADD $32, R9, R9 \
 	CMP $128, R9 \
-	BLT loop1 \
-done2: \
+	BLT loop27 \
+done28: \
 	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wide_atan2
 
-TEXT wide_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wide_atan2Swapped \
+	PCALIGN $32 \
+wide_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R5); FMOVQ (R7), F1; ADD R8, R7, R7; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R5); FMOVQ (R7), F2; ADD R8, R7, R7; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R5); FMOVQ (R7), F3; ADD R8, R7, R7; FMOVQ F4, (const_resultSlot*const_slotBytes+64)(R5); FMOVQ (R7), F4; ADD R8, R7, R7; FMOVQ F5, (const_resultSlot*const_slotBytes+80)(R5); FMOVQ (R7), F5; ADD R8, R7, R7; FMOVQ F6, (const_resultSlot*const_slotBytes+96)(R5); FMOVQ (R7), F6; ADD R8, R7, R7; FMOVQ F7, (const_resultSlot*const_slotBytes+112)(R5); FMOVQ (R7), F7; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP wide_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP wide_atan2
+	DO_wide_atan2Swapped
 
-TEXT wide_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	VLD1R (R7), [V8.D2] \
-	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VEOR V8.B16, V0.B16, V0.B16; VEOR V8.B16, V1.B16, V1.B16; VEOR V8.B16, V2.B16, V2.B16; VEOR V8.B16, V3.B16, V3.B16; VEOR V8.B16, V4.B16, V4.B16; VEOR V8.B16, V5.B16, V5.B16; VEOR V8.B16, V6.B16, V6.B16; VEOR V8.B16, V7.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d40a /* fadd v10 v0 v8 */; WORD $0x4e68d42b /* fadd v11 v1 v8 */; WORD $0x4e68d44c /* fadd v12 v2 v8 */; WORD $0x4e68d46d /* fadd v13 v3 v8 */; WORD $0x4e68d48e /* fadd v14 v4 v8 */; WORD $0x4e68d4af /* fadd v15 v5 v8 */; WORD $0x4e68d4d0 /* fadd v16 v6 v8 */; WORD $0x4e68d4f1 /* fadd v17 v7 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; VLD1R (R6), [V9.D2]; WORD $0x6ee8e41f /* fcmgt v31 v0 v8 */; VBIT V31.B16, V9.B16, V10.B16; WORD $0x6ee8e43f /* fcmgt v31 v1 v8 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIT V31.B16, V9.B16, V12.B16; WORD $0x6ee8e47f /* fcmgt v31 v3 v8 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6ee8e49f /* fcmgt v31 v4 v8 */; VBIT V31.B16, V9.B16, V14.B16; WORD $0x6ee8e4bf /* fcmgt v31 v5 v8 */; VBIT V31.B16, V9.B16, V15.B16; WORD $0x6ee8e4df /* fcmgt v31 v6 v8 */; VBIT V31.B16, V9.B16, V16.B16; WORD $0x6ee8e4ff /* fcmgt v31 v7 v8 */; VBIT V31.B16, V9.B16, V17.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $112, R6, R26; VLD1R (R26), [V9.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V11.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V12.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V13.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V14.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V15.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V16.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V17.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */; WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4ee18800 /* frintp v0 v0 */; WORD $0x4ee18821 /* frintp v1 v1 */; WORD $0x4ee18842 /* frintp v2 v2 */; WORD $0x4ee18863 /* frintp v3 v3 */; WORD $0x4ee18884 /* frintp v4 v4 */; WORD $0x4ee188a5 /* frintp v5 v5 */; WORD $0x4ee188c6 /* frintp v6 v6 */; WORD $0x4ee188e7 /* frintp v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6e60dc00 /* fmul v0 v0 v0 */; WORD $0x6e61dc21 /* fmul v1 v1 v1 */; WORD $0x6e62dc42 /* fmul v2 v2 v2 */; WORD $0x6e63dc63 /* fmul v3 v3 v3 */; WORD $0x6e64dc84 /* fmul v4 v4 v4 */; WORD $0x6e65dca5 /* fmul v5 v5 v5 */; WORD $0x6e66dcc6 /* fmul v6 v6 v6 */; WORD $0x6e67dce7 /* fmul v7 v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6ee1f800 /* fsqrt v0 v0 */; WORD $0x6ee1f821 /* fsqrt v1 v1 */; WORD $0x6ee1f842 /* fsqrt v2 v2 */; WORD $0x6ee1f863 /* fsqrt v3 v3 */; WORD $0x6ee1f884 /* fsqrt v4 v4 */; WORD $0x6ee1f8a5 /* fsqrt v5 v5 */; WORD $0x6ee1f8c6 /* fsqrt v6 v6 */; WORD $0x6ee1f8e7 /* fsqrt v7 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f500 /* fmax v0 v8 v0 */; WORD $0x4e61f501 /* fmax v1 v8 v1 */; WORD $0x4e62f502 /* fmax v2 v8 v2 */; WORD $0x4e63f503 /* fmax v3 v8 v3 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V0.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V2.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V3.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V0.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V1.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V2.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V3.D2, V8.D2, V17.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd40 /* fmul v0 v10 v8 */; WORD $0x6e68dd61 /* fmul v1 v11 v8 */; WORD $0x6e68dd82 /* fmul v2 v12 v8 */; WORD $0x6e68dda3 /* fmul v3 v13 v8 */ \
-	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d412 /* fadd v18 v0 v8 */; WORD $0x4e68d433 /* fadd v19 v1 v8 */; WORD $0x4e68d454 /* fadd v20 v2 v8 */; WORD $0x4e68d475 /* fadd v21 v3 v8 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
-	WORD $0x4ee0d540 /* fsub v0 v10 v0 */; WORD $0x4ee1d561 /* fsub v1 v11 v1 */; WORD $0x4ee2d582 /* fsub v2 v12 v2 */; WORD $0x4ee3d5a3 /* fsub v3 v13 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */ \
-	VSHL $52, V0.D2, V0.D2; VSHL $52, V1.D2, V1.D2; VSHL $52, V2.D2, V2.D2; VSHL $52, V3.D2, V3.D2 \
-	WORD $0x6e60de40 /* fmul v0 v18 v0 */; WORD $0x6e61de61 /* fmul v1 v19 v1 */; WORD $0x6e62de82 /* fmul v2 v20 v2 */; WORD $0x6e63dea3 /* fmul v3 v21 v3 */ \
-	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e64f504 /* fmax v4 v8 v4 */; WORD $0x4e65f505 /* fmax v5 v8 v5 */; WORD $0x4e66f506 /* fmax v6 v8 v6 */; WORD $0x4e67f507 /* fmax v7 v8 v7 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee4f504 /* fmin v4 v8 v4 */; WORD $0x4ee5f505 /* fmin v5 v8 v5 */; WORD $0x4ee6f506 /* fmin v6 v8 v6 */; WORD $0x4ee7f507 /* fmin v7 v8 v7 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V4.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V5.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V6.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V7.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V4.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V5.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V6.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V7.D2, V8.D2, V17.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd44 /* fmul v4 v10 v8 */; WORD $0x6e68dd65 /* fmul v5 v11 v8 */; WORD $0x6e68dd86 /* fmul v6 v12 v8 */; WORD $0x6e68dda7 /* fmul v7 v13 v8 */ \
-	WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d492 /* fadd v18 v4 v8 */; WORD $0x4e68d4b3 /* fadd v19 v5 v8 */; WORD $0x4e68d4d4 /* fadd v20 v6 v8 */; WORD $0x4e68d4f5 /* fadd v21 v7 v8 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
-	WORD $0x4ee4d544 /* fsub v4 v10 v4 */; WORD $0x4ee5d565 /* fsub v5 v11 v5 */; WORD $0x4ee6d586 /* fsub v6 v12 v6 */; WORD $0x4ee7d5a7 /* fsub v7 v13 v7 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	VSHL $52, V4.D2, V4.D2; VSHL $52, V5.D2, V5.D2; VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2 \
-	WORD $0x6e64de44 /* fmul v4 v18 v4 */; WORD $0x6e65de65 /* fmul v5 v19 v5 */; WORD $0x6e66de86 /* fmul v6 v20 v6 */; WORD $0x6e67dea7 /* fmul v7 v21 v7 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $552, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e60f50a /* fmax v10 v8 v0 */; WORD $0x4e61f50b /* fmax v11 v8 v1 */; WORD $0x4e62f50c /* fmax v12 v8 v2 */; WORD $0x4e63f50d /* fmax v13 v8 v3 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de52 /* fmul v18 v18 v8 */; WORD $0x6e68de73 /* fmul v19 v19 v8 */; WORD $0x6e68de94 /* fmul v20 v20 v8 */; WORD $0x6e68deb5 /* fmul v21 v21 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V0.B16; WORD $0x6eebe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V1.B16; WORD $0x6eece51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V2.B16; WORD $0x6eede51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V3.B16 \
-	ADD $552, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e64f50a /* fmax v10 v8 v4 */; WORD $0x4e65f50b /* fmax v11 v8 v5 */; WORD $0x4e66f50c /* fmax v12 v8 v6 */; WORD $0x4e67f50d /* fmax v13 v8 v7 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $656, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de52 /* fmul v18 v18 v8 */; WORD $0x6e68de73 /* fmul v19 v19 v8 */; WORD $0x6e68de94 /* fmul v20 v20 v8 */; WORD $0x6e68deb5 /* fmul v21 v21 v8 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeae51f /* fcmgt v31 v8 v10 */; VBIF V31.B16, V18.B16, V4.B16; WORD $0x6eebe51f /* fcmgt v31 v8 v11 */; VBIF V31.B16, V19.B16, V5.B16; WORD $0x6eece51f /* fcmgt v31 v8 v12 */; VBIF V31.B16, V20.B16, V6.B16; WORD $0x6eede51f /* fcmgt v31 v8 v13 */; VBIF V31.B16, V21.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V0.D2; VFMLA V8.D2, V20.D2, V1.D2; VFMLA V8.D2, V21.D2, V2.D2; VFMLA V8.D2, V22.D2, V3.D2 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V4.D2; VFMLA V8.D2, V20.D2, V5.D2; VFMLA V8.D2, V21.D2, V6.D2; VFMLA V8.D2, V22.D2, V7.D2 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d405 /* fadd v5 v0 v2 */; WORD $0x4e62d426 /* fadd v6 v1 v2 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a7 /* fadd v7 v5 v2 */; WORD $0x4e62d4c8 /* fadd v8 v6 v2 */ \
-	WORD $0x4ee7d407 /* fsub v7 v0 v7 */; WORD $0x4ee8d428 /* fsub v8 v1 v8 */ \
-	WORD $0x6e65fce7 /* fdiv v7 v7 v5 */; WORD $0x6e66fd08 /* fdiv v8 v8 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e67f4ff /* fmax v31 v7 v7 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V7.B16; WORD $0x4e68f51f /* fmax v31 v8 v8 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dca9 /* fmul v9 v5 v2 */; WORD $0x6e62dcca /* fmul v10 v6 v2 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V9.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V10.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V9.D2, V9.D2; VADD V2.D2, V10.D2, V10.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V9.B16, V11.B16; VAND V2.B16, V10.B16, V12.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V11.D2, V11.D2; VADD V2.D2, V12.D2, V12.D2 \
-	VUSHR $52, V9.D2, V9.D2; VUSHR $52, V10.D2, V10.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V9.B16, V9.B16; VORR V2.B16, V10.B16, V10.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; ADD $72, R6, R26; VLD1R (R26), [V3.D2]; ADD $80, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	WORD $0x4eedd52d /* fsub v13 v9 v13 */; WORD $0x4eeed54e /* fsub v14 v10 v14 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIF V31.B16, V5.B16, V13.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIF V31.B16, V6.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; ADD $104, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e65e45f /* fcmge v31 v2 v5 */; VBIT V31.B16, V9.B16, V13.B16; WORD $0x6e66e45f /* fcmge v31 v2 v6 */; VBIT V31.B16, V10.B16, V14.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d565 /* fadd v5 v11 v2 */; WORD $0x4e62d586 /* fadd v6 v12 v2 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d56b /* fadd v11 v11 v2 */; WORD $0x4e62d58c /* fadd v12 v12 v2 */ \
-	WORD $0x6e6bfcab /* fdiv v11 v5 v11 */; WORD $0x6e6cfccc /* fdiv v12 v6 v12 */ \
-	WORD $0x6e6bdd69 /* fmul v9 v11 v11 */; WORD $0x6e6cdd8a /* fmul v10 v12 v12 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V2.D2]; ADD $680, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V15.B16; VFMLA V9.D2, V2.D2, V15.D2; VMOV V3.B16, V16.B16; VFMLA V10.D2, V2.D2, V16.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V9.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V10.D2, V18.D2, V16.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V9.D2, V17.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V10.D2, V18.D2, V16.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V9.D2, V15.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V10.D2, V16.D2, V18.D2 \
-	VMOV V5.B16, V15.B16; VFMLS V17.D2, V9.D2, V15.D2; VMOV V6.B16, V16.B16; VFMLS V18.D2, V10.D2, V16.D2 \
-	VFMLS V15.D2, V11.D2, V5.D2; VFMLS V16.D2, V12.D2, V6.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V13.D2, V5.D2; VFMLA V2.D2, V14.D2, V6.D2 \
-	WORD $0x4e67d4a7 /* fadd v7 v5 v7 */; WORD $0x4e68d4c8 /* fadd v8 v6 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e41f /* fcmeq v31 v0 v2 */; VBIF V31.B16, V7.B16, V0.B16; WORD $0x4e62e43f /* fcmeq v31 v1 v2 */; VBIF V31.B16, V8.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V19.B16, V31.B16; VFMLA V8.D2, V0.D2, V31.D2; VMOV V31.B16, V0.B16; VMOV V20.B16, V31.B16; VFMLA V8.D2, V1.D2, V31.D2; VMOV V31.B16, V1.B16; VMOV V21.B16, V31.B16; VFMLA V8.D2, V2.D2, V31.D2; VMOV V31.B16, V2.B16; VMOV V22.B16, V31.B16; VFMLA V8.D2, V3.D2, V31.D2; VMOV V31.B16, V3.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; VMOV V19.B16, V31.B16; VFMLA V8.D2, V4.D2, V31.D2; VMOV V31.B16, V4.B16; VMOV V20.B16, V31.B16; VFMLA V8.D2, V5.D2, V31.D2; VMOV V31.B16, V5.B16; VMOV V21.B16, V31.B16; VFMLA V8.D2, V6.D2, V31.D2; VMOV V31.B16, V6.B16; VMOV V22.B16, V31.B16; VFMLA V8.D2, V7.D2, V31.D2; VMOV V31.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc0b /* fmul v11 v0 v8 */; WORD $0x6e68dc2c /* fmul v12 v1 v8 */; WORD $0x6e68dc4d /* fmul v13 v2 v8 */; WORD $0x6e68dc6e /* fmul v14 v3 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V11.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V12.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V13.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBIF V31.B16, V0.B16, V19.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBIF V31.B16, V1.B16, V20.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBIF V31.B16, V2.B16, V21.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBIF V31.B16, V3.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60e51f /* fcmge v31 v8 v0 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e61e51f /* fcmge v31 v8 v1 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e62e51f /* fcmge v31 v8 v2 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e63e51f /* fcmge v31 v8 v3 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e0 /* fadd v0 v15 v8 */; WORD $0x4e68d601 /* fadd v1 v16 v8 */; WORD $0x4e68d622 /* fadd v2 v17 v8 */; WORD $0x4e68d643 /* fadd v3 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc0f /* fdiv v15 v0 v15 */; WORD $0x6e70fc30 /* fdiv v16 v1 v16 */; WORD $0x6e71fc51 /* fdiv v17 v2 v17 */; WORD $0x6e72fc72 /* fdiv v18 v3 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V0.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V1.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V2.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V3.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V0.D2; VFMLS V24.D2, V16.D2, V1.D2; VFMLS V25.D2, V17.D2, V2.D2; VFMLS V26.D2, V18.D2, V3.D2 \
-	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de6b /* fmul v11 v19 v8 */; WORD $0x6e68de8c /* fmul v12 v20 v8 */; WORD $0x6e68dead /* fmul v13 v21 v8 */; WORD $0x6e68dece /* fmul v14 v22 v8 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V0.D2, V11.D2; VFMLA V8.D2, V1.D2, V12.D2; VFMLA V8.D2, V2.D2, V13.D2; VFMLA V8.D2, V3.D2, V14.D2 \
-	ADD $744, R6, R26; VLD1R (R26), [V8.D2]; VMOV V11.B16, V0.B16; VFMLA V8.D2, V19.D2, V0.D2; VMOV V12.B16, V1.B16; VFMLA V8.D2, V20.D2, V1.D2; VMOV V13.B16, V2.B16; VFMLA V8.D2, V21.D2, V2.D2; VMOV V14.B16, V3.B16; VFMLA V8.D2, V22.D2, V3.D2 \
-	ADD $24, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dc8b /* fmul v11 v4 v8 */; WORD $0x6e68dcac /* fmul v12 v5 v8 */; WORD $0x6e68dccd /* fmul v13 v6 v8 */; WORD $0x6e68dcee /* fmul v14 v7 v8 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V11.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V12.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V13.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V11.D2, V11.D2; VADD V8.D2, V12.D2, V12.D2; VADD V8.D2, V13.D2, V13.D2; VADD V8.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V11.B16, V15.B16; VAND V8.B16, V12.B16, V16.B16; VAND V8.B16, V13.B16, V17.B16; VAND V8.B16, V14.B16, V18.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V8.D2]; VADD V8.D2, V15.D2, V15.D2; VADD V8.D2, V16.D2, V16.D2; VADD V8.D2, V17.D2, V17.D2; VADD V8.D2, V18.D2, V18.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2; VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V11.B16, V11.B16; VORR V8.B16, V12.B16, V12.B16; VORR V8.B16, V13.B16, V13.B16; VORR V8.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V8.D2]; ADD $72, R6, R26; VLD1R (R26), [V9.D2]; ADD $80, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V22.B16 \
-	WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */; WORD $0x4ef6d5d6 /* fsub v22 v14 v22 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIF V31.B16, V4.B16, V19.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBIF V31.B16, V5.B16, V20.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBIF V31.B16, V6.B16, V21.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBIF V31.B16, V7.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $96, R6, R26; VLD1R (R26), [V9.D2]; ADD $104, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V12.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64e51f /* fcmge v31 v8 v4 */; VBIT V31.B16, V11.B16, V19.B16; WORD $0x6e65e51f /* fcmge v31 v8 v5 */; VBIT V31.B16, V12.B16, V20.B16; WORD $0x6e66e51f /* fcmge v31 v8 v6 */; VBIT V31.B16, V13.B16, V21.B16; WORD $0x6e67e51f /* fcmge v31 v8 v7 */; VBIT V31.B16, V14.B16, V22.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5e4 /* fadd v4 v15 v8 */; WORD $0x4e68d605 /* fadd v5 v16 v8 */; WORD $0x4e68d626 /* fadd v6 v17 v8 */; WORD $0x4e68d647 /* fadd v7 v18 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */; WORD $0x4e68d652 /* fadd v18 v18 v8 */ \
-	WORD $0x6e6ffc8f /* fdiv v15 v4 v15 */; WORD $0x6e70fcb0 /* fdiv v16 v5 v16 */; WORD $0x6e71fcd1 /* fdiv v17 v6 v17 */; WORD $0x6e72fcf2 /* fdiv v18 v7 v18 */ \
-	WORD $0x6e6fddeb /* fmul v11 v15 v15 */; WORD $0x6e70de0c /* fmul v12 v16 v16 */; WORD $0x6e71de2d /* fmul v13 v17 v17 */; WORD $0x6e72de4e /* fmul v14 v18 v18 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V8.D2]; ADD $680, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V11.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V12.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V13.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V14.D2, V8.D2, V26.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V11.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V14.D2, V30.D2, V26.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V11.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V12.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V13.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V14.D2, V26.D2, V30.D2 \
-	VMOV V4.B16, V23.B16; VFMLS V27.D2, V11.D2, V23.D2; VMOV V5.B16, V24.B16; VFMLS V28.D2, V12.D2, V24.D2; VMOV V6.B16, V25.B16; VFMLS V29.D2, V13.D2, V25.D2; VMOV V7.B16, V26.B16; VFMLS V30.D2, V14.D2, V26.D2 \
-	VFMLS V23.D2, V15.D2, V4.D2; VFMLS V24.D2, V16.D2, V5.D2; VFMLS V25.D2, V17.D2, V6.D2; VFMLS V26.D2, V18.D2, V7.D2 \
-	ADD $728, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68de6b /* fmul v11 v19 v8 */; WORD $0x6e68de8c /* fmul v12 v20 v8 */; WORD $0x6e68dead /* fmul v13 v21 v8 */; WORD $0x6e68dece /* fmul v14 v22 v8 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V4.D2, V11.D2; VFMLA V8.D2, V5.D2, V12.D2; VFMLA V8.D2, V6.D2, V13.D2; VFMLA V8.D2, V7.D2, V14.D2 \
-	ADD $744, R6, R26; VLD1R (R26), [V8.D2]; VMOV V11.B16, V4.B16; VFMLA V8.D2, V19.D2, V4.D2; VMOV V12.B16, V5.B16; VFMLA V8.D2, V20.D2, V5.D2; VMOV V13.B16, V6.B16; VFMLA V8.D2, V21.D2, V6.D2; VMOV V14.B16, V7.B16; VFMLA V8.D2, V22.D2, V7.D2 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V4.D2]; ADD $256, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V4.D2]; ADD $784, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
-	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V4.D2]; ADD $832, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	VLD1R (R6), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $880, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
-	WORD $0x4e6ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V18.B16, V6.B16; WORD $0x4e6be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V19.B16, V7.B16; WORD $0x4e6ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V20.B16, V8.B16; WORD $0x4e6de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V21.B16, V9.B16 \
-	VSHL $62, V10.D2, V10.D2; VSHL $62, V11.D2, V11.D2; VSHL $62, V12.D2, V12.D2; VSHL $62, V13.D2, V13.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
-	VEOR V6.B16, V10.B16, V6.B16; VEOR V7.B16, V11.B16, V7.B16; VEOR V8.B16, V12.B16, V8.B16; VEOR V9.B16, V13.B16, V9.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V4.D2]; ADD $96, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V4.D2]; ADD $896, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
-	ADD $904, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V4.D2]; ADD $784, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
-	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V4.D2]; ADD $832, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	VLD1R (R6), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $880, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V14.B16; VORR V4.B16, V11.B16, V15.B16; VORR V4.B16, V12.B16, V16.B16; VORR V4.B16, V13.B16, V17.B16 \
-	WORD $0x4e6ae5df /* fcmeq v31 v14 v10 */; VBIT V31.B16, V18.B16, V6.B16; WORD $0x4e6be5ff /* fcmeq v31 v15 v11 */; VBIT V31.B16, V19.B16, V7.B16; WORD $0x4e6ce61f /* fcmeq v31 v16 v12 */; VBIT V31.B16, V20.B16, V8.B16; WORD $0x4e6de63f /* fcmeq v31 v17 v13 */; VBIT V31.B16, V21.B16, V9.B16 \
-	VSHL $62, V10.D2, V10.D2; VSHL $62, V11.D2, V11.D2; VSHL $62, V12.D2, V12.D2; VSHL $62, V13.D2, V13.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VAND V4.B16, V10.B16, V10.B16; VAND V4.B16, V11.B16, V11.B16; VAND V4.B16, V12.B16, V12.B16; VAND V4.B16, V13.B16, V13.B16 \
-	VEOR V10.B16, V6.B16, V10.B16; VEOR V11.B16, V7.B16, V11.B16; VEOR V12.B16, V8.B16, V12.B16; VEOR V13.B16, V9.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V4.D2]; ADD $96, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V10.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V11.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V12.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V13.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V4.D2]; ADD $256, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V6.D2; VFMLS V4.D2, V15.D2, V7.D2; VFMLS V4.D2, V16.D2, V8.D2; VFMLS V4.D2, V17.D2, V9.D2 \
-	WORD $0x6e66dcce /* fmul v14 v6 v6 */; WORD $0x6e67dcef /* fmul v15 v7 v7 */; WORD $0x6e68dd10 /* fmul v16 v8 v8 */; WORD $0x6e69dd31 /* fmul v17 v9 v9 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V4.D2]; ADD $784, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ede52 /* fmul v18 v18 v14 */; WORD $0x6e6fde73 /* fmul v19 v19 v15 */; WORD $0x6e70de94 /* fmul v20 v20 v16 */; WORD $0x6e71deb5 /* fmul v21 v21 v17 */ \
-	VFMLA V6.D2, V18.D2, V6.D2; VFMLA V7.D2, V19.D2, V7.D2; VFMLA V8.D2, V20.D2, V8.D2; VFMLA V9.D2, V21.D2, V9.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V4.D2]; ADD $832, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	VLD1R (R6), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VEOR V4.B16, V18.B16, V14.B16; VEOR V4.B16, V19.B16, V15.B16; VEOR V4.B16, V20.B16, V16.B16; VEOR V4.B16, V21.B16, V17.B16 \
-	ADD $880, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V22.B16; VORR V4.B16, V11.B16, V23.B16; VORR V4.B16, V12.B16, V24.B16; VORR V4.B16, V13.B16, V25.B16 \
-	WORD $0x4e6ae6df /* fcmeq v31 v22 v10 */; VBIF V31.B16, V6.B16, V14.B16; WORD $0x4e6be6ff /* fcmeq v31 v23 v11 */; VBIF V31.B16, V7.B16, V15.B16; WORD $0x4e6ce71f /* fcmeq v31 v24 v12 */; VBIF V31.B16, V8.B16, V16.B16; WORD $0x4e6de73f /* fcmeq v31 v25 v13 */; VBIF V31.B16, V9.B16, V17.B16 \
-	ADD $880, R6, R26; VLD1R (R26), [V4.D2]; VORR V4.B16, V10.B16, V22.B16; VORR V4.B16, V11.B16, V23.B16; VORR V4.B16, V12.B16, V24.B16; VORR V4.B16, V13.B16, V25.B16 \
-	WORD $0x4e6ae6df /* fcmeq v31 v22 v10 */; VBIT V31.B16, V6.B16, V18.B16; WORD $0x4e6be6ff /* fcmeq v31 v23 v11 */; VBIT V31.B16, V7.B16, V19.B16; WORD $0x4e6ce71f /* fcmeq v31 v24 v12 */; VBIT V31.B16, V8.B16, V20.B16; WORD $0x4e6de73f /* fcmeq v31 v25 v13 */; VBIT V31.B16, V9.B16, V21.B16 \
-	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VAND V4.B16, V0.B16, V6.B16; VAND V4.B16, V1.B16, V7.B16; VAND V4.B16, V2.B16, V8.B16; VAND V4.B16, V3.B16, V9.B16 \
-	VEOR V6.B16, V18.B16, V6.B16; VEOR V7.B16, V19.B16, V7.B16; VEOR V8.B16, V20.B16, V8.B16; VEOR V9.B16, V21.B16, V9.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c00 /* bic v0 v0 v4 */; WORD $0x4e641c21 /* bic v1 v1 v4 */; WORD $0x4e641c42 /* bic v2 v2 v4 */; WORD $0x4e641c63 /* bic v3 v3 v4 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V4.D2]; ADD $96, R6, R26; VLD1R (R26), [V5.D2]; WORD $0x6ee4e41f /* fcmgt v31 v0 v4 */; VBSL V6.B16, V5.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V7.B16, V5.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee4e45f /* fcmgt v31 v2 v4 */; VBSL V8.B16, V5.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee4e47f /* fcmgt v31 v3 v4 */; VBSL V9.B16, V5.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLS V8.D2, V10.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2 \
-	WORD $0x6e6add52 /* fmul v18 v10 v10 */; WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	WORD $0x6ee1fa4e /* fsqrt v14 v18 */; WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; ADD $920, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V18.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
-	VFMLA V14.D2, V18.D2, V14.D2; VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; ADD $536, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLS V8.D2, V15.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLS V8.D2, V16.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLS V8.D2, V17.D2, V21.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V14.B16, V0.B16; VEOR V1.B16, V15.B16, V1.B16; VEOR V2.B16, V16.B16, V2.B16; VEOR V3.B16, V17.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLS V8.D2, V10.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2 \
-	WORD $0x6e6add52 /* fmul v18 v10 v10 */; WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	WORD $0x6ee1fa4e /* fsqrt v14 v18 */; WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIF V31.B16, V10.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; ADD $920, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V18.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V18.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V18.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2 \
-	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
-	VFMLA V14.D2, V18.D2, V14.D2; VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; ADD $536, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLS V8.D2, V15.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLS V8.D2, V16.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLS V8.D2, V17.D2, V21.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V18.B16, V14.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V19.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V20.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V21.B16, V17.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V14.B16, V4.B16; VEOR V5.B16, V15.B16, V5.B16; VEOR V6.B16, V16.B16, V6.B16; VEOR V7.B16, V17.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0b /* bic v11 v0 v8 */; WORD $0x4e681c2c /* bic v12 v1 v8 */; WORD $0x4e681c4d /* bic v13 v2 v8 */; WORD $0x4e681c6e /* bic v14 v3 v8 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2; VMOV V8.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2 \
-	WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */; WORD $0x6e6eddd6 /* fmul v22 v14 v14 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
-	WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */; WORD $0x6ee1fad2 /* fsqrt v18 v22 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; ADD $920, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V22.D2, V8.D2, V26.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */; WORD $0x6e76df56 /* fmul v22 v26 v22 */ \
-	VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2; VFMLA V18.D2, V22.D2, V18.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V0.B16, V19.B16; VAND V8.B16, V1.B16, V20.B16; VAND V8.B16, V2.B16, V21.B16; VAND V8.B16, V3.B16, V22.B16 \
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $544, R6, R26; VLD1R (R26), [V9.D2]; ADD $8, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V0.D2; VFMLA V8.D2, V20.D2, V1.D2; VFMLA V8.D2, V21.D2, V2.D2; VFMLA V8.D2, V22.D2, V3.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef3d513 /* fsub v19 v8 v19 */; WORD $0x4ef4d514 /* fsub v20 v8 v20 */; WORD $0x4ef5d515 /* fsub v21 v8 v21 */; WORD $0x4ef6d516 /* fsub v22 v8 v22 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V0.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V1.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V2.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8b /* bic v11 v4 v8 */; WORD $0x4e681cac /* bic v12 v5 v8 */; WORD $0x4e681ccd /* bic v13 v6 v8 */; WORD $0x4e681cee /* bic v14 v7 v8 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V15.B16; VFMLS V8.D2, V11.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLS V8.D2, V12.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLS V8.D2, V13.D2, V17.D2; VMOV V8.B16, V18.B16; VFMLS V8.D2, V14.D2, V18.D2 \
-	WORD $0x6e6bdd73 /* fmul v19 v11 v11 */; WORD $0x6e6cdd94 /* fmul v20 v12 v12 */; WORD $0x6e6dddb5 /* fmul v21 v13 v13 */; WORD $0x6e6eddd6 /* fmul v22 v14 v14 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIT V31.B16, V18.B16, V22.B16 \
-	WORD $0x6ee1fa6f /* fsqrt v15 v19 */; WORD $0x6ee1fa90 /* fsqrt v16 v20 */; WORD $0x6ee1fab1 /* fsqrt v17 v21 */; WORD $0x6ee1fad2 /* fsqrt v18 v22 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V11.B16, V15.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V12.B16, V16.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V13.B16, V17.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V14.B16, V18.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V8.D2]; ADD $920, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V23.B16; VFMLA V19.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V20.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V21.D2, V8.D2, V25.D2; VMOV V9.B16, V26.B16; VFMLA V22.D2, V8.D2, V26.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V27.B16; VFMLA V19.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V20.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V21.D2, V25.D2, V29.D2; VMOV V8.B16, V30.B16; VFMLA V22.D2, V26.D2, V30.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V23.B16; VFMLA V19.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V20.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V21.D2, V29.D2, V25.D2; VMOV V8.B16, V26.B16; VFMLA V22.D2, V30.D2, V26.D2 \
-	WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */; WORD $0x6e76df56 /* fmul v22 v26 v22 */ \
-	VFMLA V15.D2, V19.D2, V15.D2; VFMLA V16.D2, V20.D2, V16.D2; VFMLA V17.D2, V21.D2, V17.D2; VFMLA V18.D2, V22.D2, V18.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V4.B16, V19.B16; VAND V8.B16, V5.B16, V20.B16; VAND V8.B16, V6.B16, V21.B16; VAND V8.B16, V7.B16, V22.B16 \
-	VEOR V19.B16, V15.B16, V19.B16; VEOR V20.B16, V16.B16, V20.B16; VEOR V21.B16, V17.B16, V21.B16; VEOR V22.B16, V18.B16, V22.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; ADD $544, R6, R26; VLD1R (R26), [V9.D2]; ADD $8, R6, R26; VLD1R (R26), [V10.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V10.B16, V9.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V19.D2, V4.D2; VFMLA V8.D2, V20.D2, V5.D2; VFMLA V8.D2, V21.D2, V6.D2; VFMLA V8.D2, V22.D2, V7.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef3d513 /* fsub v19 v8 v19 */; WORD $0x4ef4d514 /* fsub v20 v8 v20 */; WORD $0x4ef5d515 /* fsub v21 v8 v21 */; WORD $0x4ef6d516 /* fsub v22 v8 v22 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIF V31.B16, V19.B16, V4.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIF V31.B16, V20.B16, V5.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIF V31.B16, V21.B16, V6.B16; WORD $0x6ee8e5df /* fcmgt v31 v14 v8 */; VBIF V31.B16, V22.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4eeaf50e /* fmin v14 v8 v10 */; WORD $0x4eebf50f /* fmin v15 v8 v11 */; WORD $0x4eecf510 /* fmin v16 v8 v12 */; WORD $0x4eedf511 /* fmin v17 v8 v13 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e6af512 /* fmax v18 v8 v10 */; WORD $0x4e6bf513 /* fmax v19 v8 v11 */; WORD $0x4e6cf514 /* fmax v20 v8 v12 */; WORD $0x4e6df515 /* fmax v21 v8 v13 */ \
-	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
-	WORD $0x6e72de4e /* fmul v14 v18 v18 */; WORD $0x6e73de6f /* fmul v15 v19 v19 */; WORD $0x6e74de90 /* fmul v16 v20 v20 */; WORD $0x6e75deb1 /* fmul v17 v21 v21 */ \
-	ADD $384, R6, R26; VLD1R (R26), [V8.D2]; ADD $392, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V14.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V15.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V16.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V17.D2, V8.D2, V25.D2 \
-	ADD $400, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $448, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $456, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $464, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $472, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $504, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $512, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	WORD $0x6e6edf4e /* fmul v14 v26 v14 */; WORD $0x6e6fdf6f /* fmul v15 v27 v15 */; WORD $0x6e70df90 /* fmul v16 v28 v16 */; WORD $0x6e71dfb1 /* fmul v17 v29 v17 */ \
-	VFMLA V18.D2, V14.D2, V18.D2; VFMLA V19.D2, V15.D2, V19.D2; VFMLA V20.D2, V16.D2, V20.D2; VFMLA V21.D2, V17.D2, V21.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef2d50e /* fsub v14 v8 v18 */; WORD $0x4ef3d50f /* fsub v15 v8 v19 */; WORD $0x4ef4d510 /* fsub v16 v8 v20 */; WORD $0x4ef5d511 /* fsub v17 v8 v21 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V18.B16, V0.B16; VEOR V1.B16, V19.B16, V1.B16; VEOR V2.B16, V20.B16, V2.B16; VEOR V3.B16, V21.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4eeaf50e /* fmin v14 v8 v10 */; WORD $0x4eebf50f /* fmin v15 v8 v11 */; WORD $0x4eecf510 /* fmin v16 v8 v12 */; WORD $0x4eedf511 /* fmin v17 v8 v13 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x4e6af512 /* fmax v18 v8 v10 */; WORD $0x4e6bf513 /* fmax v19 v8 v11 */; WORD $0x4e6cf514 /* fmax v20 v8 v12 */; WORD $0x4e6df515 /* fmax v21 v8 v13 */ \
-	WORD $0x6e72fdd2 /* fdiv v18 v14 v18 */; WORD $0x6e73fdf3 /* fdiv v19 v15 v19 */; WORD $0x6e74fe14 /* fdiv v20 v16 v20 */; WORD $0x6e75fe35 /* fdiv v21 v17 v21 */ \
-	WORD $0x6e72de4e /* fmul v14 v18 v18 */; WORD $0x6e73de6f /* fmul v15 v19 v19 */; WORD $0x6e74de90 /* fmul v16 v20 v20 */; WORD $0x6e75deb1 /* fmul v17 v21 v21 */ \
-	ADD $384, R6, R26; VLD1R (R26), [V8.D2]; ADD $392, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V22.B16; VFMLA V14.D2, V8.D2, V22.D2; VMOV V9.B16, V23.B16; VFMLA V15.D2, V8.D2, V23.D2; VMOV V9.B16, V24.B16; VFMLA V16.D2, V8.D2, V24.D2; VMOV V9.B16, V25.B16; VFMLA V17.D2, V8.D2, V25.D2 \
-	ADD $400, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $448, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $456, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $464, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $472, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $504, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $512, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V14.D2, V26.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V15.D2, V27.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V16.D2, V28.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V17.D2, V29.D2, V25.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V26.B16; VFMLA V14.D2, V22.D2, V26.D2; VMOV V8.B16, V27.B16; VFMLA V15.D2, V23.D2, V27.D2; VMOV V8.B16, V28.B16; VFMLA V16.D2, V24.D2, V28.D2; VMOV V8.B16, V29.B16; VFMLA V17.D2, V25.D2, V29.D2 \
-	WORD $0x6e6edf4e /* fmul v14 v26 v14 */; WORD $0x6e6fdf6f /* fmul v15 v27 v15 */; WORD $0x6e70df90 /* fmul v16 v28 v16 */; WORD $0x6e71dfb1 /* fmul v17 v29 v17 */ \
-	VFMLA V18.D2, V14.D2, V18.D2; VFMLA V19.D2, V15.D2, V19.D2; VFMLA V20.D2, V16.D2, V20.D2; VFMLA V21.D2, V17.D2, V21.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ef2d50e /* fsub v14 v8 v18 */; WORD $0x4ef3d50f /* fsub v15 v8 v19 */; WORD $0x4ef4d510 /* fsub v16 v8 v20 */; WORD $0x4ef5d511 /* fsub v17 v8 v21 */ \
-	VLD1R (R6), [V8.D2]; WORD $0x6ee8e55f /* fcmgt v31 v10 v8 */; VBIT V31.B16, V14.B16, V18.B16; WORD $0x6ee8e57f /* fcmgt v31 v11 v8 */; VBIT V31.B16, V15.B16, V19.B16; WORD $0x6ee8e59f /* fcmgt v31 v12 v8 */; VBIT V31.B16, V16.B16, V20.B16; WORD $0x6ee8e5bf /* fcmgt v31 v13 v8 */; VBIT V31.B16, V17.B16, V21.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V18.B16, V4.B16; VEOR V5.B16, V19.B16, V5.B16; VEOR V6.B16, V20.B16, V6.B16; VEOR V7.B16, V21.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1008, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
-	WORD $0x4e72d652 /* fadd v18 v18 v18 */; WORD $0x4e73d673 /* fadd v19 v19 v19 */; WORD $0x4e74d694 /* fadd v20 v20 v20 */; WORD $0x4e75d6b5 /* fadd v21 v21 v21 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V10.D2, V18.D2; VFMLA V8.D2, V11.D2, V19.D2; VFMLA V8.D2, V12.D2, V20.D2; VFMLA V8.D2, V13.D2, V21.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V0.B16, V10.B16; VAND V8.B16, V1.B16, V11.B16; VAND V8.B16, V2.B16, V12.B16; VAND V8.B16, V3.B16, V13.B16 \
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0e /* bic v14 v0 v8 */; WORD $0x4e681c2f /* bic v15 v1 v8 */; WORD $0x4e681c50 /* bic v16 v2 v8 */; WORD $0x4e681c71 /* bic v17 v3 v8 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V0.B16; WORD $0x6eefe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V1.B16; WORD $0x6ef0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V2.B16; WORD $0x6ef1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1008, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
-	WORD $0x4e72d652 /* fadd v18 v18 v18 */; WORD $0x4e73d673 /* fadd v19 v19 v19 */; WORD $0x4e74d694 /* fadd v20 v20 v20 */; WORD $0x4e75d6b5 /* fadd v21 v21 v21 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; VFMLA V8.D2, V10.D2, V18.D2; VFMLA V8.D2, V11.D2, V19.D2; VFMLA V8.D2, V12.D2, V20.D2; VFMLA V8.D2, V13.D2, V21.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V4.B16, V10.B16; VAND V8.B16, V5.B16, V11.B16; VAND V8.B16, V6.B16, V12.B16; VAND V8.B16, V7.B16, V13.B16 \
-	VEOR V10.B16, V18.B16, V10.B16; VEOR V11.B16, V19.B16, V11.B16; VEOR V12.B16, V20.B16, V12.B16; VEOR V13.B16, V21.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8e /* bic v14 v4 v8 */; WORD $0x4e681caf /* bic v15 v5 v8 */; WORD $0x4e681cd0 /* bic v16 v6 v8 */; WORD $0x4e681cf1 /* bic v17 v7 v8 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6eeee51f /* fcmgt v31 v8 v14 */; VBIF V31.B16, V10.B16, V4.B16; WORD $0x6eefe51f /* fcmgt v31 v8 v15 */; VBIF V31.B16, V11.B16, V5.B16; WORD $0x6ef0e51f /* fcmgt v31 v8 v16 */; VBIF V31.B16, V12.B16, V6.B16; WORD $0x6ef1e51f /* fcmgt v31 v8 v17 */; VBIF V31.B16, V13.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c00 /* bic v0 v0 v8 */; WORD $0x4e681c21 /* bic v1 v1 v8 */; WORD $0x4e681c42 /* bic v2 v2 v8 */; WORD $0x4e681c63 /* bic v3 v3 v8 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee0f500 /* fmin v0 v8 v0 */; WORD $0x4ee1f501 /* fmin v1 v8 v1 */; WORD $0x4ee2f502 /* fmin v2 v8 v2 */; WORD $0x4ee3f503 /* fmin v3 v8 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V0.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V2.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V3.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V0.D2; VFMLS V8.D2, V11.D2, V1.D2; VFMLS V8.D2, V12.D2, V2.D2; VFMLS V8.D2, V13.D2, V3.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V0.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V1.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V2.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V3.D2, V8.D2, V17.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V0.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V1.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V2.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V3.D2, V17.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V0.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V1.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V2.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V3.D2, V21.D2, V17.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd40 /* fmul v0 v10 v8 */; WORD $0x6e68dd61 /* fmul v1 v11 v8 */; WORD $0x6e68dd82 /* fmul v2 v12 v8 */; WORD $0x6e68dda3 /* fmul v3 v13 v8 */ \
-	WORD $0x4e619800 /* frintm v0 v0 */; WORD $0x4e619821 /* frintm v1 v1 */; WORD $0x4e619842 /* frintm v2 v2 */; WORD $0x4e619863 /* frintm v3 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d412 /* fadd v18 v0 v8 */; WORD $0x4e68d433 /* fadd v19 v1 v8 */; WORD $0x4e68d454 /* fadd v20 v2 v8 */; WORD $0x4e68d475 /* fadd v21 v3 v8 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
-	WORD $0x4ee0d540 /* fsub v0 v10 v0 */; WORD $0x4ee1d561 /* fsub v1 v11 v1 */; WORD $0x4ee2d582 /* fsub v2 v12 v2 */; WORD $0x4ee3d5a3 /* fsub v3 v13 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */ \
-	VSHL $52, V0.D2, V0.D2; VSHL $52, V1.D2, V1.D2; VSHL $52, V2.D2, V2.D2; VSHL $52, V3.D2, V3.D2 \
-	WORD $0x6e60de40 /* fmul v0 v18 v0 */; WORD $0x6e61de61 /* fmul v1 v19 v1 */; WORD $0x6e62de82 /* fmul v2 v20 v2 */; WORD $0x6e63dea3 /* fmul v3 v21 v3 */ \
-	ADD $1008, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e60fd0a /* fdiv v10 v8 v0 */; WORD $0x6e61fd0b /* fdiv v11 v8 v1 */; WORD $0x6e62fd0c /* fdiv v12 v8 v2 */; WORD $0x6e63fd0d /* fdiv v13 v8 v3 */ \
-	WORD $0x4e6ad400 /* fadd v0 v0 v10 */; WORD $0x4e6bd421 /* fadd v1 v1 v11 */; WORD $0x4e6cd442 /* fadd v2 v2 v12 */; WORD $0x4e6dd463 /* fadd v3 v3 v13 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c84 /* bic v4 v4 v8 */; WORD $0x4e681ca5 /* bic v5 v5 v8 */; WORD $0x4e681cc6 /* bic v6 v6 v8 */; WORD $0x4e681ce7 /* bic v7 v7 v8 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4ee4f504 /* fmin v4 v8 v4 */; WORD $0x4ee5f505 /* fmin v5 v8 v5 */; WORD $0x4ee6f506 /* fmin v6 v8 v6 */; WORD $0x4ee7f507 /* fmin v7 v8 v7 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V10.B16; VFMLA V8.D2, V4.D2, V10.D2; VMOV V9.B16, V11.B16; VFMLA V8.D2, V5.D2, V11.D2; VMOV V9.B16, V12.B16; VFMLA V8.D2, V6.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V8.D2, V7.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V10.D2, V4.D2; VFMLS V8.D2, V11.D2, V5.D2; VFMLS V8.D2, V12.D2, V6.D2; VFMLS V8.D2, V13.D2, V7.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V4.D2, V8.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V5.D2, V8.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V6.D2, V8.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V7.D2, V8.D2, V17.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V4.D2, V14.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V5.D2, V15.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V6.D2, V16.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V7.D2, V17.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V8.B16, V15.B16; VFMLA V5.D2, V19.D2, V15.D2; VMOV V8.B16, V16.B16; VFMLA V6.D2, V20.D2, V16.D2; VMOV V8.B16, V17.B16; VFMLA V7.D2, V21.D2, V17.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68dd44 /* fmul v4 v10 v8 */; WORD $0x6e68dd65 /* fmul v5 v11 v8 */; WORD $0x6e68dd86 /* fmul v6 v12 v8 */; WORD $0x6e68dda7 /* fmul v7 v13 v8 */ \
-	WORD $0x4e619884 /* frintm v4 v4 */; WORD $0x4e6198a5 /* frintm v5 v5 */; WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d492 /* fadd v18 v4 v8 */; WORD $0x4e68d4b3 /* fadd v19 v5 v8 */; WORD $0x4e68d4d4 /* fadd v20 v6 v8 */; WORD $0x4e68d4f5 /* fadd v21 v7 v8 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72ddd2 /* fmul v18 v14 v18 */; WORD $0x6e73ddf3 /* fmul v19 v15 v19 */; WORD $0x6e74de14 /* fmul v20 v16 v20 */; WORD $0x6e75de35 /* fmul v21 v17 v21 */ \
-	WORD $0x4ee4d544 /* fsub v4 v10 v4 */; WORD $0x4ee5d565 /* fsub v5 v11 v5 */; WORD $0x4ee6d586 /* fsub v6 v12 v6 */; WORD $0x4ee7d5a7 /* fsub v7 v13 v7 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	VSHL $52, V4.D2, V4.D2; VSHL $52, V5.D2, V5.D2; VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2 \
-	WORD $0x6e64de44 /* fmul v4 v18 v4 */; WORD $0x6e65de65 /* fmul v5 v19 v5 */; WORD $0x6e66de86 /* fmul v6 v20 v6 */; WORD $0x6e67dea7 /* fmul v7 v21 v7 */ \
-	ADD $1008, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e64fd0a /* fdiv v10 v8 v4 */; WORD $0x6e65fd0b /* fdiv v11 v8 v5 */; WORD $0x6e66fd0c /* fdiv v12 v8 v6 */; WORD $0x6e67fd0d /* fdiv v13 v8 v7 */ \
-	WORD $0x4e6ad484 /* fadd v4 v4 v10 */; WORD $0x4e6bd4a5 /* fadd v5 v5 v11 */; WORD $0x4e6cd4c6 /* fadd v6 v6 v12 */; WORD $0x4e6dd4e7 /* fadd v7 v7 v13 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c0a /* bic v10 v0 v8 */; WORD $0x4e681c2b /* bic v11 v1 v8 */; WORD $0x4e681c4c /* bic v12 v2 v8 */; WORD $0x4e681c6d /* bic v13 v3 v8 */ \
-	ADD $1016, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	WORD $0x4e6ad54a /* fadd v10 v10 v10 */; WORD $0x4e6bd56b /* fadd v11 v11 v11 */; WORD $0x4e6cd58c /* fadd v12 v12 v12 */; WORD $0x4e6dd5ad /* fadd v13 v13 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $1024, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V0.B16, V0.B16; VAND V8.B16, V1.B16, V1.B16; VAND V8.B16, V2.B16, V2.B16; VAND V8.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e681c8a /* bic v10 v4 v8 */; WORD $0x4e681cab /* bic v11 v5 v8 */; WORD $0x4e681ccc /* bic v12 v6 v8 */; WORD $0x4e681ced /* bic v13 v7 v8 */ \
-	ADD $1016, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4eeaf50a /* fmin v10 v8 v10 */; WORD $0x4eebf50b /* fmin v11 v8 v11 */; WORD $0x4eecf50c /* fmin v12 v8 v12 */; WORD $0x4eedf50d /* fmin v13 v8 v13 */ \
-	WORD $0x4e6ad54a /* fadd v10 v10 v10 */; WORD $0x4e6bd56b /* fadd v11 v11 v11 */; WORD $0x4e6cd58c /* fadd v12 v12 v12 */; WORD $0x4e6dd5ad /* fadd v13 v13 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $376, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $1024, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V18.D2, V10.D2; VFMLS V8.D2, V19.D2, V11.D2; VFMLS V8.D2, V20.D2, V12.D2; VFMLS V8.D2, V21.D2, V13.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V8.D2]; ADD $568, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade52 /* fmul v18 v18 v10 */; WORD $0x6e6bde73 /* fmul v19 v19 v11 */; WORD $0x6e6cde94 /* fmul v20 v20 v12 */; WORD $0x6e6ddeb5 /* fmul v21 v21 v13 */ \
-	VFMLA V10.D2, V18.D2, V10.D2; VFMLA V11.D2, V19.D2, V11.D2; VFMLA V12.D2, V20.D2, V12.D2; VFMLA V13.D2, V21.D2, V13.D2 \
-	VSHL $52, V14.D2, V14.D2; VSHL $52, V15.D2, V15.D2; VSHL $52, V16.D2, V16.D2; VSHL $52, V17.D2, V17.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5d2 /* fadd v18 v14 v8 */; WORD $0x4e68d5f3 /* fadd v19 v15 v8 */; WORD $0x4e68d614 /* fadd v20 v16 v8 */; WORD $0x4e68d635 /* fadd v21 v17 v8 */ \
-	VFMLA V10.D2, V14.D2, V18.D2; VFMLA V11.D2, V15.D2, V19.D2; VFMLA V12.D2, V16.D2, V20.D2; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d64a /* fadd v10 v18 v8 */; WORD $0x4e68d66b /* fadd v11 v19 v8 */; WORD $0x4e68d68c /* fadd v12 v20 v8 */; WORD $0x4e68d6ad /* fadd v13 v21 v8 */ \
-	WORD $0x6e6afe4a /* fdiv v10 v18 v10 */; WORD $0x6e6bfe6b /* fdiv v11 v19 v11 */; WORD $0x6e6cfe8c /* fdiv v12 v20 v12 */; WORD $0x6e6dfead /* fdiv v13 v21 v13 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VAND V8.B16, V4.B16, V4.B16; VAND V8.B16, V5.B16, V5.B16; VAND V8.B16, V6.B16, V6.B16; VAND V8.B16, V7.B16, V7.B16 \
-	VEOR V4.B16, V10.B16, V4.B16; VEOR V5.B16, V11.B16, V5.B16; VEOR V6.B16, V12.B16, V6.B16; VEOR V7.B16, V13.B16, V7.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e621c05 /* bic v5 v0 v2 */; WORD $0x4e621c26 /* bic v6 v1 v2 */ \
-	WORD $0x6e65dca7 /* fmul v7 v5 v5 */; WORD $0x6e66dcc8 /* fmul v8 v6 v6 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d4e9 /* fadd v9 v7 v2 */; WORD $0x4e62d50a /* fadd v10 v8 v2 */ \
-	WORD $0x6ee1f929 /* fsqrt v9 v9 */; WORD $0x6ee1f94a /* fsqrt v10 v10 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d529 /* fadd v9 v9 v2 */; WORD $0x4e62d54a /* fadd v10 v10 v2 */ \
-	WORD $0x6e69fce9 /* fdiv v9 v7 v9 */; WORD $0x6e6afd0a /* fdiv v10 v8 v10 */ \
-	WORD $0x4e69d4a9 /* fadd v9 v5 v9 */; WORD $0x4e6ad4ca /* fadd v10 v6 v10 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4a7 /* fadd v7 v5 v2 */; WORD $0x4e62d4c8 /* fadd v8 v6 v2 */ \
-	ADD $1032, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V9.B16; WORD $0x6ee2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V10.B16 \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d527 /* fadd v7 v9 v2 */; WORD $0x4e62d548 /* fadd v8 v10 v2 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d4eb /* fadd v11 v7 v2 */; WORD $0x4e62d50c /* fadd v12 v8 v2 */ \
-	WORD $0x4eebd52b /* fsub v11 v9 v11 */; WORD $0x4eecd54c /* fsub v12 v10 v12 */ \
-	WORD $0x6e67fd6b /* fdiv v11 v11 v7 */; WORD $0x6e68fd8c /* fdiv v12 v12 v8 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e6bf57f /* fmax v31 v11 v11 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V11.B16; WORD $0x4e6cf59f /* fmax v31 v12 v12 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V2.B16, V12.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dced /* fmul v13 v7 v2 */; WORD $0x6e62dd0e /* fmul v14 v8 v2 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V13.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V14.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V13.D2, V13.D2; VADD V2.D2, V14.D2, V14.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V13.B16, V15.B16; VAND V2.B16, V14.B16, V16.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V15.D2, V15.D2; VADD V2.D2, V16.D2, V16.D2 \
-	VUSHR $52, V13.D2, V13.D2; VUSHR $52, V14.D2, V14.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V13.B16, V13.B16; VORR V2.B16, V14.B16, V14.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; ADD $72, R6, R26; VLD1R (R26), [V3.D2]; ADD $80, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V17.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V18.B16 \
-	WORD $0x4ef1d5b1 /* fsub v17 v13 v17 */; WORD $0x4ef2d5d2 /* fsub v18 v14 v18 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee7e45f /* fcmgt v31 v2 v7 */; VBIF V31.B16, V7.B16, V17.B16; WORD $0x6ee8e45f /* fcmgt v31 v2 v8 */; VBIF V31.B16, V8.B16, V18.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; ADD $104, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e4ff /* fcmeq v31 v7 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V13.B16; WORD $0x4e62e51f /* fcmeq v31 v8 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V14.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e67e45f /* fcmge v31 v2 v7 */; VBIT V31.B16, V13.B16, V17.B16; WORD $0x6e68e45f /* fcmge v31 v2 v8 */; VBIT V31.B16, V14.B16, V18.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5e7 /* fadd v7 v15 v2 */; WORD $0x4e62d608 /* fadd v8 v16 v2 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d5ef /* fadd v15 v15 v2 */; WORD $0x4e62d610 /* fadd v16 v16 v2 */ \
-	WORD $0x6e6ffcef /* fdiv v15 v7 v15 */; WORD $0x6e70fd10 /* fdiv v16 v8 v16 */ \
-	WORD $0x6e6fdded /* fmul v13 v15 v15 */; WORD $0x6e70de0e /* fmul v14 v16 v16 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V2.D2]; ADD $680, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V19.B16; VFMLA V13.D2, V2.D2, V19.D2; VMOV V3.B16, V20.B16; VFMLA V14.D2, V2.D2, V20.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V13.D2, V21.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V14.D2, V22.D2, V20.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V13.D2, V21.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V14.D2, V22.D2, V20.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V21.B16; VFMLA V13.D2, V19.D2, V21.D2; VMOV V2.B16, V22.B16; VFMLA V14.D2, V20.D2, V22.D2 \
-	VMOV V7.B16, V19.B16; VFMLS V21.D2, V13.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLS V22.D2, V14.D2, V20.D2 \
-	VFMLS V19.D2, V15.D2, V7.D2; VFMLS V20.D2, V16.D2, V8.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V17.D2, V7.D2; VFMLA V2.D2, V18.D2, V8.D2 \
-	WORD $0x4e6bd4eb /* fadd v11 v7 v11 */; WORD $0x4e6cd50c /* fadd v12 v8 v12 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBIT V31.B16, V9.B16, V11.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBIT V31.B16, V10.B16, V12.B16 \
-	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d567 /* fadd v7 v11 v2 */; WORD $0x4e62d588 /* fadd v8 v12 v2 */ \
-	ADD $1032, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee2e4bf /* fcmgt v31 v5 v2 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ee2e4df /* fcmgt v31 v6 v2 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V0.B16, V0.B16; VAND V2.B16, V1.B16, V1.B16 \
-	VEOR V0.B16, V11.B16, V0.B16; VEOR V1.B16, V12.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $1040, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
-	ADD $1048, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4ca /* fadd v10 v6 v4 */; WORD $0x4e64d4eb /* fadd v11 v7 v4 */; WORD $0x4e64d50c /* fadd v12 v8 v4 */; WORD $0x4e64d52d /* fadd v13 v9 v4 */ \
-	ADD $1056, R6, R26; VLD1R (R26), [V4.D2]; ADD $1064, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V10.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V11.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V12.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V13.D2, V4.D2, V17.D2 \
-	ADD $1072, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1080, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1088, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1096, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1104, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1112, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1120, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1128, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1136, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1144, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1152, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1160, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1168, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $1176, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V18.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V19.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V20.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V21.D2, V17.D2 \
-	ADD $1184, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V10.D2, V14.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V11.D2, V15.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V12.D2, V16.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V13.D2, V17.D2, V21.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V4.D2]; ADD $256, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V18.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V19.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V20.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V21.D2, V13.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54a /* fadd v10 v10 v4 */; WORD $0x4e64d56b /* fadd v11 v11 v4 */; WORD $0x4e64d58c /* fadd v12 v12 v4 */; WORD $0x4e64d5ad /* fadd v13 v13 v4 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V10.D2, V18.D2; VFMLS V4.D2, V11.D2, V19.D2; VFMLS V4.D2, V12.D2, V20.D2; VFMLS V4.D2, V13.D2, V21.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V10.D2, V18.D2; VFMLS V4.D2, V11.D2, V19.D2; VFMLS V4.D2, V12.D2, V20.D2; VFMLS V4.D2, V13.D2, V21.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V4.D2]; ADD $296, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V18.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V19.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V20.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V21.D2, V4.D2, V17.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
-	VLD1R (R6), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V18.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V19.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V20.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V21.D2, V17.D2, V25.D2 \
-	VLD1R (R6), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V18.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V19.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V20.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V21.D2, V25.D2, V17.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6e64dd52 /* fmul v18 v10 v4 */; WORD $0x6e64dd73 /* fmul v19 v11 v4 */; WORD $0x6e64dd94 /* fmul v20 v12 v4 */; WORD $0x6e64ddb5 /* fmul v21 v13 v4 */ \
-	WORD $0x4e619a52 /* frintm v18 v18 */; WORD $0x4e619a73 /* frintm v19 v19 */; WORD $0x4e619a94 /* frintm v20 v20 */; WORD $0x4e619ab5 /* frintm v21 v21 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d656 /* fadd v22 v18 v4 */; WORD $0x4e64d677 /* fadd v23 v19 v4 */; WORD $0x4e64d698 /* fadd v24 v20 v4 */; WORD $0x4e64d6b9 /* fadd v25 v21 v4 */ \
-	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
-	WORD $0x6e76ddd6 /* fmul v22 v14 v22 */; WORD $0x6e77ddf7 /* fmul v23 v15 v23 */; WORD $0x6e78de18 /* fmul v24 v16 v24 */; WORD $0x6e79de39 /* fmul v25 v17 v25 */ \
-	WORD $0x4ef2d552 /* fsub v18 v10 v18 */; WORD $0x4ef3d573 /* fsub v19 v11 v19 */; WORD $0x4ef4d594 /* fsub v20 v12 v20 */; WORD $0x4ef5d5b5 /* fsub v21 v13 v21 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d652 /* fadd v18 v18 v4 */; WORD $0x4e64d673 /* fadd v19 v19 v4 */; WORD $0x4e64d694 /* fadd v20 v20 v4 */; WORD $0x4e64d6b5 /* fadd v21 v21 v4 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72ded2 /* fmul v18 v22 v18 */; WORD $0x6e73def3 /* fmul v19 v23 v19 */; WORD $0x6e74df14 /* fmul v20 v24 v20 */; WORD $0x6e75df35 /* fmul v21 v25 v21 */ \
-	VLD1R (R6), [V4.D2]; WORD $0x4ef2d492 /* fsub v18 v4 v18 */; WORD $0x4ef3d493 /* fsub v19 v4 v19 */; WORD $0x4ef4d494 /* fsub v20 v4 v20 */; WORD $0x4ef5d495 /* fsub v21 v4 v21 */ \
-	WORD $0x6e66dcca /* fmul v10 v6 v6 */; WORD $0x6e67dceb /* fmul v11 v7 v7 */; WORD $0x6e68dd0c /* fmul v12 v8 v8 */; WORD $0x6e69dd2d /* fmul v13 v9 v9 */ \
-	ADD $1192, R6, R26; VLD1R (R26), [V4.D2]; ADD $1200, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V10.D2, V4.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V11.D2, V4.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V12.D2, V4.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V13.D2, V4.D2, V17.D2 \
-	ADD $1208, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
-	ADD $1216, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
-	ADD $1224, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
-	ADD $1232, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
-	ADD $1240, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
-	ADD $1248, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
-	ADD $1256, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
-	ADD $1264, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
-	ADD $1272, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V10.D2, V14.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V11.D2, V15.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V12.D2, V16.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V13.D2, V17.D2, V25.D2 \
-	ADD $1280, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V14.B16; VFMLA V10.D2, V22.D2, V14.D2; VMOV V4.B16, V15.B16; VFMLA V11.D2, V23.D2, V15.D2; VMOV V4.B16, V16.B16; VFMLA V12.D2, V24.D2, V16.D2; VMOV V4.B16, V17.B16; VFMLA V13.D2, V25.D2, V17.D2 \
-	VMOV V6.B16, V10.B16; VFMLA V6.D2, V14.D2, V10.D2; VMOV V7.B16, V11.B16; VFMLA V7.D2, V15.D2, V11.D2; VMOV V8.B16, V12.B16; VFMLA V8.D2, V16.D2, V12.D2; VMOV V9.B16, V13.B16; VFMLA V9.D2, V17.D2, V13.D2 \
-	VLD1R (R6), [V4.D2]; WORD $0x6ee4e4df /* fcmgt v31 v6 v4 */; VBIT V31.B16, V18.B16, V10.B16; WORD $0x6ee4e4ff /* fcmgt v31 v7 v4 */; VBIT V31.B16, V19.B16, V11.B16; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBIT V31.B16, V20.B16, V12.B16; WORD $0x6ee4e53f /* fcmgt v31 v9 v4 */; VBIT V31.B16, V21.B16, V13.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VAND V4.B16, V0.B16, V0.B16; VAND V4.B16, V1.B16, V1.B16; VAND V4.B16, V2.B16, V2.B16; VAND V4.B16, V3.B16, V3.B16 \
-	VEOR V0.B16, V10.B16, V0.B16; VEOR V1.B16, V11.B16, V1.B16; VEOR V2.B16, V12.B16, V2.B16; VEOR V3.B16, V13.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+32)(R26), F2; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+48)(R26), F3 \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e641c06 /* bic v6 v0 v4 */; WORD $0x4e641c27 /* bic v7 v1 v4 */; WORD $0x4e641c48 /* bic v8 v2 v4 */; WORD $0x4e641c69 /* bic v9 v3 v4 */ \
-	ADD $1288, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6f486 /* fmin v6 v4 v6 */; WORD $0x4ee7f487 /* fmin v7 v4 v7 */; WORD $0x4ee8f488 /* fmin v8 v4 v8 */; WORD $0x4ee9f489 /* fmin v9 v4 v9 */ \
-	ADD $656, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4ca /* fadd v10 v6 v4 */; WORD $0x4e64d4eb /* fadd v11 v7 v4 */; WORD $0x4e64d50c /* fadd v12 v8 v4 */; WORD $0x4e64d52d /* fadd v13 v9 v4 */ \
-	WORD $0x6e6afcca /* fdiv v10 v6 v10 */; WORD $0x6e6bfceb /* fdiv v11 v7 v11 */; WORD $0x6e6cfd0c /* fdiv v12 v8 v12 */; WORD $0x6e6dfd2d /* fdiv v13 v9 v13 */ \
-	ADD $872, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d54e /* fadd v14 v10 v4 */; WORD $0x4e64d56f /* fadd v15 v11 v4 */; WORD $0x4e64d590 /* fadd v16 v12 v4 */; WORD $0x4e64d5b1 /* fadd v17 v13 v4 */ \
-	ADD $1296, R6, R26; VLD1R (R26), [V4.D2]; ADD $1304, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V14.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V15.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V16.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V17.D2, V4.D2, V21.D2 \
-	ADD $1312, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1320, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1328, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1336, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1344, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1352, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1360, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1368, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1376, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1384, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1392, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1400, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1408, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1416, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1424, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1432, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1440, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1448, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	ADD $1456, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V22.B16; VFMLA V14.D2, V18.D2, V22.D2; VMOV V4.B16, V23.B16; VFMLA V15.D2, V19.D2, V23.D2; VMOV V4.B16, V24.B16; VFMLA V16.D2, V20.D2, V24.D2; VMOV V4.B16, V25.B16; VFMLA V17.D2, V21.D2, V25.D2 \
-	ADD $1464, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V14.D2, V22.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V15.D2, V23.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V16.D2, V24.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V17.D2, V25.D2, V21.D2 \
-	WORD $0x6e6ade4a /* fmul v10 v18 v10 */; WORD $0x6e6bde6b /* fmul v11 v19 v11 */; WORD $0x6e6cde8c /* fmul v12 v20 v12 */; WORD $0x6e6ddead /* fmul v13 v21 v13 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V4.D2]; VEOR V4.B16, V6.B16, V14.B16; VEOR V4.B16, V7.B16, V15.B16; VEOR V4.B16, V8.B16, V16.B16; VEOR V4.B16, V9.B16, V17.B16 \
-	WORD $0x6e6edcd2 /* fmul v18 v6 v14 */; WORD $0x6e6fdcf3 /* fmul v19 v7 v15 */; WORD $0x6e70dd14 /* fmul v20 v8 v16 */; WORD $0x6e71dd35 /* fmul v21 v9 v17 */ \
-	VMOV V18.B16, V22.B16; VFMLS V14.D2, V6.D2, V22.D2; VMOV V19.B16, V23.B16; VFMLS V15.D2, V7.D2, V23.D2; VMOV V20.B16, V24.B16; VFMLS V16.D2, V8.D2, V24.D2; VMOV V21.B16, V25.B16; VFMLS V17.D2, V9.D2, V25.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V4.D2]; ADD $256, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V14.B16; VFMLA V4.D2, V18.D2, V14.D2; VMOV V5.B16, V15.B16; VFMLA V4.D2, V19.D2, V15.D2; VMOV V5.B16, V16.B16; VFMLA V4.D2, V20.D2, V16.D2; VMOV V5.B16, V17.B16; VFMLA V4.D2, V21.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d5ce /* fadd v14 v14 v4 */; WORD $0x4e64d5ef /* fadd v15 v15 v4 */; WORD $0x4e64d610 /* fadd v16 v16 v4 */; WORD $0x4e64d631 /* fadd v17 v17 v4 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V4.D2]; VFMLS V4.D2, V14.D2, V18.D2; VFMLS V4.D2, V15.D2, V19.D2; VFMLS V4.D2, V16.D2, V20.D2; VFMLS V4.D2, V17.D2, V21.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V4.D2]; VFMLA V4.D2, V14.D2, V22.D2; VFMLA V4.D2, V15.D2, V23.D2; VFMLA V4.D2, V16.D2, V24.D2; VFMLA V4.D2, V17.D2, V25.D2 \
-	WORD $0x4ef6d656 /* fsub v22 v18 v22 */; WORD $0x4ef7d677 /* fsub v23 v19 v23 */; WORD $0x4ef8d698 /* fsub v24 v20 v24 */; WORD $0x4ef9d6b9 /* fsub v25 v21 v25 */ \
-	ADD $560, R6, R26; VLD1R (R26), [V4.D2]; ADD $568, R6, R26; VLD1R (R26), [V5.D2]; VMOV V5.B16, V18.B16; VFMLA V22.D2, V4.D2, V18.D2; VMOV V5.B16, V19.B16; VFMLA V23.D2, V4.D2, V19.D2; VMOV V5.B16, V20.B16; VFMLA V24.D2, V4.D2, V20.D2; VMOV V5.B16, V21.B16; VFMLA V25.D2, V4.D2, V21.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V26.B16; VFMLA V22.D2, V18.D2, V26.D2; VMOV V4.B16, V27.B16; VFMLA V23.D2, V19.D2, V27.D2; VMOV V4.B16, V28.B16; VFMLA V24.D2, V20.D2, V28.D2; VMOV V4.B16, V29.B16; VFMLA V25.D2, V21.D2, V29.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V4.D2]; VMOV V4.B16, V18.B16; VFMLA V22.D2, V26.D2, V18.D2; VMOV V4.B16, V19.B16; VFMLA V23.D2, V27.D2, V19.D2; VMOV V4.B16, V20.B16; VFMLA V24.D2, V28.D2, V20.D2; VMOV V4.B16, V21.B16; VFMLA V25.D2, V29.D2, V21.D2 \
-	WORD $0x6e76de52 /* fmul v18 v18 v22 */; WORD $0x6e77de73 /* fmul v19 v19 v23 */; WORD $0x6e78de94 /* fmul v20 v20 v24 */; WORD $0x6e79deb5 /* fmul v21 v21 v25 */ \
-	VFMLA V22.D2, V18.D2, V22.D2; VFMLA V23.D2, V19.D2, V23.D2; VFMLA V24.D2, V20.D2, V24.D2; VFMLA V25.D2, V21.D2, V25.D2 \
-	VFMLA V10.D2, V22.D2, V10.D2; VFMLA V11.D2, V23.D2, V11.D2; VFMLA V12.D2, V24.D2, V12.D2; VFMLA V13.D2, V25.D2, V13.D2 \
-	WORD $0x4e76d556 /* fadd v22 v10 v22 */; WORD $0x4e77d577 /* fadd v23 v11 v23 */; WORD $0x4e78d598 /* fadd v24 v12 v24 */; WORD $0x4e79d5b9 /* fadd v25 v13 v25 */ \
-	VLD1R (R6), [V4.D2]; WORD $0x4e64d6d6 /* fadd v22 v22 v4 */; WORD $0x4e64d6f7 /* fadd v23 v23 v4 */; WORD $0x4e64d718 /* fadd v24 v24 v4 */; WORD $0x4e64d739 /* fadd v25 v25 v4 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V4.D2]; VLD1R (R6), [V5.D2]; VMOV V5.B16, V10.B16; VFMLA V4.D2, V6.D2, V10.D2; VMOV V5.B16, V11.B16; VFMLA V4.D2, V7.D2, V11.D2; VMOV V5.B16, V12.B16; VFMLA V4.D2, V8.D2, V12.D2; VMOV V5.B16, V13.B16; VFMLA V4.D2, V9.D2, V13.D2 \
-	WORD $0x6e6afeca /* fdiv v10 v22 v10 */; WORD $0x6e6bfeeb /* fdiv v11 v23 v11 */; WORD $0x6e6cff0c /* fdiv v12 v24 v12 */; WORD $0x6e6dff2d /* fdiv v13 v25 v13 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6e64ddc6 /* fmul v6 v14 v4 */; WORD $0x6e64dde7 /* fmul v7 v15 v4 */; WORD $0x6e64de08 /* fmul v8 v16 v4 */; WORD $0x6e64de29 /* fmul v9 v17 v4 */ \
-	WORD $0x4e6198c6 /* frintm v6 v6 */; WORD $0x4e6198e7 /* frintm v7 v7 */; WORD $0x4e619908 /* frintm v8 v8 */; WORD $0x4e619929 /* frintm v9 v9 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4d2 /* fadd v18 v6 v4 */; WORD $0x4e64d4f3 /* fadd v19 v7 v4 */; WORD $0x4e64d514 /* fadd v20 v8 v4 */; WORD $0x4e64d535 /* fadd v21 v9 v4 */ \
-	VSHL $52, V18.D2, V18.D2; VSHL $52, V19.D2, V19.D2; VSHL $52, V20.D2, V20.D2; VSHL $52, V21.D2, V21.D2 \
-	WORD $0x6e72dd52 /* fmul v18 v10 v18 */; WORD $0x6e73dd73 /* fmul v19 v11 v19 */; WORD $0x6e74dd94 /* fmul v20 v12 v20 */; WORD $0x6e75ddb5 /* fmul v21 v13 v21 */ \
-	WORD $0x4ee6d5c6 /* fsub v6 v14 v6 */; WORD $0x4ee7d5e7 /* fsub v7 v15 v7 */; WORD $0x4ee8d608 /* fsub v8 v16 v8 */; WORD $0x4ee9d629 /* fsub v9 v17 v9 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e64d4c6 /* fadd v6 v6 v4 */; WORD $0x4e64d4e7 /* fadd v7 v7 v4 */; WORD $0x4e64d508 /* fadd v8 v8 v4 */; WORD $0x4e64d529 /* fadd v9 v9 v4 */ \
-	VSHL $52, V6.D2, V6.D2; VSHL $52, V7.D2, V7.D2; VSHL $52, V8.D2, V8.D2; VSHL $52, V9.D2, V9.D2 \
-	WORD $0x6e66de46 /* fmul v6 v18 v6 */; WORD $0x6e67de67 /* fmul v7 v19 v7 */; WORD $0x6e68de88 /* fmul v8 v20 v8 */; WORD $0x6e69dea9 /* fmul v9 v21 v9 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4ee6d48a /* fsub v10 v4 v6 */; WORD $0x4ee7d48b /* fsub v11 v4 v7 */; WORD $0x4ee8d48c /* fsub v12 v4 v8 */; WORD $0x4ee9d48d /* fsub v13 v4 v9 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee0e49f /* fcmgt v31 v4 v0 */; VBSL V6.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBSL V7.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e49f /* fcmgt v31 v4 v2 */; VBSL V8.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e49f /* fcmgt v31 v4 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26); ADD R9<<0, R5, R26; FMOVQ F2, (const_resultSlot*const_slotBytes+32)(R26); ADD R9<<0, R5, R26; FMOVQ F3, (const_resultSlot*const_slotBytes+48)(R26) \
-	ADD $64, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wide_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5); FMOVQ F1, (const_argumentSlot*const_slotBytes+16)(R5); FMOVQ F2, (const_argumentSlot*const_slotBytes+32)(R5); FMOVQ F3, (const_argumentSlot*const_slotBytes+48)(R5); FMOVQ F4, (const_argumentSlot*const_slotBytes+64)(R5); FMOVQ F5, (const_argumentSlot*const_slotBytes+80)(R5); FMOVQ F6, (const_argumentSlot*const_slotBytes+96)(R5); FMOVQ F7, (const_argumentSlot*const_slotBytes+112)(R5) \
-	MOVD $0, R9 \
-	CMP $128, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0; ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+16)(R26), F1 \
-	WORD $0x4e618805 /* frintn v5 v0 */; WORD $0x4e618826 /* frintn v6 v1 */ \
-	WORD $0x4ee5d407 /* fsub v7 v0 v5 */; WORD $0x4ee6d428 /* fsub v8 v1 v6 */ \
-	ADD $1472, R6, R26; VLD1R (R26), [V2.D2]; ADD $1480, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V9.B16; VFMLA V7.D2, V2.D2, V9.D2; VMOV V3.B16, V10.B16; VFMLA V8.D2, V2.D2, V10.D2 \
-	ADD $1488, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1496, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1504, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1520, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1528, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1536, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1544, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1552, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1576, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1584, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1592, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1600, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1608, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1616, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1624, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1632, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1640, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1648, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1656, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1664, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1672, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $1680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V7.D2, V9.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V8.D2, V10.D2, V12.D2 \
-	ADD $1688, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V11.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V12.D2, V10.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VEOR V2.B16, V7.B16, V11.B16; VEOR V2.B16, V8.B16, V12.B16 \
-	VFMLA V7.D2, V7.D2, V11.D2; VFMLA V8.D2, V8.D2, V12.D2 \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $1696, R6, R26; VLD1R (R26), [V2.D2]; ADD $1704, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V9.B16; VFMLA V7.D2, V2.D2, V9.D2; VMOV V3.B16, V10.B16; VFMLA V8.D2, V2.D2, V10.D2 \
-	ADD $1712, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1720, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1728, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1736, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1744, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1752, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1760, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1768, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1776, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1784, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1792, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1800, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1808, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1816, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	ADD $1824, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V7.D2, V9.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2 \
-	ADD $1832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V7.D2, V13.D2, V9.D2; VMOV V2.B16, V10.B16; VFMLA V8.D2, V14.D2, V10.D2 \
-	WORD $0x6e67dd27 /* fmul v7 v9 v7 */; WORD $0x6e68dd48 /* fmul v8 v10 v8 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee5e45f /* fcmgt v31 v2 v5 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x6ee6e45f /* fcmgt v31 v2 v6 */; VBIT V31.B16, V12.B16, V8.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; VLD1R (R6), [V3.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBSL V3.B16, V0.B16, V31.B16; VMOV V31.B16, V9.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBSL V3.B16, V1.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $1840, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $640, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $656, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $1848, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $1856, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $1864, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $1040, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $1872, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d40b /* fadd v11 v0 v2 */; WORD $0x4e62d42c /* fadd v12 v1 v2 */ \
-	WORD $0x6e6bdd2b /* fmul v11 v9 v11 */; WORD $0x6e6cdd4c /* fmul v12 v10 v12 */ \
-	ADD $1880, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62e4bf /* fcmge v31 v5 v2 */; VBIT V31.B16, V11.B16, V9.B16; WORD $0x6e62e4df /* fcmge v31 v6 v2 */; VBIT V31.B16, V12.B16, V10.B16 \
-	ADD $1888, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBIF V31.B16, V0.B16, V9.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBIF V31.B16, V1.B16, V10.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e62dd2b /* fmul v11 v9 v2 */; WORD $0x6e62dd4c /* fmul v12 v10 v2 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V11.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V12.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V11.D2, V11.D2; VADD V2.D2, V12.D2, V12.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V2.D2]; VAND V2.B16, V11.B16, V13.B16; VAND V2.B16, V12.B16, V14.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VADD V2.D2, V13.D2, V13.D2; VADD V2.D2, V14.D2, V14.D2 \
-	VUSHR $52, V11.D2, V11.D2; VUSHR $52, V12.D2, V12.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V2.D2]; VORR V2.B16, V11.B16, V11.B16; VORR V2.B16, V12.B16, V12.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V2.D2]; ADD $72, R6, R26; VLD1R (R26), [V3.D2]; ADD $80, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V15.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V16.B16 \
-	WORD $0x4eefd56f /* fsub v15 v11 v15 */; WORD $0x4ef0d590 /* fsub v16 v12 v16 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee9e45f /* fcmgt v31 v2 v9 */; VBIF V31.B16, V9.B16, V15.B16; WORD $0x6eeae45f /* fcmgt v31 v2 v10 */; VBIF V31.B16, V10.B16, V16.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; ADD $104, R6, R26; VLD1R (R26), [V4.D2]; WORD $0x4e62e53f /* fcmeq v31 v9 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V11.B16; WORD $0x4e62e55f /* fcmeq v31 v10 v2 */; VBSL V4.B16, V3.B16, V31.B16; VMOV V31.B16, V12.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e69e45f /* fcmge v31 v2 v9 */; VBIT V31.B16, V11.B16, V15.B16; WORD $0x6e6ae45f /* fcmge v31 v2 v10 */; VBIT V31.B16, V12.B16, V16.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d5a9 /* fadd v9 v13 v2 */; WORD $0x4e62d5ca /* fadd v10 v14 v2 */ \
-	VLD1R (R6), [V2.D2]; WORD $0x4e62d5ad /* fadd v13 v13 v2 */; WORD $0x4e62d5ce /* fadd v14 v14 v2 */ \
-	WORD $0x6e6dfd2d /* fdiv v13 v9 v13 */; WORD $0x6e6efd4e /* fdiv v14 v10 v14 */ \
-	WORD $0x6e6dddab /* fmul v11 v13 v13 */; WORD $0x6e6eddcc /* fmul v12 v14 v14 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V2.D2]; ADD $680, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V17.B16; VFMLA V11.D2, V2.D2, V17.D2; VMOV V3.B16, V18.B16; VFMLA V12.D2, V2.D2, V18.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V11.D2, V19.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V12.D2, V20.D2, V18.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V17.B16; VFMLA V11.D2, V19.D2, V17.D2; VMOV V2.B16, V18.B16; VFMLA V12.D2, V20.D2, V18.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V19.B16; VFMLA V11.D2, V17.D2, V19.D2; VMOV V2.B16, V20.B16; VFMLA V12.D2, V18.D2, V20.D2 \
-	VMOV V9.B16, V17.B16; VFMLS V19.D2, V11.D2, V17.D2; VMOV V10.B16, V18.B16; VFMLS V20.D2, V12.D2, V18.D2 \
-	VFMLS V17.D2, V13.D2, V9.D2; VFMLS V18.D2, V14.D2, V10.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V2.D2]; VFMLA V2.D2, V15.D2, V9.D2; VFMLA V2.D2, V16.D2, V10.D2 \
-	WORD $0x4ee9d4eb /* fsub v11 v7 v9 */; WORD $0x4eead50c /* fsub v12 v8 v10 */ \
-	WORD $0x4e69d4e7 /* fadd v7 v7 v9 */; WORD $0x4e6ad508 /* fadd v8 v8 v10 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62e4bf /* fcmeq v31 v5 v2 */; VBIT V31.B16, V11.B16, V7.B16; WORD $0x4e62e4df /* fcmeq v31 v6 v2 */; VBIT V31.B16, V12.B16, V8.B16 \
-	VLD1R (R6), [V2.D2]; WORD $0x6e60fc45 /* fdiv v5 v2 v0 */; WORD $0x6e61fc46 /* fdiv v6 v2 v1 */ \
-	WORD $0x6e65dcab /* fmul v11 v5 v5 */; WORD $0x6e66dccc /* fmul v12 v6 v6 */ \
-	ADD $1896, R6, R26; VLD1R (R26), [V2.D2]; ADD $1904, R6, R26; VLD1R (R26), [V3.D2]; VMOV V3.B16, V13.B16; VFMLA V11.D2, V2.D2, V13.D2; VMOV V3.B16, V14.B16; VFMLA V12.D2, V2.D2, V14.D2 \
-	ADD $1912, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V11.D2, V13.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V12.D2, V14.D2, V16.D2 \
-	ADD $1920, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V11.D2, V15.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V12.D2, V16.D2, V14.D2 \
-	ADD $1928, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V15.B16; VFMLA V11.D2, V13.D2, V15.D2; VMOV V2.B16, V16.B16; VFMLA V12.D2, V14.D2, V16.D2 \
-	ADD $1936, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V13.B16; VFMLA V11.D2, V15.D2, V13.D2; VMOV V2.B16, V14.B16; VFMLA V12.D2, V16.D2, V14.D2 \
-	ADD $1944, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V5.D2, V13.D2, V11.D2; VMOV V2.B16, V12.B16; VFMLA V6.D2, V14.D2, V12.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d405 /* fadd v5 v0 v2 */; WORD $0x4e62d426 /* fadd v6 v1 v2 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e62d529 /* fadd v9 v9 v2 */; WORD $0x4e62d54a /* fadd v10 v10 v2 */ \
-	VFMLA V9.D2, V5.D2, V11.D2; VFMLA V10.D2, V6.D2, V12.D2 \
-	ADD $1888, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBIT V31.B16, V7.B16, V11.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBIT V31.B16, V8.B16, V12.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V2.D2]; ADD $96, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e45f /* fcmgt v31 v2 v0 */; VBSL V11.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e45f /* fcmgt v31 v2 v1 */; VBSL V12.B16, V3.B16, V31.B16; VMOV V31.B16, V1.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26); ADD R9<<0, R5, R26; FMOVQ F1, (const_resultSlot*const_slotBytes+16)(R26) \
-	ADD $32, R9, R9 \
-	CMP $128, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0; FMOVQ (const_resultSlot*const_slotBytes+16)(R5), F1; FMOVQ (const_resultSlot*const_slotBytes+32)(R5), F2; FMOVQ (const_resultSlot*const_slotBytes+48)(R5), F3; FMOVQ (const_resultSlot*const_slotBytes+64)(R5), F4; FMOVQ (const_resultSlot*const_slotBytes+80)(R5), F5; FMOVQ (const_resultSlot*const_slotBytes+96)(R5), F6; FMOVQ (const_resultSlot*const_slotBytes+112)(R5), F7 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e43f /* fcmeq v31 v1 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e45f /* fcmeq v31 v2 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e47f /* fcmeq v31 v3 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e49f /* fcmeq v31 v4 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4bf /* fcmeq v31 v5 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4df /* fcmeq v31 v6 v8 */; VBIT V31.B16, V8.B16, V9.B16; WORD $0x4e68e4ff /* fcmeq v31 v7 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT wide_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V0.B16, V10.B16; VORR V8.B16, V1.B16, V11.B16; VORR V8.B16, V2.B16, V12.B16; VORR V8.B16, V3.B16, V13.B16 \
-	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af50a /* fmax v10 v8 v10 */; WORD $0x4e6bf50b /* fmax v11 v8 v11 */; WORD $0x4e6cf50c /* fmax v12 v8 v12 */; WORD $0x4e6df50d /* fmax v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68ddca /* fmul v10 v14 v8 */; WORD $0x6e68ddeb /* fmul v11 v15 v8 */; WORD $0x6e68de0c /* fmul v12 v16 v8 */; WORD $0x6e68de2d /* fmul v13 v17 v8 */ \
-	WORD $0x4e61994a /* frintm v10 v10 */; WORD $0x4e61996b /* frintm v11 v11 */; WORD $0x4e61998c /* frintm v12 v12 */; WORD $0x4e6199ad /* frintm v13 v13 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d556 /* fadd v22 v10 v8 */; WORD $0x4e68d577 /* fadd v23 v11 v8 */; WORD $0x4e68d598 /* fadd v24 v12 v8 */; WORD $0x4e68d5b9 /* fadd v25 v13 v8 */ \
-	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
-	WORD $0x6e76de56 /* fmul v22 v18 v22 */; WORD $0x6e77de77 /* fmul v23 v19 v23 */; WORD $0x6e78de98 /* fmul v24 v20 v24 */; WORD $0x6e79deb9 /* fmul v25 v21 v25 */ \
-	WORD $0x4eead5ca /* fsub v10 v14 v10 */; WORD $0x4eebd5eb /* fsub v11 v15 v11 */; WORD $0x4eecd60c /* fsub v12 v16 v12 */; WORD $0x4eedd62d /* fsub v13 v17 v13 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	VSHL $52, V10.D2, V10.D2; VSHL $52, V11.D2, V11.D2; VSHL $52, V12.D2, V12.D2; VSHL $52, V13.D2, V13.D2 \
-	WORD $0x6e6adeca /* fmul v10 v22 v10 */; WORD $0x6e6bdeeb /* fmul v11 v23 v11 */; WORD $0x6e6cdf0c /* fmul v12 v24 v12 */; WORD $0x6e6ddf2d /* fmul v13 v25 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; VLD1R (R6), [V9.D2]; WORD $0x6ee0e51f /* fcmgt v31 v8 v0 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V0.B16; WORD $0x6ee1e51f /* fcmgt v31 v8 v1 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V1.B16; WORD $0x6ee2e51f /* fcmgt v31 v8 v2 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V2.B16; WORD $0x6ee3e51f /* fcmgt v31 v8 v3 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V3.B16 \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	WORD $0x6e6afc00 /* fdiv v0 v0 v10 */; WORD $0x6e6bfc21 /* fdiv v1 v1 v11 */; WORD $0x6e6cfc42 /* fdiv v2 v2 v12 */; WORD $0x6e6dfc63 /* fdiv v3 v3 v13 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V8.D2]; VORR V8.B16, V4.B16, V10.B16; VORR V8.B16, V5.B16, V11.B16; VORR V8.B16, V6.B16, V12.B16; VORR V8.B16, V7.B16, V13.B16 \
-	ADD $232, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e6af50a /* fmax v10 v8 v10 */; WORD $0x4e6bf50b /* fmax v11 v8 v11 */; WORD $0x4e6cf50c /* fmax v12 v8 v12 */; WORD $0x4e6df50d /* fmax v13 v8 v13 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V8.D2]; ADD $256, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V14.B16; VFMLA V8.D2, V10.D2, V14.D2; VMOV V9.B16, V15.B16; VFMLA V8.D2, V11.D2, V15.D2; VMOV V9.B16, V16.B16; VFMLA V8.D2, V12.D2, V16.D2; VMOV V9.B16, V17.B16; VFMLA V8.D2, V13.D2, V17.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d5ce /* fadd v14 v14 v8 */; WORD $0x4e68d5ef /* fadd v15 v15 v8 */; WORD $0x4e68d610 /* fadd v16 v16 v8 */; WORD $0x4e68d631 /* fadd v17 v17 v8 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V8.D2]; VFMLS V8.D2, V14.D2, V10.D2; VFMLS V8.D2, V15.D2, V11.D2; VFMLS V8.D2, V16.D2, V12.D2; VFMLS V8.D2, V17.D2, V13.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V8.D2]; ADD $296, R6, R26; VLD1R (R26), [V9.D2]; VMOV V9.B16, V18.B16; VFMLA V10.D2, V8.D2, V18.D2; VMOV V9.B16, V19.B16; VFMLA V11.D2, V8.D2, V19.D2; VMOV V9.B16, V20.B16; VFMLA V12.D2, V8.D2, V20.D2; VMOV V9.B16, V21.B16; VFMLA V13.D2, V8.D2, V21.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V22.B16; VFMLA V10.D2, V18.D2, V22.D2; VMOV V8.B16, V23.B16; VFMLA V11.D2, V19.D2, V23.D2; VMOV V8.B16, V24.B16; VFMLA V12.D2, V20.D2, V24.D2; VMOV V8.B16, V25.B16; VFMLA V13.D2, V21.D2, V25.D2 \
-	VLD1R (R6), [V8.D2]; VMOV V8.B16, V18.B16; VFMLA V10.D2, V22.D2, V18.D2; VMOV V8.B16, V19.B16; VFMLA V11.D2, V23.D2, V19.D2; VMOV V8.B16, V20.B16; VFMLA V12.D2, V24.D2, V20.D2; VMOV V8.B16, V21.B16; VFMLA V13.D2, V25.D2, V21.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x6e68ddca /* fmul v10 v14 v8 */; WORD $0x6e68ddeb /* fmul v11 v15 v8 */; WORD $0x6e68de0c /* fmul v12 v16 v8 */; WORD $0x6e68de2d /* fmul v13 v17 v8 */ \
-	WORD $0x4e61994a /* frintm v10 v10 */; WORD $0x4e61996b /* frintm v11 v11 */; WORD $0x4e61998c /* frintm v12 v12 */; WORD $0x4e6199ad /* frintm v13 v13 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d556 /* fadd v22 v10 v8 */; WORD $0x4e68d577 /* fadd v23 v11 v8 */; WORD $0x4e68d598 /* fadd v24 v12 v8 */; WORD $0x4e68d5b9 /* fadd v25 v13 v8 */ \
-	VSHL $52, V22.D2, V22.D2; VSHL $52, V23.D2, V23.D2; VSHL $52, V24.D2, V24.D2; VSHL $52, V25.D2, V25.D2 \
-	WORD $0x6e76de56 /* fmul v22 v18 v22 */; WORD $0x6e77de77 /* fmul v23 v19 v23 */; WORD $0x6e78de98 /* fmul v24 v20 v24 */; WORD $0x6e79deb9 /* fmul v25 v21 v25 */ \
-	WORD $0x4eead5ca /* fsub v10 v14 v10 */; WORD $0x4eebd5eb /* fsub v11 v15 v11 */; WORD $0x4eecd60c /* fsub v12 v16 v12 */; WORD $0x4eedd62d /* fsub v13 v17 v13 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	VSHL $52, V10.D2, V10.D2; VSHL $52, V11.D2, V11.D2; VSHL $52, V12.D2, V12.D2; VSHL $52, V13.D2, V13.D2 \
-	WORD $0x6e6adeca /* fmul v10 v22 v10 */; WORD $0x6e6bdeeb /* fmul v11 v23 v11 */; WORD $0x6e6cdf0c /* fmul v12 v24 v12 */; WORD $0x6e6ddf2d /* fmul v13 v25 v13 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V8.D2]; VLD1R (R6), [V9.D2]; WORD $0x6ee4e51f /* fcmgt v31 v8 v4 */; VBSL V9.B16, V10.B16, V31.B16; VMOV V31.B16, V4.B16; WORD $0x6ee5e51f /* fcmgt v31 v8 v5 */; VBSL V9.B16, V11.B16, V31.B16; VMOV V31.B16, V5.B16; WORD $0x6ee6e51f /* fcmgt v31 v8 v6 */; VBSL V9.B16, V12.B16, V31.B16; VMOV V31.B16, V6.B16; WORD $0x6ee7e51f /* fcmgt v31 v8 v7 */; VBSL V9.B16, V13.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	VLD1R (R6), [V8.D2]; WORD $0x4e68d54a /* fadd v10 v10 v8 */; WORD $0x4e68d56b /* fadd v11 v11 v8 */; WORD $0x4e68d58c /* fadd v12 v12 v8 */; WORD $0x4e68d5ad /* fadd v13 v13 v8 */ \
-	WORD $0x6e6afc84 /* fdiv v4 v4 v10 */; WORD $0x6e6bfca5 /* fdiv v5 v5 v11 */; WORD $0x6e6cfcc6 /* fdiv v6 v6 v12 */; WORD $0x6e6dfce7 /* fdiv v7 v7 v13 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT tall_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_advance \
+	PCALIGN $32 \
+tall_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip30 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done29 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done32 \
+loop31: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2061,9 +2250,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop31 \
+done32: \
+skip30: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -2071,366 +2260,366 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done29: \
 	RET
-	BODY
-#undef BODY
+	DO_tall_advance
 
-TEXT tall_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addVector \
+	PCALIGN $32 \
+tall_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip34 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole35 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved36 \
+whole35: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved36: \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+	JMP fetched33 \
+skip34: \
+	CMP $2, R25; BGE whole37; FMOVD (R7), F8; JMP moved38; whole37: FMOVQ (R7), F8; moved38: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole39; FMOVD (R7), F8; JMP moved40; whole39: FMOVQ (R7), F8; moved40: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole41; FMOVD (R7), F8; JMP moved42; whole41: FMOVQ (R7), F8; moved42: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole43; FMOVD (R7), F8; JMP moved44; whole43: FMOVQ (R7), F8; moved44: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole45; FMOVD (R7), F8; JMP moved46; whole45: FMOVQ (R7), F8; moved46: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole47; FMOVD (R7), F8; JMP moved48; whole47: FMOVQ (R7), F8; moved48: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole49; FMOVD (R7), F8; JMP moved50; whole49: FMOVQ (R7), F8; moved50: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole51; FMOVD (R7), F8; JMP moved52; whole51: FMOVQ (R7), F8; moved52: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+fetched33: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addVector
 
-TEXT tall_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_addSplat \
+	PCALIGN $32 \
+tall_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip54 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched53 \
+skip54: \
 	VLD1R (R7), [V8.D2]; WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+fetched53: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_addSplat
 
-TEXT tall_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subVector \
+	PCALIGN $32 \
+tall_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip56 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole57 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved58 \
+whole57: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved58: \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+	JMP fetched55 \
+skip56: \
+	CMP $2, R25; BGE whole59; FMOVD (R7), F8; JMP moved60; whole59: FMOVQ (R7), F8; moved60: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole61; FMOVD (R7), F8; JMP moved62; whole61: FMOVQ (R7), F8; moved62: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole63; FMOVD (R7), F8; JMP moved64; whole63: FMOVQ (R7), F8; moved64: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole65; FMOVD (R7), F8; JMP moved66; whole65: FMOVQ (R7), F8; moved66: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole67; FMOVD (R7), F8; JMP moved68; whole67: FMOVQ (R7), F8; moved68: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole69; FMOVD (R7), F8; JMP moved70; whole69: FMOVQ (R7), F8; moved70: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole71; FMOVD (R7), F8; JMP moved72; whole71: FMOVQ (R7), F8; moved72: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole73; FMOVD (R7), F8; JMP moved74; whole73: FMOVQ (R7), F8; moved74: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched55: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subVector
 
-TEXT tall_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSplat \
+	PCALIGN $32 \
+tall_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip76 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched75 \
+skip76: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+fetched75: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSplat
 
-TEXT tall_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedVector \
+	PCALIGN $32 \
+tall_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip78 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole79 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved80 \
+whole79: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved80: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+	JMP fetched77 \
+skip78: \
+	CMP $2, R25; BGE whole81; FMOVD (R7), F8; JMP moved82; whole81: FMOVQ (R7), F8; moved82: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole83; FMOVD (R7), F8; JMP moved84; whole83: FMOVQ (R7), F8; moved84: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole85; FMOVD (R7), F8; JMP moved86; whole85: FMOVQ (R7), F8; moved86: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole87; FMOVD (R7), F8; JMP moved88; whole87: FMOVQ (R7), F8; moved88: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole89; FMOVD (R7), F8; JMP moved90; whole89: FMOVQ (R7), F8; moved90: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole91; FMOVD (R7), F8; JMP moved92; whole91: FMOVQ (R7), F8; moved92: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole93; FMOVD (R7), F8; JMP moved94; whole93: FMOVQ (R7), F8; moved94: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole95; FMOVD (R7), F8; JMP moved96; whole95: FMOVQ (R7), F8; moved96: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched77: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedVector
 
-TEXT tall_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_subSwappedSplat \
+	PCALIGN $32 \
+tall_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip98 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched97 \
+skip98: \
 	VLD1R (R7), [V8.D2]; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+fetched97: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_subSwappedSplat
 
-TEXT tall_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulVector \
+	PCALIGN $32 \
+tall_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip100 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole101 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved102 \
+whole101: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved102: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+	JMP fetched99 \
+skip100: \
+	CMP $2, R25; BGE whole103; FMOVD (R7), F8; JMP moved104; whole103: FMOVQ (R7), F8; moved104: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole105; FMOVD (R7), F8; JMP moved106; whole105: FMOVQ (R7), F8; moved106: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole107; FMOVD (R7), F8; JMP moved108; whole107: FMOVQ (R7), F8; moved108: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole109; FMOVD (R7), F8; JMP moved110; whole109: FMOVQ (R7), F8; moved110: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole111; FMOVD (R7), F8; JMP moved112; whole111: FMOVQ (R7), F8; moved112: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole113; FMOVD (R7), F8; JMP moved114; whole113: FMOVQ (R7), F8; moved114: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole115; FMOVD (R7), F8; JMP moved116; whole115: FMOVQ (R7), F8; moved116: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole117; FMOVD (R7), F8; JMP moved118; whole117: FMOVQ (R7), F8; moved118: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched99: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulVector
 
-TEXT tall_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_mulSplat \
+	PCALIGN $32 \
+tall_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip120 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched119 \
+skip120: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+fetched119: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_mulSplat
 
-TEXT tall_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divVector \
+	PCALIGN $32 \
+tall_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip122 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole123 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved124 \
+whole123: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved124: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+	JMP fetched121 \
+skip122: \
+	CMP $2, R25; BGE whole125; FMOVD (R7), F8; JMP moved126; whole125: FMOVQ (R7), F8; moved126: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole127; FMOVD (R7), F8; JMP moved128; whole127: FMOVQ (R7), F8; moved128: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole129; FMOVD (R7), F8; JMP moved130; whole129: FMOVQ (R7), F8; moved130: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole131; FMOVD (R7), F8; JMP moved132; whole131: FMOVQ (R7), F8; moved132: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole133; FMOVD (R7), F8; JMP moved134; whole133: FMOVQ (R7), F8; moved134: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole135; FMOVD (R7), F8; JMP moved136; whole135: FMOVQ (R7), F8; moved136: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole137; FMOVD (R7), F8; JMP moved138; whole137: FMOVQ (R7), F8; moved138: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; CMP $2, R25; BGE whole139; FMOVD (R7), F8; JMP moved140; whole139: FMOVQ (R7), F8; moved140: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched121: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divVector
 
-TEXT tall_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSplat \
+	PCALIGN $32 \
+tall_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip142 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched141 \
+skip142: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+fetched141: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSplat
 
-TEXT tall_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedVector \
+	PCALIGN $32 \
+tall_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip144 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole145 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved146 \
+whole145: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved146: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+	JMP fetched143 \
+skip144: \
+	CMP $2, R25; BGE whole147; FMOVD (R7), F8; JMP moved148; whole147: FMOVQ (R7), F8; moved148: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; CMP $2, R25; BGE whole149; FMOVD (R7), F8; JMP moved150; whole149: FMOVQ (R7), F8; moved150: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; CMP $2, R25; BGE whole151; FMOVD (R7), F8; JMP moved152; whole151: FMOVQ (R7), F8; moved152: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; CMP $2, R25; BGE whole153; FMOVD (R7), F8; JMP moved154; whole153: FMOVQ (R7), F8; moved154: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; CMP $2, R25; BGE whole155; FMOVD (R7), F8; JMP moved156; whole155: FMOVQ (R7), F8; moved156: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; CMP $2, R25; BGE whole157; FMOVD (R7), F8; JMP moved158; whole157: FMOVQ (R7), F8; moved158: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; CMP $2, R25; BGE whole159; FMOVD (R7), F8; JMP moved160; whole159: FMOVQ (R7), F8; moved160: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; CMP $2, R25; BGE whole161; FMOVD (R7), F8; JMP moved162; whole161: FMOVQ (R7), F8; moved162: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched143: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedVector
 
-TEXT tall_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_divSwappedSplat \
+	PCALIGN $32 \
+tall_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip164 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
+	JMP fetched163 \
+skip164: \
 	VLD1R (R7), [V8.D2]; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; VLD1R (R7), [V8.D2]; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+fetched163: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_divSwappedSplat
 
-TEXT tall_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateVector \
+	PCALIGN $32 \
+tall_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip166 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole167 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved168 \
+whole167: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved168: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+	JMP fetched165 \
+skip166: \
+	CMP $2, R25; BGE whole169; FMOVD (R7), F8; JMP moved170; whole169: FMOVQ (R7), F8; moved170: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole171; FMOVD (R7), F8; JMP moved172; whole171: FMOVQ (R7), F8; moved172: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole173; FMOVD (R7), F8; JMP moved174; whole173: FMOVQ (R7), F8; moved174: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole175; FMOVD (R7), F8; JMP moved176; whole175: FMOVQ (R7), F8; moved176: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole177; FMOVD (R7), F8; JMP moved178; whole177: FMOVQ (R7), F8; moved178: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole179; FMOVD (R7), F8; JMP moved180; whole179: FMOVQ (R7), F8; moved180: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole181; FMOVD (R7), F8; JMP moved182; whole181: FMOVQ (R7), F8; moved182: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; CMP $2, R25; BGE whole183; FMOVD (R7), F8; JMP moved184; whole183: FMOVQ (R7), F8; moved184: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched165: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tall_locateVector
 
-TEXT tall_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_locateSplat \
+	PCALIGN $32 \
+tall_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip186 \
 	VLD1R (R7), [V8.D2] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
+	JMP fetched185 \
+skip186: \
 	VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; VLD1R (R7), [V8.D2]; FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+fetched185: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tall_locateSplat
 
-TEXT tall_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadVector \
+	PCALIGN $32 \
+tall_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip188 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole189 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved190 \
+whole189: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved190: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
-	CMP $2, R25; BGE whole4; FMOVD (R7), F0; JMP moved5; whole4: FMOVQ (R7), F0; moved5: ADD R8, R7, R7; CMP $2, R25; BGE whole6; FMOVD (R7), F1; JMP moved7; whole6: FMOVQ (R7), F1; moved7: ADD R8, R7, R7; CMP $2, R25; BGE whole8; FMOVD (R7), F2; JMP moved9; whole8: FMOVQ (R7), F2; moved9: ADD R8, R7, R7; CMP $2, R25; BGE whole10; FMOVD (R7), F3; JMP moved11; whole10: FMOVQ (R7), F3; moved11: ADD R8, R7, R7; CMP $2, R25; BGE whole12; FMOVD (R7), F4; JMP moved13; whole12: FMOVQ (R7), F4; moved13: ADD R8, R7, R7; CMP $2, R25; BGE whole14; FMOVD (R7), F5; JMP moved15; whole14: FMOVQ (R7), F5; moved15: ADD R8, R7, R7; CMP $2, R25; BGE whole16; FMOVD (R7), F6; JMP moved17; whole16: FMOVQ (R7), F6; moved17: ADD R8, R7, R7; CMP $2, R25; BGE whole18; FMOVD (R7), F7; JMP moved19; whole18: FMOVQ (R7), F7; moved19: \
-fetched: \
+	JMP fetched187 \
+skip188: \
+	CMP $2, R25; BGE whole191; FMOVD (R7), F0; JMP moved192; whole191: FMOVQ (R7), F0; moved192: ADD R8, R7, R7; CMP $2, R25; BGE whole193; FMOVD (R7), F1; JMP moved194; whole193: FMOVQ (R7), F1; moved194: ADD R8, R7, R7; CMP $2, R25; BGE whole195; FMOVD (R7), F2; JMP moved196; whole195: FMOVQ (R7), F2; moved196: ADD R8, R7, R7; CMP $2, R25; BGE whole197; FMOVD (R7), F3; JMP moved198; whole197: FMOVQ (R7), F3; moved198: ADD R8, R7, R7; CMP $2, R25; BGE whole199; FMOVD (R7), F4; JMP moved200; whole199: FMOVQ (R7), F4; moved200: ADD R8, R7, R7; CMP $2, R25; BGE whole201; FMOVD (R7), F5; JMP moved202; whole201: FMOVQ (R7), F5; moved202: ADD R8, R7, R7; CMP $2, R25; BGE whole203; FMOVD (R7), F6; JMP moved204; whole203: FMOVQ (R7), F6; moved204: ADD R8, R7, R7; CMP $2, R25; BGE whole205; FMOVD (R7), F7; JMP moved206; whole205: FMOVQ (R7), F7; moved206: \
+fetched187: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadVector
 
-TEXT tall_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_loadSplat \
+	PCALIGN $32 \
+tall_loadSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip208 \
 	VLD1R (R7), [V8.D2] \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
+	JMP fetched207 \
+skip208: \
 	VLD1R (R7), [V0.D2]; ADD R8, R7, R7; VLD1R (R7), [V1.D2]; ADD R8, R7, R7; VLD1R (R7), [V2.D2]; ADD R8, R7, R7; VLD1R (R7), [V3.D2]; ADD R8, R7, R7; VLD1R (R7), [V4.D2]; ADD R8, R7, R7; VLD1R (R7), [V5.D2]; ADD R8, R7, R7; VLD1R (R7), [V6.D2]; ADD R8, R7, R7; VLD1R (R7), [V7.D2] \
-fetched: \
+fetched207: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_loadSplat
 
-TEXT tall_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeVector \
+	PCALIGN $32 \
+tall_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD F0, (R7); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; CMP $2, R25; BGE whole3; FMOVD F1, (R7); JMP moved4; whole3: FMOVQ F1, (R7); moved4: ADD R8, R7, R7; CMP $2, R25; BGE whole5; FMOVD F2, (R7); JMP moved6; whole5: FMOVQ F2, (R7); moved6: ADD R8, R7, R7; CMP $2, R25; BGE whole7; FMOVD F3, (R7); JMP moved8; whole7: FMOVQ F3, (R7); moved8: ADD R8, R7, R7; CMP $2, R25; BGE whole9; FMOVD F4, (R7); JMP moved10; whole9: FMOVQ F4, (R7); moved10: ADD R8, R7, R7; CMP $2, R25; BGE whole11; FMOVD F5, (R7); JMP moved12; whole11: FMOVQ F5, (R7); moved12: ADD R8, R7, R7; CMP $2, R25; BGE whole13; FMOVD F6, (R7); JMP moved14; whole13: FMOVQ F6, (R7); moved14: ADD R8, R7, R7; CMP $2, R25; BGE whole15; FMOVD F7, (R7); JMP moved16; whole15: FMOVQ F7, (R7); moved16: \
+	CMP $2, R25; BGE whole209; FMOVD F0, (R7); JMP moved210; whole209: FMOVQ F0, (R7); moved210: ADD R8, R7, R7; CMP $2, R25; BGE whole211; FMOVD F1, (R7); JMP moved212; whole211: FMOVQ F1, (R7); moved212: ADD R8, R7, R7; CMP $2, R25; BGE whole213; FMOVD F2, (R7); JMP moved214; whole213: FMOVQ F2, (R7); moved214: ADD R8, R7, R7; CMP $2, R25; BGE whole215; FMOVD F3, (R7); JMP moved216; whole215: FMOVQ F3, (R7); moved216: ADD R8, R7, R7; CMP $2, R25; BGE whole217; FMOVD F4, (R7); JMP moved218; whole217: FMOVQ F4, (R7); moved218: ADD R8, R7, R7; CMP $2, R25; BGE whole219; FMOVD F5, (R7); JMP moved220; whole219: FMOVQ F5, (R7); moved220: ADD R8, R7, R7; CMP $2, R25; BGE whole221; FMOVD F6, (R7); JMP moved222; whole221: FMOVQ F6, (R7); moved222: ADD R8, R7, R7; CMP $2, R25; BGE whole223; FMOVD F7, (R7); JMP moved224; whole223: FMOVQ F7, (R7); moved224: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeVector
 
-TEXT tall_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tall_storeSplat \
+	PCALIGN $32 \
+tall_storeSplat: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tall_storeSplat
 
-TEXT narrow_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_advance \
+	PCALIGN $32 \
+narrow_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip226 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done225 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done228 \
+loop227: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -2438,9 +2627,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop227 \
+done228: \
+skip226: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -2448,181 +2637,181 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done225: \
 	RET
-	BODY
-#undef BODY
+	DO_narrow_advance
 
-TEXT narrow_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addVector \
+	PCALIGN $32 \
+narrow_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
+	CMP $2, R25; BGE whole229; FMOVD (R7), F8; JMP moved230; whole229: FMOVQ (R7), F8; moved230: WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addVector
 
-TEXT narrow_addSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addSplat \
+	PCALIGN $32 \
+narrow_addSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addSplat
 
-TEXT narrow_addTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_addTemp \
+	PCALIGN $32 \
+narrow_addTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4e68d400 /* fadd v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_addTemp
 
-TEXT narrow_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subVector \
+	PCALIGN $32 \
+narrow_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
+	CMP $2, R25; BGE whole231; FMOVD (R7), F8; JMP moved232; whole231: FMOVQ (R7), F8; moved232: WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subVector
 
-TEXT narrow_subSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSplat \
+	PCALIGN $32 \
+narrow_subSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSplat
 
-TEXT narrow_subTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subTemp \
+	PCALIGN $32 \
+narrow_subTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee8d400 /* fsub v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subTemp
 
-TEXT narrow_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedVector \
+	PCALIGN $32 \
+narrow_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
+	CMP $2, R25; BGE whole233; FMOVD (R7), F8; JMP moved234; whole233: FMOVQ (R7), F8; moved234: WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedVector
 
-TEXT narrow_subSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedSplat \
+	PCALIGN $32 \
+narrow_subSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedSplat
 
-TEXT narrow_subSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_subSwappedTemp \
+	PCALIGN $32 \
+narrow_subSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_subSwappedTemp
 
-TEXT narrow_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulVector \
+	PCALIGN $32 \
+narrow_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
+	CMP $2, R25; BGE whole235; FMOVD (R7), F8; JMP moved236; whole235: FMOVQ (R7), F8; moved236: WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulVector
 
-TEXT narrow_mulSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulSplat \
+	PCALIGN $32 \
+narrow_mulSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulSplat
 
-TEXT narrow_mulTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_mulTemp \
+	PCALIGN $32 \
+narrow_mulTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e68dc00 /* fmul v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_mulTemp
 
-TEXT narrow_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divVector \
+	PCALIGN $32 \
+narrow_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
+	CMP $2, R25; BGE whole237; FMOVD (R7), F8; JMP moved238; whole237: FMOVQ (R7), F8; moved238: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divVector
 
-TEXT narrow_divSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSplat \
+	PCALIGN $32 \
+narrow_divSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSplat
 
-TEXT narrow_divTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divTemp \
+	PCALIGN $32 \
+narrow_divTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e68fc00 /* fdiv v0 v0 v8 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divTemp
 
-TEXT narrow_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedVector \
+	PCALIGN $32 \
+narrow_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
+	CMP $2, R25; BGE whole239; FMOVD (R7), F8; JMP moved240; whole239: FMOVQ (R7), F8; moved240: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedVector
 
-TEXT narrow_divSwappedSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedSplat \
+	PCALIGN $32 \
+narrow_divSwappedSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedSplat
 
-TEXT narrow_divSwappedTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_divSwappedTemp \
+	PCALIGN $32 \
+narrow_divSwappedTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_divSwappedTemp
 
-TEXT narrow_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateVector \
+	PCALIGN $32 \
+narrow_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F8; JMP moved2; whole1: FMOVQ (R7), F8; moved2: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+	CMP $2, R25; BGE whole241; FMOVD (R7), F8; JMP moved242; whole241: FMOVQ (R7), F8; moved242: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateVector
 
-TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateSplat \
+	PCALIGN $32 \
+narrow_locateSplat: \
 	MOVD (link_pointer+0)(R1), R7 \
 	VLD1R (R7), [V8.D2] \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
@@ -2633,144 +2822,1213 @@ TEXT narrow_locateSplat<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateSplat
 
-TEXT narrow_locateTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_locateTemp \
+	PCALIGN $32 \
+narrow_locateTemp: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD $16, R8 \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_narrow_locateTemp
 
-TEXT narrow_max<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_loadVector \
+	PCALIGN $32 \
+narrow_loadVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $2, R25; BGE whole243; FMOVD (R7), F0; JMP moved244; whole243: FMOVQ (R7), F0; moved244: \
+	NEXT
+	DO_narrow_loadVector
+
+#define DO_narrow_loadSplat \
+	PCALIGN $32 \
+narrow_loadSplat: \
+	MOVD (link_pointer+0)(R1), R7 \
+	VLD1R (R7), [V8.D2] \
+	VMOV V8.B16, V0.B16 \
+	NEXT
+	DO_narrow_loadSplat
+
+#define DO_narrow_loadTemp \
+	PCALIGN $32 \
+narrow_loadTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ (R7), F0 \
+	NEXT
+	DO_narrow_loadTemp
+
+#define DO_narrow_storeVector \
+	PCALIGN $32 \
+narrow_storeVector: \
+	MOVD (link_pointer+0)(R1), R7 \
+	ADD R4, R7, R7 \
+	CMP $2, R25; BGE whole245; FMOVD F0, (R7); JMP moved246; whole245: FMOVQ F0, (R7); moved246: \
+	NEXT
+	DO_narrow_storeVector
+
+#define DO_narrow_storeSplat \
+	PCALIGN $32 \
+narrow_storeSplat: \
+	NEXT
+	DO_narrow_storeSplat
+
+#define DO_narrow_storeTemp \
+	PCALIGN $32 \
+narrow_storeTemp: \
+	MOVD (link_pointer+0)(R1), R7 \
+	FMOVQ F0, (R7) \
+	NEXT
+	DO_narrow_storeTemp
+
+#define DO_narrow_identity \
+	PCALIGN $32 \
+narrow_identity: \
+	NEXT
+	DO_narrow_identity
+
+#define DO_narrow_neg \
+	PCALIGN $32 \
+narrow_neg: \
+	VLD1R (R6), [V1.D2]; VEOR V1.B16, V0.B16, V0.B16 \
+	NEXT
+	DO_narrow_neg
+
+#define DO_narrow_abs \
+	PCALIGN $32 \
+narrow_abs: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	NEXT
+	DO_narrow_abs
+
+#define DO_narrow_sign \
+	PCALIGN $32 \
+narrow_sign: \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d403 /* fadd v3 v0 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $24, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_sign
+
+#define DO_narrow_floor \
+	PCALIGN $32 \
+narrow_floor: \
+	WORD $0x4e619800 /* frintm v0 v0 */ \
+	NEXT
+	DO_narrow_floor
+
+#define DO_narrow_ceil \
+	PCALIGN $32 \
+narrow_ceil: \
+	WORD $0x4ee18800 /* frintp v0 v0 */ \
+	NEXT
+	DO_narrow_ceil
+
+#define DO_narrow_square \
+	PCALIGN $32 \
+narrow_square: \
+	WORD $0x6e60dc00 /* fmul v0 v0 v0 */ \
+	NEXT
+	DO_narrow_square
+
+#define DO_narrow_sqrt \
+	PCALIGN $32 \
+narrow_sqrt: \
+	WORD $0x6ee1f800 /* fsqrt v0 v0 */ \
+	NEXT
+	DO_narrow_sqrt
+
+#define DO_narrow_exp \
+	PCALIGN $32 \
+narrow_exp: \
+	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f420 /* fmax v0 v1 v0 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V3.B16; VFMLA V1.D2, V0.D2, V3.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V0.D2, V1.D2, V4.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e619800 /* frintm v0 v0 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d405 /* fadd v5 v0 v1 */ \
+	VSHL $52, V5.D2, V5.D2 \
+	WORD $0x6e65dc85 /* fmul v5 v4 v5 */ \
+	WORD $0x4ee0d460 /* fsub v0 v3 v0 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	VSHL $52, V0.D2, V0.D2 \
+	WORD $0x6e60dca0 /* fmul v0 v5 v0 */ \
+	NEXT
+	DO_narrow_exp
+
+#define DO_narrow_expm1 \
+	PCALIGN $32 \
+narrow_expm1: \
+	ADD $184, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f423 /* fmax v3 v1 v0 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; ADD $200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
+	VFMLA V3.D2, V5.D2, V3.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	VSHL $52, V4.D2, V4.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.D2, V4.D2, V5.D2 \
+	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca5 /* fmul v5 v5 v1 */ \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_expm1
+
+#define DO_narrow_log \
+	PCALIGN $32 \
+narrow_log: \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
+	VUSHR $52, V4.D2, V4.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
+	VFMLS V7.D2, V5.D2, V0.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V6.D2, V0.D2 \
+	NEXT
+	DO_narrow_log
+
+#define DO_narrow_log1p \
+	PCALIGN $32 \
+narrow_log1p: \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	WORD $0x4ee5d405 /* fsub v5 v0 v5 */ \
+	WORD $0x6e64fca5 /* fdiv v5 v5 v4 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e65f4bf /* fmax v31 v5 v5 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc86 /* fmul v6 v4 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V6.D2, V6.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V6.B16, V7.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V7.D2, V7.D2 \
+	VUSHR $52, V6.D2, V6.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V6.B16, V6.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e64e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e4 /* fadd v4 v7 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e7 /* fadd v7 v7 v1 */ \
+	WORD $0x6e67fc87 /* fdiv v7 v4 v7 */ \
+	WORD $0x6e67dce6 /* fmul v6 v7 v7 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V6.D2, V1.D2, V9.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V10.D2, V9.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V10.D2, V9.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
+	VMOV V4.B16, V9.B16; VFMLS V10.D2, V6.D2, V9.D2 \
+	VFMLS V9.D2, V7.D2, V4.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V8.D2, V4.D2 \
+	WORD $0x4e65d485 /* fadd v5 v4 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_log1p
+
+#define DO_narrow_log2 \
+	PCALIGN $32 \
+narrow_log2: \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
+	VUSHR $52, V4.D2, V4.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
+	VFMLS V7.D2, V5.D2, V0.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VMOV V6.B16, V31.B16; VFMLA V1.D2, V0.D2, V31.D2; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_log2
+
+#define DO_narrow_log10 \
+	PCALIGN $32 \
+narrow_log10: \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
+	VUSHR $52, V4.D2, V4.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
+	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
+	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
+	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
+	VFMLS V7.D2, V5.D2, V0.D2 \
+	ADD $448, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc4 /* fmul v4 v6 v1 */ \
+	ADD $456, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V0.D2, V4.D2 \
+	ADD $464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V4.B16, V0.B16; VFMLA V1.D2, V6.D2, V0.D2 \
+	NEXT
+	DO_narrow_log10
+
+#define DO_narrow_sin \
+	PCALIGN $32 \
+narrow_sin: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done248 \
+loop247: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
+	VFMLA V3.D2, V6.D2, V3.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
+	VSHL $62, V4.D2, V4.D2 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V4.B16, V3.B16 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop247 \
+done248: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape249 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape249 \
+	NEXT \
+escape249: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_sin
+
+#define DO_narrow_cos \
+	PCALIGN $32 \
+narrow_cos: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done251 \
+loop250: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $624, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
+	VFMLA V3.D2, V6.D2, V3.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
+	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
+	VSHL $62, V4.D2, V4.D2 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
+	VEOR V4.B16, V3.B16, V4.B16 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop250 \
+done251: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape252 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape252 \
+	NEXT \
+escape252: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_cos
+
+#define DO_narrow_tan \
+	PCALIGN $32 \
+narrow_tan: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done254 \
+loop253: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
+	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; ADD $512, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
+	VFMLA V3.D2, V6.D2, V3.D2 \
+	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; ADD $560, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	VLD1R (R6), [V1.D2]; VEOR V1.B16, V6.B16, V5.B16 \
+	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
+	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
+	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
+	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V3.B16, V6.B16 \
+	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V6.B16, V3.B16 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop253 \
+done254: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape255 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape255 \
+	NEXT \
+escape255: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_tan
+
+#define DO_narrow_asin \
+	PCALIGN $32 \
+narrow_asin: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLS V1.D2, V3.D2, V4.D2 \
+	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	WORD $0x6ee1f8a4 /* fsqrt v4 v5 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V1.D2]; ADD $648, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	WORD $0x6e65dcc5 /* fmul v5 v6 v5 */ \
+	VFMLA V4.D2, V5.D2, V4.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; ADD $480, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLS V1.D2, V4.D2, V5.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	DO_narrow_asin
+
+#define DO_narrow_acos \
+	PCALIGN $32 \
+narrow_acos: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLS V1.D2, V4.D2, V5.D2 \
+	WORD $0x6e64dc86 /* fmul v6 v4 v4 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	WORD $0x6ee1f8c5 /* fsqrt v5 v6 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $640, R6, R26; VLD1R (R26), [V1.D2]; ADD $648, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V6.D2, V1.D2, V7.D2 \
+	ADD $656, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
+	ADD $664, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
+	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
+	ADD $680, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
+	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
+	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
+	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
+	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
+	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
+	ADD $728, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
+	WORD $0x6e66dce6 /* fmul v6 v7 v6 */ \
+	VFMLA V5.D2, V6.D2, V5.D2 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V6.B16 \
+	VEOR V6.B16, V5.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $744, R6, R26; VLD1R (R26), [V2.D2]; ADD $8, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V6.D2, V0.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee6d426 /* fsub v6 v1 v6 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16 \
+	NEXT
+	DO_narrow_acos
+
+#define DO_narrow_atan \
+	PCALIGN $32 \
+narrow_atan: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f424 /* fmin v4 v1 v3 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e63f425 /* fmax v5 v1 v3 */ \
+	WORD $0x6e65fc85 /* fdiv v5 v4 v5 */ \
+	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
+	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $760, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V4.D2, V1.D2, V6.D2 \
+	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $784, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
+	ADD $896, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
+	WORD $0x6e64dce4 /* fmul v4 v7 v4 */ \
+	VFMLA V5.D2, V4.D2, V5.D2 \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee5d424 /* fsub v4 v1 v5 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V5.B16, V0.B16 \
+	NEXT
+	DO_narrow_atan
+
+#define DO_narrow_sinh \
+	PCALIGN $32 \
+narrow_sinh: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; ADD $200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
+	VFMLA V3.D2, V5.D2, V3.D2 \
+	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	VSHL $52, V4.D2, V4.D2 \
+	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.D2, V4.D2, V5.D2 \
+	ADD $904, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e63fca3 /* fdiv v3 v5 v3 */ \
+	WORD $0x4e65d4a5 /* fadd v5 v5 v5 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V3.D2, V5.D2 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
+	VEOR V3.B16, V5.B16, V3.B16 \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $296, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16 \
+	NEXT
+	DO_narrow_sinh
+
+#define DO_narrow_cosh \
+	PCALIGN $32 \
+narrow_cosh: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V3.B16; VFMLA V1.D2, V0.D2, V3.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V0.D2, V1.D2, V4.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc60 /* fmul v0 v3 v1 */ \
+	WORD $0x4e619800 /* frintm v0 v0 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d405 /* fadd v5 v0 v1 */ \
+	VSHL $52, V5.D2, V5.D2 \
+	WORD $0x6e65dc85 /* fmul v5 v4 v5 */ \
+	WORD $0x4ee0d460 /* fsub v0 v3 v0 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	VSHL $52, V0.D2, V0.D2 \
+	WORD $0x6e60dca0 /* fmul v0 v5 v0 */ \
+	ADD $904, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60fc23 /* fdiv v3 v1 v0 */ \
+	WORD $0x4e63d400 /* fadd v0 v0 v3 */ \
+	NEXT
+	DO_narrow_cosh
+
+#define DO_narrow_tanh \
+	PCALIGN $32 \
+narrow_tanh: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $912, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
+	WORD $0x4e63d463 /* fadd v3 v3 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $176, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $920, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
+	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; ADD $200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
+	VFMLA V3.D2, V5.D2, V3.D2 \
+	VSHL $52, V4.D2, V4.D2 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	VFMLA V3.D2, V4.D2, V5.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a3 /* fadd v3 v5 v1 */ \
+	WORD $0x6e63fca3 /* fdiv v3 v5 v3 */ \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V3.B16, V0.B16 \
+	NEXT
+	DO_narrow_tanh
+
+#define DO_narrow_asinh \
+	PCALIGN $32 \
+narrow_asinh: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	WORD $0x6e64dc85 /* fmul v5 v4 v4 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a6 /* fadd v6 v5 v1 */ \
+	WORD $0x6ee1f8c6 /* fsqrt v6 v6 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
+	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
+	WORD $0x4e66d486 /* fadd v6 v4 v6 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
+	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
+	WORD $0x6e65fce7 /* fdiv v7 v7 v5 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f4ff /* fmax v31 v7 v7 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca8 /* fmul v8 v5 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V8.B16, V9.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V9.D2, V9.D2 \
+	VUSHR $52, V8.D2, V8.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V8.B16, V8.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
+	WORD $0x4eead50a /* fsub v10 v8 v10 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e65e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d525 /* fadd v5 v9 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d529 /* fadd v9 v9 v1 */ \
+	WORD $0x6e69fca9 /* fdiv v9 v5 v9 */ \
+	WORD $0x6e69dd28 /* fmul v8 v9 v9 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
+	VMOV V5.B16, V11.B16; VFMLS V12.D2, V8.D2, V11.D2 \
+	VFMLS V11.D2, V9.D2, V5.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V10.D2, V5.D2 \
+	WORD $0x4e67d4a7 /* fadd v7 v5 v7 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e5 /* fadd v5 v7 v1 */ \
+	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V7.B16, V0.B16 \
+	NEXT
+	DO_narrow_asinh
+
+#define DO_narrow_erf \
+	PCALIGN $32 \
+narrow_erf: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
+	ADD $944, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
+	ADD $952, R6, R26; VLD1R (R26), [V1.D2]; ADD $960, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
+	ADD $968, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $976, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $984, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $992, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1000, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $1008, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1016, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $1024, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1032, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $1040, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1048, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $1056, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1064, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $1072, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
+	ADD $1080, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V6.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V6.D2, V1.D2, V5.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc86 /* fmul v6 v4 v1 */ \
+	WORD $0x4e6198c6 /* frintm v6 v6 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c7 /* fadd v7 v6 v1 */ \
+	VSHL $52, V7.D2, V7.D2 \
+	WORD $0x6e67dca7 /* fmul v7 v5 v7 */ \
+	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
+	VSHL $52, V6.D2, V6.D2 \
+	WORD $0x6e66dce6 /* fmul v6 v7 v6 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee6d426 /* fsub v6 v1 v6 */ \
+	WORD $0x6e63dc64 /* fmul v4 v3 v3 */ \
+	ADD $1088, R6, R26; VLD1R (R26), [V1.D2]; ADD $1096, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
+	ADD $1104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
+	ADD $1112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
+	ADD $1120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
+	ADD $1128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
+	ADD $1136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
+	ADD $1144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
+	ADD $1152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
+	ADD $1160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
+	ADD $1168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
+	ADD $1176, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
+	VMOV V3.B16, V4.B16; VFMLA V3.D2, V5.D2, V4.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V6.B16, V4.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VEOR V0.B16, V4.B16, V0.B16 \
+	NEXT
+	DO_narrow_erf
+
+#define DO_narrow_erfc \
+	PCALIGN $32 \
+narrow_erfc: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+	ADD $1184, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
+	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
+	WORD $0x6e64fc64 /* fdiv v4 v3 v4 */ \
+	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
+	ADD $1192, R6, R26; VLD1R (R26), [V1.D2]; ADD $1200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $1208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1272, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1280, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1288, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1296, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	WORD $0x6e64dcc4 /* fmul v4 v6 v4 */ \
+	VLD1R (R6), [V1.D2]; VEOR V1.B16, V3.B16, V5.B16 \
+	WORD $0x6e65dc66 /* fmul v6 v3 v5 */ \
+	VMOV V6.B16, V7.B16; VFMLS V5.D2, V3.D2, V7.D2 \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V1.D2, V6.D2, V5.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V5.D2, V7.D2 \
+	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
+	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; ADD $200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V7.D2, V1.D2, V6.D2 \
+	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
+	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
+	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
+	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
+	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
+	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
+	ADD $256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
+	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
+	WORD $0x6e67dcc6 /* fmul v6 v6 v7 */ \
+	VFMLA V7.D2, V6.D2, V7.D2 \
+	VFMLA V4.D2, V7.D2, V4.D2 \
+	WORD $0x4e67d487 /* fadd v7 v4 v7 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e7 /* fadd v7 v7 v1 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	WORD $0x6e64fce4 /* fdiv v4 v7 v4 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca3 /* fmul v3 v5 v1 */ \
+	WORD $0x4e619863 /* frintm v3 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d466 /* fadd v6 v3 v1 */ \
+	VSHL $52, V6.D2, V6.D2 \
+	WORD $0x6e66dc86 /* fmul v6 v4 v6 */ \
+	WORD $0x4ee3d4a3 /* fsub v3 v5 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	VSHL $52, V3.D2, V3.D2 \
+	WORD $0x6e63dcc3 /* fmul v3 v6 v3 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3d424 /* fsub v4 v1 v3 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	NEXT
+	DO_narrow_erfc
+
+#define DO_narrow_lgamma \
+	PCALIGN $32 \
+narrow_lgamma: \
+	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
+	MOVD $0, R9 \
+	CMP $16, R9 \
+	BGE done257 \
+loop256: \
+	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
+	WORD $0x4e618804 /* frintn v4 v0 */ \
+	WORD $0x4ee4d405 /* fsub v5 v0 v4 */ \
+	ADD $1368, R6, R26; VLD1R (R26), [V1.D2]; ADD $1376, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $1384, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1392, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1400, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1448, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1456, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1472, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1480, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1488, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1496, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1504, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1512, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1552, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1560, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	ADD $1576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
+	ADD $1584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
+	VLD1R (R6), [V1.D2]; VEOR V1.B16, V5.B16, V7.B16 \
+	VFMLA V5.D2, V5.D2, V7.D2 \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $1592, R6, R26; VLD1R (R26), [V1.D2]; ADD $1600, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
+	ADD $1608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1640, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1648, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1656, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1664, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1672, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1680, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	ADD $1720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
+	ADD $1728, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
+	WORD $0x6e65dcc5 /* fmul v5 v6 v5 */ \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V7.B16, V5.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $1736, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $1744, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $1752, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $1760, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $1768, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
+	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
+	ADD $1776, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
+	ADD $1784, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc7 /* fmul v7 v6 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V7.D2, V7.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V7.B16, V8.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
+	VUSHR $52, V7.D2, V7.D2 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V7.B16, V7.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
+	WORD $0x4ee9d4e9 /* fsub v9 v7 v9 */ \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e66e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d506 /* fadd v6 v8 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
+	WORD $0x6e68fcc8 /* fdiv v8 v6 v8 */ \
+	WORD $0x6e68dd07 /* fmul v7 v8 v8 */ \
+	ADD $392, R6, R26; VLD1R (R26), [V1.D2]; ADD $400, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V10.B16; VFMLA V7.D2, V1.D2, V10.D2 \
+	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
+	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
+	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
+	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
+	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
+	VMOV V6.B16, V10.B16; VFMLS V11.D2, V7.D2, V10.D2 \
+	VFMLS V10.D2, V8.D2, V6.D2 \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V9.D2, V6.D2 \
+	WORD $0x4ee6d4a7 /* fsub v7 v5 v6 */ \
+	WORD $0x4e66d4a5 /* fadd v5 v5 v6 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60fc24 /* fdiv v4 v1 v0 */ \
+	WORD $0x6e64dc87 /* fmul v7 v4 v4 */ \
+	ADD $1792, R6, R26; VLD1R (R26), [V1.D2]; ADD $1800, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V7.D2, V1.D2, V8.D2 \
+	ADD $1808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
+	ADD $1816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
+	ADD $1824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
+	ADD $1832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
+	ADD $1840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
+	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
+	VFMLA V6.D2, V4.D2, V7.D2 \
+	ADD $1784, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
+	ADD $16, R9, R9 \
+	CMP $16, R9 \
+	BLT loop256 \
+done257: \
+	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
+	ADD $376, R6, R26 \
+	VLD1R (R26), [V8.D2] \
+	VMOVI $0, V9.B16 \
+	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
+	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
+	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
+	VMOV V31.D[0], R26 \
+	CMN $1, R26 \
+	BNE escape258 \
+	VMOV V31.D[1], R26 \
+	CMN $1, R26 \
+	BNE escape258 \
+	NEXT \
+escape258: \
+	MOVD (sweep_links+0)(R0), R9 \
+	SUB R9, R1, R1 \
+	ADD $32, R1, R1 \
+	MOVD R1, (sweep_linkBytesDone+0)(R0) \
+	MOVD R3, (sweep_row+0)(R0) \
+	MOVD R4, (sweep_column+0)(R0) \
+	RET
+	DO_narrow_lgamma
+
+#define DO_narrow_sigmoid \
+	PCALIGN $32 \
+narrow_sigmoid: \
+	VLD1R (R6), [V1.D2]; VORR V1.B16, V0.B16, V3.B16 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e63f423 /* fmax v3 v1 v3 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc83 /* fmul v3 v4 v1 */ \
+	WORD $0x4e619863 /* frintm v3 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d466 /* fadd v6 v3 v1 */ \
+	VSHL $52, V6.D2, V6.D2 \
+	WORD $0x6e66dca6 /* fmul v6 v5 v6 */ \
+	WORD $0x4ee3d483 /* fsub v3 v4 v3 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	VSHL $52, V3.D2, V3.D2 \
+	WORD $0x6e63dcc3 /* fmul v3 v6 v3 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
+	WORD $0x6e63fc00 /* fdiv v0 v0 v3 */ \
+	NEXT
+	DO_narrow_sigmoid
+
+#define DO_narrow_max \
+	PCALIGN $32 \
+narrow_max: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4e61f400 /* fmax v0 v0 v1 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_max
 
-TEXT narrow_min<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_min \
+	PCALIGN $32 \
+narrow_min: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	WORD $0x4ee1f400 /* fmin v0 v0 v1 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_min
 
-TEXT narrow_less<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_less \
+	PCALIGN $32 \
+narrow_less: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e47f /* fcmgt v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_less
 
-TEXT narrow_lessSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessSwapped \
+	PCALIGN $32 \
+narrow_lessSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee3e41f /* fcmgt v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessSwapped
 
-TEXT narrow_lessEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqual \
+	PCALIGN $32 \
+narrow_lessEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e60e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e60e47f /* fcmge v31 v3 v0 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqual
 
-TEXT narrow_lessEqualSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_lessEqualSwapped \
+	PCALIGN $32 \
+narrow_lessEqualSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e63e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6e63e41f /* fcmge v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_lessEqualSwapped
 
-TEXT narrow_equal<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_equal \
+	PCALIGN $32 \
+narrow_equal: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V2.B16, V1.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_equal
 
-TEXT narrow_notEqual<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_notEqual \
+	PCALIGN $32 \
+narrow_notEqual: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
-	VLD1R (R6), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e63e41f /* fcmeq v31 v0 v3 */; VBSL V1.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_notEqual
 
-TEXT narrow_keep<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keep \
+	PCALIGN $32 \
+narrow_keep: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keep
 
-TEXT narrow_keepSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_keepSwapped \
+	PCALIGN $32 \
+narrow_keepSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e47f /* fcmeq v31 v3 v1 */; VBIT V31.B16, V2.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_keepSwapped
 
-TEXT narrow_drop<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_drop \
+	PCALIGN $32 \
+narrow_drop: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_drop
 
-TEXT narrow_dropSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_dropSwapped \
+	PCALIGN $32 \
+narrow_dropSwapped: \
 	FMOVQ (R7), F3; ADD R8, R7, R7 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e47f /* fcmeq v31 v3 v1 */; VBIF V31.B16, V2.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_dropSwapped
 
-TEXT narrow_or<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_or \
+	PCALIGN $32 \
+narrow_or: \
 	FMOVQ (R7), F1; ADD R8, R7, R7 \
 	VORR V1.B16, V0.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_or
 
-TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V5.B16, V6.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V6.D2, V6.D2 \
+#define DO_narrow_pow \
+	PCALIGN $32 \
+narrow_pow: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V5.B16 \
+	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
+	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V5.B16, V6.B16 \
+	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V6.D2, V6.D2 \
 	VUSHR $52, V5.D2, V5.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V5.B16, V5.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
+	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V5.B16, V5.B16 \
+	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; ADD $352, R6, R26; VLD1R (R26), [V2.D2]; ADD $360, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
 	WORD $0x4ee7d4a7 /* fsub v7 v5 v7 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
+	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V7.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; ADD $384, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V5.B16 \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e64e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c4 /* fadd v4 v6 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a8 /* fadd v8 v5 v1 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c4 /* fadd v4 v6 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
+	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a8 /* fadd v8 v5 v1 */ \
 	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x6e65fc26 /* fdiv v6 v1 v5 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e65fc26 /* fdiv v6 v1 v5 */ \
 	WORD $0x6e66dc89 /* fmul v9 v4 v6 */ \
 	VFMLS V5.D2, V9.D2, V4.D2 \
 	VFMLS V8.D2, V9.D2, V4.D2 \
@@ -2780,33 +4038,33 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	VFMLA V6.D2, V5.D2, V6.D2 \
 	VMOV V4.B16, V5.B16; VFMLS V9.D2, V9.D2, V5.D2 \
 	WORD $0x6e69dca5 /* fmul v5 v5 v9 */ \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
 	WORD $0x6e69dc85 /* fmul v5 v4 v9 */ \
 	VMOV V5.B16, V8.B16; VFMLS V9.D2, V4.D2, V8.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V8.D2, V6.D2 \
-	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; ADD $136, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V4.D2, V1.D2, V8.D2 \
-	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
-	ADD $184, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
-	ADD $192, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V8.D2, V6.D2 \
+	ADD $1856, R6, R26; VLD1R (R26), [V1.D2]; ADD $1864, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V4.D2, V1.D2, V8.D2 \
+	ADD $1872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
+	ADD $1880, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
+	ADD $1888, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
+	ADD $1896, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
+	ADD $1904, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
+	ADD $1912, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V10.D2, V8.D2 \
+	ADD $1920, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V4.D2, V8.D2, V10.D2 \
 	VFMLA V10.D2, V5.D2, V6.D2 \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca4 /* fmul v4 v5 v1 */ \
-	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V4.B16, V8.B16; VFMLS V1.D2, V5.D2, V8.D2 \
+	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca4 /* fmul v4 v5 v1 */ \
+	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V4.B16, V8.B16; VFMLS V1.D2, V5.D2, V8.D2 \
 	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
 	WORD $0x4e64d525 /* fadd v5 v9 v4 */ \
 	WORD $0x4ee5d529 /* fsub v9 v9 v5 */ \
 	WORD $0x4e64d524 /* fadd v4 v9 v4 */ \
 	WORD $0x4e64d504 /* fadd v4 v8 v4 */ \
-	ADD $200, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dce6 /* fmul v6 v7 v1 */ \
+	ADD $1928, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dce6 /* fmul v6 v7 v1 */ \
 	WORD $0x4e65d4a5 /* fadd v5 v5 v5 */ \
 	WORD $0x4e65d4c8 /* fadd v8 v6 v5 */ \
 	WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */ \
 	WORD $0x4e65d4c5 /* fadd v5 v6 v5 */ \
-	ADD $208, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V7.D2, V5.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V5.D2 \
+	ADD $1936, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V7.D2, V5.D2 \
+	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V5.D2 \
 	WORD $0x4e65d504 /* fadd v4 v8 v5 */ \
 	WORD $0x4ee4d506 /* fsub v6 v8 v4 */ \
 	WORD $0x4e65d4c5 /* fadd v5 v6 v5 */ \
@@ -2814,1201 +4072,132 @@ TEXT narrow_pow<>(SB), NOSPLIT|NOFRAME, $0-0
 	FMOVQ (R7), F6; ADD R8, R7, R7 \
 	WORD $0x6e64dcc7 /* fmul v7 v6 v4 */ \
 	VMOV V7.B16, V8.B16; VFMLS V4.D2, V6.D2, V8.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611ce4 /* bic v4 v7 v1 */ \
 	VFMLS V5.D2, V6.D2, V8.D2 \
-	ADD $224, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
-	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f427 /* fmax v7 v1 v7 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7f427 /* fmin v7 v1 v7 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V7.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V7.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V8.D2 \
+	ADD $1944, R6, R26; VLD1R (R26), [V1.D2]; ADD $8, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V2.B16, V8.B16 \
+	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f427 /* fmax v7 v1 v7 */ \
+	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7f427 /* fmin v7 v1 v7 */ \
+	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; ADD $56, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V7.D2, V4.D2 \
+	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
+	ADD $72, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V7.D2 \
+	ADD $80, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V4.D2, V8.D2 \
 	WORD $0x4ee8d4e5 /* fsub v5 v7 v8 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; ADD $296, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V5.D2, V1.D2, V9.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
+	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V5.D2, V1.D2, V9.D2 \
+	ADD $104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
+	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
+	ADD $120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
+	ADD $128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
+	ADD $136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
+	ADD $144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
+	ADD $152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V5.D2, V9.D2, V10.D2 \
+	ADD $160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V5.D2, V10.D2, V9.D2 \
 	WORD $0x6e65dca5 /* fmul v5 v5 v5 */ \
 	VFMLS V5.D2, V9.D2, V8.D2 \
 	WORD $0x4ee8d4e8 /* fsub v8 v7 v8 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc85 /* fmul v5 v4 v1 */ \
 	WORD $0x4e6198a5 /* frintm v5 v5 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
 	VSHL $52, V7.D2, V7.D2 \
 	WORD $0x6e67dd07 /* fmul v7 v8 v7 */ \
 	WORD $0x4ee5d485 /* fsub v5 v4 v5 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
+	ADD $176, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
 	VSHL $52, V5.D2, V5.D2 \
 	WORD $0x6e65dce5 /* fmul v5 v7 v5 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	VLD1R (R6), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc4 /* fmul v4 v6 v1 */ \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V2.B16, V5.B16 \
+	ADD $168, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc4 /* fmul v4 v6 v1 */ \
 	WORD $0x4e618887 /* frintn v7 v4 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V8.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V8.B16 \
 	VEOR V8.B16, V5.B16, V8.B16 \
 	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V5.B16, V8.B16 \
-	ADD $96, R6, R26; VLD1R (R26), [V1.D2]; ADD $104, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
+	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; ADD $384, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V4.B16 \
 	WORD $0x4e6188c7 /* frintn v7 v6 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V4.B16, V5.B16 \
 	WORD $0x4e66e4ff /* fcmeq v31 v7 v6 */; VBSL V5.B16, V8.B16, V31.B16; VMOV V31.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_pow
 
-TEXT narrow_powSwapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_powSwapped \
+	PCALIGN $32 \
+narrow_powSwapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP narrow_pow<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_pow
+	DO_narrow_powSwapped
 
-TEXT narrow_atan2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
+#define DO_narrow_atan2 \
+	PCALIGN $32 \
+narrow_atan2: \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
 	FMOVQ (R7), F4; ADD R8, R7, R7 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
+	VLD1R (R6), [V1.D2]; WORD $0x4e611c85 /* bic v5 v4 v1 */ \
 	WORD $0x4ee3f4a6 /* fmin v6 v5 v3 */ \
 	WORD $0x4e65f467 /* fmax v7 v3 v5 */ \
 	WORD $0x6e67fcc7 /* fdiv v7 v6 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
+	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $16, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V2.B16, V5.B16, V31.B16; VMOV V31.B16, V6.B16 \
 	WORD $0x4e65e47f /* fcmeq v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
 	WORD $0x6e67dce6 /* fmul v6 v7 v7 */ \
-	ADD $384, R6, R26; VLD1R (R26), [V1.D2]; ADD $392, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V6.D2, V1.D2, V8.D2 \
-	ADD $400, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $448, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $456, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $512, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $760, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V6.D2, V1.D2, V8.D2 \
+	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $784, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
+	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V9.D2, V8.D2 \
+	ADD $896, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V8.D2, V9.D2 \
 	WORD $0x6e66dd26 /* fmul v6 v9 v6 */ \
 	VFMLA V7.D2, V6.D2, V7.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d426 /* fsub v6 v1 v7 */ \
+	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d426 /* fsub v6 v1 v7 */ \
 	WORD $0x6ee5e47f /* fcmgt v31 v3 v5 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	VLD1R (R6), [V1.D2]; VEOR V4.B16, V1.B16, V4.B16 \
-	ADD $544, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d423 /* fsub v3 v1 v7 */ \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
+	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V4.B16, V1.B16, V4.B16 \
+	ADD $744, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee7d423 /* fsub v3 v1 v7 */ \
 	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V3.B16, V7.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
+	VLD1R (R6), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
 	VEOR V0.B16, V7.B16, V0.B16 \
 	NEXT
-	BODY
-#undef BODY
+	DO_narrow_atan2
 
-TEXT narrow_atan2Swapped<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_narrow_atan2Swapped \
+	PCALIGN $32 \
+narrow_atan2Swapped: \
 	FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R5); FMOVQ (R7), F0; ADD R8, R7, R7 \
 	ADD $(const_resultSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $16, R8 \
-	JMP narrow_atan2<>(SB)
-	BODY
-#undef BODY
+	JMP narrow_atan2
+	DO_narrow_atan2Swapped
 
-TEXT narrow_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD (R7), F0; JMP moved2; whole1: FMOVQ (R7), F0; moved2: \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	VLD1R (R7), [V8.D2] \
-	VMOV V8.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_loadTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ (R7), F0 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	ADD R4, R7, R7 \
-	CMP $2, R25; BGE whole1; FMOVD F0, (R7); JMP moved2; whole1: FMOVQ F0, (R7); moved2: \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeSplat<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_storeTemp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	MOVD (link_pointer+0)(R1), R7 \
-	FMOVQ F0, (R7) \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_identity<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_neg<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V1.B16, V0.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_abs<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sign<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d403 /* fadd v3 v0 v1 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBIT V31.B16, V2.B16, V3.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $112, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_floor<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4e619800 /* frintm v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_ceil<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x4ee18800 /* frintp v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_square<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6e60dc00 /* fmul v0 v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	WORD $0x6ee1f800 /* fsqrt v0 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_exp<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f420 /* fmax v0 v1 v0 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V3.B16; VFMLA V1.D2, V0.D2, V3.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; ADD $296, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V0.D2, V1.D2, V4.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc60 /* fmul v0 v3 v1 */ \
-	WORD $0x4e619800 /* frintm v0 v0 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d405 /* fadd v5 v0 v1 */ \
-	VSHL $52, V5.D2, V5.D2 \
-	WORD $0x6e65dc85 /* fmul v5 v4 v5 */ \
-	WORD $0x4ee0d460 /* fsub v0 v3 v0 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
-	VSHL $52, V0.D2, V0.D2 \
-	WORD $0x6e60dca0 /* fmul v0 v5 v0 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_expm1<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $552, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e60f423 /* fmax v3 v1 v0 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.D2]; ADD $568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
-	VFMLA V3.D2, V5.D2, V3.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	VSHL $52, V4.D2, V4.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.D2, V4.D2, V5.D2 \
-	ADD $656, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca5 /* fmul v5 v5 v1 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee3e43f /* fcmgt v31 v1 v3 */; VBIF V31.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
-	VUSHR $52, V4.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
-	VFMLS V7.D2, V5.D2, V0.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V6.D2, V0.D2 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log1p<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	WORD $0x4ee5d405 /* fsub v5 v0 v5 */ \
-	WORD $0x6e64fca5 /* fdiv v5 v5 v4 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e65f4bf /* fmax v31 v5 v5 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V5.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc86 /* fmul v6 v4 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V6.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V6.D2, V6.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V6.B16, V7.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V7.D2, V7.D2 \
-	VUSHR $52, V6.D2, V6.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V6.B16, V6.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	WORD $0x4ee8d4c8 /* fsub v8 v6 v8 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V4.B16, V8.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e64e43f /* fcmge v31 v1 v4 */; VBIT V31.B16, V6.B16, V8.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e4 /* fadd v4 v7 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4e7 /* fadd v7 v7 v1 */ \
-	WORD $0x6e67fc87 /* fdiv v7 v4 v7 */ \
-	WORD $0x6e67dce6 /* fmul v6 v7 v7 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V9.B16; VFMLA V6.D2, V1.D2, V9.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V10.D2, V9.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V6.D2, V10.D2, V9.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V6.D2, V9.D2, V10.D2 \
-	VMOV V4.B16, V9.B16; VFMLS V10.D2, V6.D2, V9.D2 \
-	VFMLS V9.D2, V7.D2, V4.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V8.D2, V4.D2 \
-	WORD $0x4e65d485 /* fadd v5 v4 v5 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBIF V31.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log2<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
-	VUSHR $52, V4.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
-	VFMLS V7.D2, V5.D2, V0.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V6.B16, V31.B16; VFMLA V1.D2, V0.D2, V31.D2; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_log10<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc04 /* fmul v4 v0 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V4.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V4.D2, V4.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V5.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V5.D2, V5.D2 \
-	VUSHR $52, V4.D2, V4.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V4.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e41f /* fcmeq v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V4.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60e43f /* fcmge v31 v1 v0 */; VBIT V31.B16, V4.B16, V6.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a0 /* fadd v0 v5 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	WORD $0x6e65fc05 /* fdiv v5 v0 v5 */ \
-	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V4.D2, V1.D2, V7.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V4.D2, V7.D2, V8.D2 \
-	VMOV V0.B16, V7.B16; VFMLS V8.D2, V4.D2, V7.D2 \
-	VFMLS V7.D2, V5.D2, V0.D2 \
-	ADD $728, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc4 /* fmul v4 v6 v1 */ \
-	ADD $736, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V0.D2, V4.D2 \
-	ADD $744, R6, R26; VLD1R (R26), [V1.D2]; VMOV V4.B16, V0.B16; VFMLA V1.D2, V6.D2, V0.D2 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; ADD $784, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; ADD $832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
-	VSHL $62, V4.D2, V4.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V4.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_cos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $896, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $904, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; ADD $784, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; ADD $832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V5.B16 \
-	WORD $0x4e64e4bf /* fcmeq v31 v5 v4 */; VBIT V31.B16, V6.B16, V3.B16 \
-	VSHL $62, V4.D2, V4.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V4.B16, V4.B16 \
-	VEOR V4.B16, V3.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V4.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_tan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $752, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $760, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $768, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $776, R6, R26; VLD1R (R26), [V1.D2]; ADD $784, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc6 /* fmul v6 v6 v5 */ \
-	VFMLA V3.D2, V6.D2, V3.D2 \
-	ADD $824, R6, R26; VLD1R (R26), [V1.D2]; ADD $832, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $840, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $848, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $856, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $864, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V1.B16, V6.B16, V5.B16 \
-	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
-	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIF V31.B16, V3.B16, V5.B16 \
-	ADD $880, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V4.B16, V7.B16 \
-	WORD $0x4e64e4ff /* fcmeq v31 v7 v4 */; VBIT V31.B16, V3.B16, V6.B16 \
-	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V6.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $888, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee1e41f /* fcmgt v31 v0 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_asin<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; ADD $368, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLS V1.D2, V3.D2, V4.D2 \
-	WORD $0x6e63dc65 /* fmul v5 v3 v3 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
-	WORD $0x6ee1f8a4 /* fsqrt v4 v5 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIF V31.B16, V3.B16, V4.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V1.D2]; ADD $920, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e65dcc5 /* fmul v5 v6 v5 */ \
-	VFMLA V4.D2, V5.D2, V4.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; ADD $536, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLS V1.D2, V4.D2, V5.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V5.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_acos<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; ADD $368, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLS V1.D2, V4.D2, V5.D2 \
-	WORD $0x6e64dc86 /* fmul v6 v4 v4 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	WORD $0x6ee1f8c5 /* fsqrt v5 v6 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V4.B16, V5.B16 \
-	ADD $912, R6, R26; VLD1R (R26), [V1.D2]; ADD $920, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V7.B16; VFMLA V6.D2, V1.D2, V7.D2 \
-	ADD $928, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
-	ADD $936, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
-	ADD $944, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
-	ADD $952, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
-	ADD $960, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
-	ADD $968, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
-	ADD $976, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
-	ADD $984, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
-	ADD $992, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V6.D2, V7.D2, V8.D2 \
-	ADD $1000, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V8.D2, V7.D2 \
-	WORD $0x6e66dce6 /* fmul v6 v7 v6 */ \
-	VFMLA V5.D2, V6.D2, V5.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V6.B16 \
-	VEOR V6.B16, V5.B16, V6.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $544, R6, R26; VLD1R (R26), [V2.D2]; ADD $8, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V6.D2, V0.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee6d426 /* fsub v6 v1 v6 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIF V31.B16, V6.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_atan<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4ee3f424 /* fmin v4 v1 v3 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e63f425 /* fmax v5 v1 v3 */ \
-	WORD $0x6e65fc85 /* fdiv v5 v4 v5 */ \
-	WORD $0x6e65dca4 /* fmul v4 v5 v5 */ \
-	ADD $384, R6, R26; VLD1R (R26), [V1.D2]; ADD $392, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V4.D2, V1.D2, V6.D2 \
-	ADD $400, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $448, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $456, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $472, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $480, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $488, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $496, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $504, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $512, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	ADD $520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V7.D2, V6.D2 \
-	ADD $528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V6.D2, V7.D2 \
-	WORD $0x6e64dce4 /* fmul v4 v7 v4 */ \
-	VFMLA V5.D2, V4.D2, V5.D2 \
-	ADD $536, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee5d424 /* fsub v4 v1 v5 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V4.B16, V5.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V5.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_sinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.D2]; ADD $568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
-	VFMLA V3.D2, V5.D2, V3.D2 \
-	ADD $640, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	VSHL $52, V4.D2, V4.D2 \
-	ADD $648, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.D2, V4.D2, V5.D2 \
-	ADD $1008, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a3 /* fadd v3 v5 v1 */ \
-	WORD $0x6e63fca3 /* fdiv v3 v5 v3 */ \
-	WORD $0x4e65d4a5 /* fadd v5 v5 v5 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V3.D2, V5.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V3.B16 \
-	VEOR V3.B16, V5.B16, V3.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	ADD $664, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIF V31.B16, V3.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_cosh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c00 /* bic v0 v0 v1 */ \
-	ADD $240, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee0f420 /* fmin v0 v1 v0 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V3.B16; VFMLA V1.D2, V0.D2, V3.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V3.D2, V0.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; ADD $296, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V0.D2, V1.D2, V4.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V0.D2, V4.D2, V5.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V4.B16; VFMLA V0.D2, V5.D2, V4.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc60 /* fmul v0 v3 v1 */ \
-	WORD $0x4e619800 /* frintm v0 v0 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d405 /* fadd v5 v0 v1 */ \
-	VSHL $52, V5.D2, V5.D2 \
-	WORD $0x6e65dc85 /* fmul v5 v4 v5 */ \
-	WORD $0x4ee0d460 /* fsub v0 v3 v0 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
-	VSHL $52, V0.D2, V0.D2 \
-	WORD $0x6e60dca0 /* fmul v0 v5 v0 */ \
-	ADD $1008, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e60fc23 /* fdiv v3 v1 v0 */ \
-	WORD $0x4e63d400 /* fadd v0 v0 v3 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_tanh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $1016, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	WORD $0x4e63d463 /* fadd v3 v3 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $376, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $1024, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V3.D2 \
-	ADD $560, R6, R26; VLD1R (R26), [V1.D2]; ADD $568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	WORD $0x6e63dca5 /* fmul v5 v5 v3 */ \
-	VFMLA V3.D2, V5.D2, V3.D2 \
-	VSHL $52, V4.D2, V4.D2 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	VFMLA V3.D2, V4.D2, V5.D2 \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a3 /* fadd v3 v5 v1 */ \
-	WORD $0x6e63fca3 /* fdiv v3 v5 v3 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V3.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_asinh<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c04 /* bic v4 v0 v1 */ \
-	WORD $0x6e64dc85 /* fmul v5 v4 v4 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4a6 /* fadd v6 v5 v1 */ \
-	WORD $0x6ee1f8c6 /* fsqrt v6 v6 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	WORD $0x6e66fca6 /* fdiv v6 v5 v6 */ \
-	WORD $0x4e66d486 /* fadd v6 v4 v6 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $1032, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V6.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4c5 /* fadd v5 v6 v1 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a7 /* fadd v7 v5 v1 */ \
-	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
-	WORD $0x6e65fce7 /* fdiv v7 v7 v5 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e67f4ff /* fmax v31 v7 v7 */; WORD $0x4e7fe7ff /* fcmeq v31 v31 v31 */; VBIF V31.B16, V1.B16, V7.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca8 /* fmul v8 v5 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V8.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V8.B16, V9.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V9.D2, V9.D2 \
-	VUSHR $52, V8.D2, V8.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V8.B16, V8.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V10.B16 \
-	WORD $0x4eead50a /* fsub v10 v8 v10 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee5e43f /* fcmgt v31 v1 v5 */; VBIF V31.B16, V5.B16, V10.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4bf /* fcmeq v31 v5 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V8.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e65e43f /* fcmge v31 v1 v5 */; VBIT V31.B16, V8.B16, V10.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d525 /* fadd v5 v9 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d529 /* fadd v9 v9 v1 */ \
-	WORD $0x6e69fca9 /* fdiv v9 v5 v9 */ \
-	WORD $0x6e69dd28 /* fmul v8 v9 v9 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V11.B16; VFMLA V8.D2, V1.D2, V11.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V8.D2, V12.D2, V11.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V12.B16; VFMLA V8.D2, V11.D2, V12.D2 \
-	VMOV V5.B16, V11.B16; VFMLS V12.D2, V8.D2, V11.D2 \
-	VFMLS V11.D2, V9.D2, V5.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V10.D2, V5.D2 \
-	WORD $0x4e67d4a7 /* fadd v7 v5 v7 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBIT V31.B16, V6.B16, V7.B16 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4e5 /* fadd v5 v7 v1 */ \
-	ADD $1032, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee1e49f /* fcmgt v31 v4 v1 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V7.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erf<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $1040, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $1048, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
-	ADD $1056, R6, R26; VLD1R (R26), [V1.D2]; ADD $1064, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
-	ADD $1072, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1080, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1088, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1096, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1104, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1112, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1120, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1128, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1136, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1144, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1152, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1160, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1168, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $1176, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V6.D2, V5.D2 \
-	ADD $1184, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V4.D2, V5.D2, V6.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V6.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V6.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; ADD $296, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V6.D2, V1.D2, V5.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V6.D2, V5.D2, V7.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V6.D2, V7.D2, V5.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc86 /* fmul v6 v4 v1 */ \
-	WORD $0x4e6198c6 /* frintm v6 v6 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c7 /* fadd v7 v6 v1 */ \
-	VSHL $52, V7.D2, V7.D2 \
-	WORD $0x6e67dca7 /* fmul v7 v5 v7 */ \
-	WORD $0x4ee6d486 /* fsub v6 v4 v6 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	VSHL $52, V6.D2, V6.D2 \
-	WORD $0x6e66dce6 /* fmul v6 v7 v6 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4ee6d426 /* fsub v6 v1 v6 */ \
-	WORD $0x6e63dc64 /* fmul v4 v3 v3 */ \
-	ADD $1192, R6, R26; VLD1R (R26), [V1.D2]; ADD $1200, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V4.D2, V1.D2, V5.D2 \
-	ADD $1208, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1216, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1224, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1232, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1240, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1248, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1256, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1264, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	ADD $1272, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V5.D2, V7.D2 \
-	ADD $1280, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V4.D2, V7.D2, V5.D2 \
-	VMOV V3.B16, V4.B16; VFMLA V3.D2, V5.D2, V4.D2 \
-	VLD1R (R6), [V1.D2]; WORD $0x6ee1e47f /* fcmgt v31 v3 v1 */; VBIT V31.B16, V6.B16, V4.B16 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V0.B16, V0.B16 \
-	VEOR V0.B16, V4.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_erfc<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e611c03 /* bic v3 v0 v1 */ \
-	ADD $1288, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3f423 /* fmin v3 v1 v3 */ \
-	ADD $656, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d464 /* fadd v4 v3 v1 */ \
-	WORD $0x6e64fc64 /* fdiv v4 v3 v4 */ \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d485 /* fadd v5 v4 v1 */ \
-	ADD $1296, R6, R26; VLD1R (R26), [V1.D2]; ADD $1304, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1368, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1376, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1384, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1392, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1400, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1408, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1416, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1424, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1432, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1440, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1448, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1456, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1464, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	WORD $0x6e64dcc4 /* fmul v4 v6 v4 */ \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V1.B16, V3.B16, V5.B16 \
-	WORD $0x6e65dc66 /* fmul v6 v3 v5 */ \
-	VMOV V6.B16, V7.B16; VFMLS V5.D2, V3.D2, V7.D2 \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V1.D2, V6.D2, V5.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4a5 /* fadd v5 v5 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V5.D2, V6.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V5.D2, V7.D2 \
-	WORD $0x4ee7d4c7 /* fsub v7 v6 v7 */ \
-	ADD $560, R6, R26; VLD1R (R26), [V1.D2]; ADD $568, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V7.D2, V1.D2, V6.D2 \
-	ADD $576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	ADD $624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V6.D2, V8.D2 \
-	ADD $632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V7.D2, V8.D2, V6.D2 \
-	WORD $0x6e67dcc6 /* fmul v6 v6 v7 */ \
-	VFMLA V7.D2, V6.D2, V7.D2 \
-	VFMLA V4.D2, V7.D2, V4.D2 \
-	WORD $0x4e67d487 /* fadd v7 v4 v7 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d4e7 /* fadd v7 v7 v1 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	WORD $0x6e64fce4 /* fdiv v4 v7 v4 */ \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dca3 /* fmul v3 v5 v1 */ \
-	WORD $0x4e619863 /* frintm v3 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d466 /* fadd v6 v3 v1 */ \
-	VSHL $52, V6.D2, V6.D2 \
-	WORD $0x6e66dc86 /* fmul v6 v4 v6 */ \
-	WORD $0x4ee3d4a3 /* fsub v3 v5 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	VSHL $52, V3.D2, V3.D2 \
-	WORD $0x6e63dcc3 /* fmul v3 v6 v3 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4ee3d424 /* fsub v4 v1 v3 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V3.B16, V4.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT narrow_lgamma<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	FMOVQ F0, (const_argumentSlot*const_slotBytes+0)(R5) \
-	MOVD $0, R9 \
-	CMP $16, R9 \
-	BGE done2 \
-loop1: \
-	ADD R9<<0, R5, R26; FMOVQ (const_argumentSlot*const_slotBytes+0)(R26), F0 \
-	WORD $0x4e618804 /* frintn v4 v0 */ \
-	WORD $0x4ee4d405 /* fsub v5 v0 v4 */ \
-	ADD $1472, R6, R26; VLD1R (R26), [V1.D2]; ADD $1480, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1488, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1496, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1504, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1512, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1520, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1528, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1536, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1544, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1552, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1560, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1568, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1576, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1584, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1592, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1600, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1608, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1616, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1624, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1632, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1640, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1648, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1656, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1664, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1672, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $1680, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V5.D2, V6.D2, V7.D2 \
-	ADD $1688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V7.D2, V6.D2 \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VEOR V1.B16, V5.B16, V7.B16 \
-	VFMLA V5.D2, V5.D2, V7.D2 \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1696, R6, R26; VLD1R (R26), [V1.D2]; ADD $1704, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V6.B16; VFMLA V5.D2, V1.D2, V6.D2 \
-	ADD $1712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1728, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1736, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1744, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1752, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1760, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1768, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1776, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1784, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1792, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1800, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1808, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1816, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	ADD $1824, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V5.D2, V6.D2, V8.D2 \
-	ADD $1832, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V5.D2, V8.D2, V6.D2 \
-	WORD $0x6e65dcc5 /* fmul v5 v6 v5 */ \
-	ADD $216, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee4e43f /* fcmgt v31 v1 v4 */; VBIT V31.B16, V7.B16, V5.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBSL V2.B16, V0.B16, V31.B16; VMOV V31.B16, V6.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1840, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $640, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $656, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1848, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1856, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1864, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1040, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1872, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d407 /* fadd v7 v0 v1 */ \
-	WORD $0x6e67dcc7 /* fmul v7 v6 v7 */ \
-	ADD $1880, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61e49f /* fcmge v31 v4 v1 */; VBIT V31.B16, V7.B16, V6.B16 \
-	ADD $1888, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIF V31.B16, V0.B16, V6.B16 \
-	ADD $24, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dcc7 /* fmul v7 v6 v1 */ \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V7.B16 \
-	ADD $40, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V7.D2, V7.D2 \
-	ADD $48, R6, R26; VLD1R (R26), [V1.D2]; VAND V1.B16, V7.B16, V8.B16 \
-	ADD $56, R6, R26; VLD1R (R26), [V1.D2]; VADD V1.D2, V8.D2, V8.D2 \
-	VUSHR $52, V7.D2, V7.D2 \
-	ADD $64, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V7.B16, V7.B16 \
-	ADD $32, R6, R26; VLD1R (R26), [V1.D2]; ADD $72, R6, R26; VLD1R (R26), [V2.D2]; ADD $80, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V9.B16 \
-	WORD $0x4ee9d4e9 /* fsub v9 v7 v9 */ \
-	ADD $88, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee6e43f /* fcmgt v31 v1 v6 */; VBIF V31.B16, V6.B16, V9.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; ADD $104, R6, R26; VLD1R (R26), [V3.D2]; WORD $0x4e61e4df /* fcmeq v31 v6 v1 */; VBSL V3.B16, V2.B16, V31.B16; VMOV V31.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e66e43f /* fcmge v31 v1 v6 */; VBIT V31.B16, V7.B16, V9.B16 \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d506 /* fadd v6 v8 v1 */ \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d508 /* fadd v8 v8 v1 */ \
-	WORD $0x6e68fcc8 /* fdiv v8 v6 v8 */ \
-	WORD $0x6e68dd07 /* fmul v7 v8 v8 */ \
-	ADD $672, R6, R26; VLD1R (R26), [V1.D2]; ADD $680, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V10.B16; VFMLA V7.D2, V1.D2, V10.D2 \
-	ADD $688, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	ADD $696, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
-	ADD $704, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	ADD $712, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V10.B16; VFMLA V7.D2, V11.D2, V10.D2 \
-	ADD $720, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V11.B16; VFMLA V7.D2, V10.D2, V11.D2 \
-	VMOV V6.B16, V10.B16; VFMLS V11.D2, V7.D2, V10.D2 \
-	VFMLS V10.D2, V8.D2, V6.D2 \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLA V1.D2, V9.D2, V6.D2 \
-	WORD $0x4ee6d4a7 /* fsub v7 v5 v6 */ \
-	WORD $0x4e66d4a5 /* fadd v5 v5 v6 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61e49f /* fcmeq v31 v4 v1 */; VBIT V31.B16, V7.B16, V5.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x6e60fc24 /* fdiv v4 v1 v0 */ \
-	WORD $0x6e64dc87 /* fmul v7 v4 v4 */ \
-	ADD $1896, R6, R26; VLD1R (R26), [V1.D2]; ADD $1904, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V8.B16; VFMLA V7.D2, V1.D2, V8.D2 \
-	ADD $1912, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
-	ADD $1920, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
-	ADD $1928, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V9.B16; VFMLA V7.D2, V8.D2, V9.D2 \
-	ADD $1936, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V8.B16; VFMLA V7.D2, V9.D2, V8.D2 \
-	ADD $1944, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V7.B16; VFMLA V4.D2, V8.D2, V7.D2 \
-	ADD $872, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d404 /* fadd v4 v0 v1 */ \
-	ADD $112, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d4c6 /* fadd v6 v6 v1 */ \
-	VFMLA V6.D2, V4.D2, V7.D2 \
-	ADD $1888, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBIT V31.B16, V5.B16, V7.B16 \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; ADD $96, R6, R26; VLD1R (R26), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V7.B16, V2.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	ADD R9<<0, R5, R26; FMOVQ F0, (const_resultSlot*const_slotBytes+0)(R26) \
-	ADD $16, R9, R9 \
-	CMP $16, R9 \
-	BLT loop1 \
-done2: \
-	FMOVQ (const_resultSlot*const_slotBytes+0)(R5), F0 \
-	ADD $96, R6, R26 \
-	VLD1R (R26), [V8.D2] \
-	VMOVI $0, V9.B16 \
-	WORD $0x4e68e41f /* fcmeq v31 v0 v8 */; VBIT V31.B16, V8.B16, V9.B16 \
-	WORD $0x4ee9d529 /* fsub v9 v9 v9 */ \
-	WORD $0x4e69e53f /* fcmeq v31 v9 v9 */ \
-	VMOV V31.D[0], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	VMOV V31.D[1], R26 \
-	CMN $1, R26 \
-	BNE escape3 \
-	NEXT \
-escape3: \
-	MOVD (sweep_links+0)(R0), R9 \
-	SUB R9, R1, R1 \
-	ADD $32, R1, R1 \
-	MOVD R1, (sweep_linkBytesDone+0)(R0) \
-	MOVD R3, (sweep_row+0)(R0) \
-	MOVD R4, (sweep_column+0)(R0) \
-	RET
-	BODY
-#undef BODY
-
-TEXT narrow_sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
-	ADD $16, R6, R26; VLD1R (R26), [V1.D2]; VORR V1.B16, V0.B16, V3.B16 \
-	ADD $232, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e63f423 /* fmax v3 v1 v3 */ \
-	ADD $248, R6, R26; VLD1R (R26), [V1.D2]; ADD $256, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V4.B16; VFMLA V1.D2, V3.D2, V4.D2 \
-	ADD $264, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d484 /* fadd v4 v4 v1 */ \
-	ADD $272, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $280, R6, R26; VLD1R (R26), [V1.D2]; VFMLS V1.D2, V4.D2, V3.D2 \
-	ADD $288, R6, R26; VLD1R (R26), [V1.D2]; ADD $296, R6, R26; VLD1R (R26), [V2.D2]; VMOV V2.B16, V5.B16; VFMLA V3.D2, V1.D2, V5.D2 \
-	ADD $304, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $312, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $320, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $328, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $336, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $344, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $352, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	ADD $360, R6, R26; VLD1R (R26), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V6.B16; VFMLA V3.D2, V5.D2, V6.D2 \
-	VLD1R (R6), [V1.D2]; VMOV V1.B16, V5.B16; VFMLA V3.D2, V6.D2, V5.D2 \
-	ADD $368, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x6e61dc83 /* fmul v3 v4 v1 */ \
-	WORD $0x4e619863 /* frintm v3 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d466 /* fadd v6 v3 v1 */ \
-	VSHL $52, V6.D2, V6.D2 \
-	WORD $0x6e66dca6 /* fmul v6 v5 v6 */ \
-	WORD $0x4ee3d483 /* fsub v3 v4 v3 */ \
-	ADD $376, R6, R26; VLD1R (R26), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	VSHL $52, V3.D2, V3.D2 \
-	WORD $0x6e63dcc3 /* fmul v3 v6 v3 */ \
-	ADD $8, R6, R26; VLD1R (R26), [V1.D2]; VLD1R (R6), [V2.D2]; WORD $0x6ee0e43f /* fcmgt v31 v1 v0 */; VBSL V2.B16, V3.B16, V31.B16; VMOV V31.B16, V0.B16 \
-	VLD1R (R6), [V1.D2]; WORD $0x4e61d463 /* fadd v3 v3 v1 */ \
-	WORD $0x6e63fc00 /* fdiv v0 v0 v3 */ \
-	NEXT
-	BODY
-#undef BODY
-
-TEXT wideStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_advance \
+	PCALIGN $32 \
+wideStream_advance: \
 	ADD $128, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip260 \
 	ADD $1, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done259 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done262 \
+loop261: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4016,73 +4205,73 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop261 \
+done262: \
+skip260: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done259: \
 	RET
-	BODY
-#undef BODY
+	DO_wideStream_advance
 
-TEXT wideStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_addVector \
+	PCALIGN $32 \
+wideStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_addVector
 
-TEXT wideStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subVector \
+	PCALIGN $32 \
+wideStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x4effd400 /* fsub v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x4effd421 /* fsub v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x4effd442 /* fsub v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x4effd463 /* fsub v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x4effd484 /* fsub v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x4effd4a5 /* fsub v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x4effd4c6 /* fsub v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x4effd4e7 /* fsub v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subVector
 
-TEXT wideStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_subSwappedVector \
+	PCALIGN $32 \
+wideStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x4ee0d500 /* fsub v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_subSwappedVector
 
-TEXT wideStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_mulVector \
+	PCALIGN $32 \
+wideStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_mulVector
 
-TEXT wideStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divVector \
+	PCALIGN $32 \
+wideStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F31; WORD $0x6e7ffc00 /* fdiv v0 v0 v31 */; FMOVQ 16(R7), F31; WORD $0x6e7ffc21 /* fdiv v1 v1 v31 */; FMOVQ 32(R7), F31; WORD $0x6e7ffc42 /* fdiv v2 v2 v31 */; FMOVQ 48(R7), F31; WORD $0x6e7ffc63 /* fdiv v3 v3 v31 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F31; WORD $0x6e7ffc84 /* fdiv v4 v4 v31 */; FMOVQ 80(R7), F31; WORD $0x6e7ffca5 /* fdiv v5 v5 v31 */; FMOVQ 96(R7), F31; WORD $0x6e7ffcc6 /* fdiv v6 v6 v31 */; FMOVQ 112(R7), F31; WORD $0x6e7ffce7 /* fdiv v7 v7 v31 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divVector
 
-TEXT wideStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_divSwappedVector \
+	PCALIGN $32 \
+wideStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F8; WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; FMOVQ 16(R7), F8; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; FMOVQ 32(R7), F8; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; FMOVQ 48(R7), F8; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F8; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; FMOVQ 80(R7), F8; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; FMOVQ 96(R7), F8; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; FMOVQ 112(R7), F8; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_divSwappedVector
 
-TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_locateVector \
+	PCALIGN $32 \
+wideStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP \
@@ -4091,42 +4280,42 @@ TEXT wideStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_wideStream_locateVector
 
-TEXT wideStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_loadVector \
+	PCALIGN $32 \
+wideStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ (R7), F0; FMOVQ 16(R7), F1; FMOVQ 32(R7), F2; FMOVQ 48(R7), F3; ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ 64(R7), F4; FMOVQ 80(R7), F5; FMOVQ 96(R7), F6; FMOVQ 112(R7), F7 \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_loadVector
 
-TEXT wideStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_wideStream_storeVector \
+	PCALIGN $32 \
+wideStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	ADD R4, R7, R7 \
 	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F0, (R7); FMOVQ F1, 16(R7); FMOVQ F2, 32(R7); FMOVQ F3, 48(R7); ADD $2112, R7, R26; PRFM (R26), PLDL1KEEP; FMOVQ F4, 64(R7); FMOVQ F5, 80(R7); FMOVQ F6, 96(R7); FMOVQ F7, 112(R7) \
 	NEXT
-	BODY
-#undef BODY
+	DO_wideStream_storeVector
 
-TEXT tallStream_advance<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_advance \
+	PCALIGN $32 \
+tallStream_advance: \
 	ADD $16, R4, R4 \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	CMP R9, R4 \
-	BLT skip2 \
+	BLT skip264 \
 	ADD $8, R3, R3 \
 	MOVD (sweep_rowEnd+0)(R0), R9 \
 	CMP R9, R3 \
-	BGE done1 \
+	BGE done263 \
 	MOVD (sweep_columnStart+0)(R0), R4 \
 	MOVD (sweep_links+0)(R0), R9 \
 	CMP R9, R1 \
-	BEQ done4 \
-loop3: \
+	BEQ done266 \
+loop265: \
 	SUB $32, R1, R1 \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
@@ -4134,9 +4323,9 @@ loop3: \
 	MOVD R26, R7 \
 	MOVD R7, (link_pointer+0)(R1) \
 	CMP R9, R1 \
-	BNE loop3 \
-done4: \
-skip2: \
+	BNE loop265 \
+done266: \
+skip264: \
 	MOVD (sweep_columnEnd+0)(R0), R9 \
 	SUB R4, R9, R9 \
 	ASR $3, R9, R9 \
@@ -4144,1410 +4333,452 @@ skip2: \
 	MOVD (sweep_links+0)(R0), R1 \
 	MOVD (link_handler+0)(R1), R26 \
 	JMP (R26) \
-done1: \
+done263: \
 	RET
-	BODY
-#undef BODY
+	DO_tallStream_advance
 
-TEXT tallStream_addVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_addVector \
+	PCALIGN $32 \
+tallStream_addVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip268 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole269 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved270 \
+whole269: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved270: \
 	WORD $0x4e68d400 /* fadd v0 v0 v8 */; WORD $0x4e68d421 /* fadd v1 v1 v8 */; WORD $0x4e68d442 /* fadd v2 v2 v8 */; WORD $0x4e68d463 /* fadd v3 v3 v8 */; WORD $0x4e68d484 /* fadd v4 v4 v8 */; WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
-fetched: \
+	JMP fetched267 \
+skip268: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole271; FMOVD (R7), F8; JMP moved272; whole271: FMOVQ (R7), F8; moved272: WORD $0x4e68d400 /* fadd v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole273; FMOVD (R7), F8; JMP moved274; whole273: FMOVQ (R7), F8; moved274: WORD $0x4e68d421 /* fadd v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole275; FMOVD (R7), F8; JMP moved276; whole275: FMOVQ (R7), F8; moved276: WORD $0x4e68d442 /* fadd v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole277; FMOVD (R7), F8; JMP moved278; whole277: FMOVQ (R7), F8; moved278: WORD $0x4e68d463 /* fadd v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole279; FMOVD (R7), F8; JMP moved280; whole279: FMOVQ (R7), F8; moved280: WORD $0x4e68d484 /* fadd v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole281; FMOVD (R7), F8; JMP moved282; whole281: FMOVQ (R7), F8; moved282: WORD $0x4e68d4a5 /* fadd v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole283; FMOVD (R7), F8; JMP moved284; whole283: FMOVQ (R7), F8; moved284: WORD $0x4e68d4c6 /* fadd v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole285; FMOVD (R7), F8; JMP moved286; whole285: FMOVQ (R7), F8; moved286: WORD $0x4e68d4e7 /* fadd v7 v7 v8 */ \
+fetched267: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_addVector
 
-TEXT tallStream_subVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subVector \
+	PCALIGN $32 \
+tallStream_subVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip288 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole289 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved290 \
+whole289: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved290: \
 	WORD $0x4ee8d400 /* fsub v0 v0 v8 */; WORD $0x4ee8d421 /* fsub v1 v1 v8 */; WORD $0x4ee8d442 /* fsub v2 v2 v8 */; WORD $0x4ee8d463 /* fsub v3 v3 v8 */; WORD $0x4ee8d484 /* fsub v4 v4 v8 */; WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
-fetched: \
+	JMP fetched287 \
+skip288: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole291; FMOVD (R7), F8; JMP moved292; whole291: FMOVQ (R7), F8; moved292: WORD $0x4ee8d400 /* fsub v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole293; FMOVD (R7), F8; JMP moved294; whole293: FMOVQ (R7), F8; moved294: WORD $0x4ee8d421 /* fsub v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole295; FMOVD (R7), F8; JMP moved296; whole295: FMOVQ (R7), F8; moved296: WORD $0x4ee8d442 /* fsub v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole297; FMOVD (R7), F8; JMP moved298; whole297: FMOVQ (R7), F8; moved298: WORD $0x4ee8d463 /* fsub v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole299; FMOVD (R7), F8; JMP moved300; whole299: FMOVQ (R7), F8; moved300: WORD $0x4ee8d484 /* fsub v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole301; FMOVD (R7), F8; JMP moved302; whole301: FMOVQ (R7), F8; moved302: WORD $0x4ee8d4a5 /* fsub v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole303; FMOVD (R7), F8; JMP moved304; whole303: FMOVQ (R7), F8; moved304: WORD $0x4ee8d4c6 /* fsub v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole305; FMOVD (R7), F8; JMP moved306; whole305: FMOVQ (R7), F8; moved306: WORD $0x4ee8d4e7 /* fsub v7 v7 v8 */ \
+fetched287: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subVector
 
-TEXT tallStream_subSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_subSwappedVector \
+	PCALIGN $32 \
+tallStream_subSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip308 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole309 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved310 \
+whole309: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved310: \
 	WORD $0x4ee0d500 /* fsub v0 v8 v0 */; WORD $0x4ee1d501 /* fsub v1 v8 v1 */; WORD $0x4ee2d502 /* fsub v2 v8 v2 */; WORD $0x4ee3d503 /* fsub v3 v8 v3 */; WORD $0x4ee4d504 /* fsub v4 v8 v4 */; WORD $0x4ee5d505 /* fsub v5 v8 v5 */; WORD $0x4ee6d506 /* fsub v6 v8 v6 */; WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
-fetched: \
+	JMP fetched307 \
+skip308: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole311; FMOVD (R7), F8; JMP moved312; whole311: FMOVQ (R7), F8; moved312: WORD $0x4ee0d500 /* fsub v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole313; FMOVD (R7), F8; JMP moved314; whole313: FMOVQ (R7), F8; moved314: WORD $0x4ee1d501 /* fsub v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole315; FMOVD (R7), F8; JMP moved316; whole315: FMOVQ (R7), F8; moved316: WORD $0x4ee2d502 /* fsub v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole317; FMOVD (R7), F8; JMP moved318; whole317: FMOVQ (R7), F8; moved318: WORD $0x4ee3d503 /* fsub v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole319; FMOVD (R7), F8; JMP moved320; whole319: FMOVQ (R7), F8; moved320: WORD $0x4ee4d504 /* fsub v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole321; FMOVD (R7), F8; JMP moved322; whole321: FMOVQ (R7), F8; moved322: WORD $0x4ee5d505 /* fsub v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole323; FMOVD (R7), F8; JMP moved324; whole323: FMOVQ (R7), F8; moved324: WORD $0x4ee6d506 /* fsub v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole325; FMOVD (R7), F8; JMP moved326; whole325: FMOVQ (R7), F8; moved326: WORD $0x4ee7d507 /* fsub v7 v8 v7 */ \
+fetched307: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_subSwappedVector
 
-TEXT tallStream_mulVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_mulVector \
+	PCALIGN $32 \
+tallStream_mulVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip328 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole329 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved330 \
+whole329: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved330: \
 	WORD $0x6e68dc00 /* fmul v0 v0 v8 */; WORD $0x6e68dc21 /* fmul v1 v1 v8 */; WORD $0x6e68dc42 /* fmul v2 v2 v8 */; WORD $0x6e68dc63 /* fmul v3 v3 v8 */; WORD $0x6e68dc84 /* fmul v4 v4 v8 */; WORD $0x6e68dca5 /* fmul v5 v5 v8 */; WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
-fetched: \
+	JMP fetched327 \
+skip328: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole331; FMOVD (R7), F8; JMP moved332; whole331: FMOVQ (R7), F8; moved332: WORD $0x6e68dc00 /* fmul v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole333; FMOVD (R7), F8; JMP moved334; whole333: FMOVQ (R7), F8; moved334: WORD $0x6e68dc21 /* fmul v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole335; FMOVD (R7), F8; JMP moved336; whole335: FMOVQ (R7), F8; moved336: WORD $0x6e68dc42 /* fmul v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole337; FMOVD (R7), F8; JMP moved338; whole337: FMOVQ (R7), F8; moved338: WORD $0x6e68dc63 /* fmul v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole339; FMOVD (R7), F8; JMP moved340; whole339: FMOVQ (R7), F8; moved340: WORD $0x6e68dc84 /* fmul v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole341; FMOVD (R7), F8; JMP moved342; whole341: FMOVQ (R7), F8; moved342: WORD $0x6e68dca5 /* fmul v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole343; FMOVD (R7), F8; JMP moved344; whole343: FMOVQ (R7), F8; moved344: WORD $0x6e68dcc6 /* fmul v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole345; FMOVD (R7), F8; JMP moved346; whole345: FMOVQ (R7), F8; moved346: WORD $0x6e68dce7 /* fmul v7 v7 v8 */ \
+fetched327: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_mulVector
 
-TEXT tallStream_divVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divVector \
+	PCALIGN $32 \
+tallStream_divVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip348 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole349 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved350 \
+whole349: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved350: \
 	WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
-fetched: \
+	JMP fetched347 \
+skip348: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole351; FMOVD (R7), F8; JMP moved352; whole351: FMOVQ (R7), F8; moved352: WORD $0x6e68fc00 /* fdiv v0 v0 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole353; FMOVD (R7), F8; JMP moved354; whole353: FMOVQ (R7), F8; moved354: WORD $0x6e68fc21 /* fdiv v1 v1 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole355; FMOVD (R7), F8; JMP moved356; whole355: FMOVQ (R7), F8; moved356: WORD $0x6e68fc42 /* fdiv v2 v2 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole357; FMOVD (R7), F8; JMP moved358; whole357: FMOVQ (R7), F8; moved358: WORD $0x6e68fc63 /* fdiv v3 v3 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole359; FMOVD (R7), F8; JMP moved360; whole359: FMOVQ (R7), F8; moved360: WORD $0x6e68fc84 /* fdiv v4 v4 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole361; FMOVD (R7), F8; JMP moved362; whole361: FMOVQ (R7), F8; moved362: WORD $0x6e68fca5 /* fdiv v5 v5 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole363; FMOVD (R7), F8; JMP moved364; whole363: FMOVQ (R7), F8; moved364: WORD $0x6e68fcc6 /* fdiv v6 v6 v8 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole365; FMOVD (R7), F8; JMP moved366; whole365: FMOVQ (R7), F8; moved366: WORD $0x6e68fce7 /* fdiv v7 v7 v8 */ \
+fetched347: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divVector
 
-TEXT tallStream_divSwappedVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_divSwappedVector \
+	PCALIGN $32 \
+tallStream_divSwappedVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip368 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole369 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved370 \
+whole369: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved370: \
 	WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
-fetched: \
+	JMP fetched367 \
+skip368: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole371; FMOVD (R7), F8; JMP moved372; whole371: FMOVQ (R7), F8; moved372: WORD $0x6e60fd00 /* fdiv v0 v8 v0 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole373; FMOVD (R7), F8; JMP moved374; whole373: FMOVQ (R7), F8; moved374: WORD $0x6e61fd01 /* fdiv v1 v8 v1 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole375; FMOVD (R7), F8; JMP moved376; whole375: FMOVQ (R7), F8; moved376: WORD $0x6e62fd02 /* fdiv v2 v8 v2 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole377; FMOVD (R7), F8; JMP moved378; whole377: FMOVQ (R7), F8; moved378: WORD $0x6e63fd03 /* fdiv v3 v8 v3 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole379; FMOVD (R7), F8; JMP moved380; whole379: FMOVQ (R7), F8; moved380: WORD $0x6e64fd04 /* fdiv v4 v8 v4 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole381; FMOVD (R7), F8; JMP moved382; whole381: FMOVQ (R7), F8; moved382: WORD $0x6e65fd05 /* fdiv v5 v8 v5 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole383; FMOVD (R7), F8; JMP moved384; whole383: FMOVQ (R7), F8; moved384: WORD $0x6e66fd06 /* fdiv v6 v8 v6 */; ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole385; FMOVD (R7), F8; JMP moved386; whole385: FMOVQ (R7), F8; moved386: WORD $0x6e67fd07 /* fdiv v7 v8 v7 */ \
+fetched367: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_divSwappedVector
 
-TEXT tallStream_locateVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_locateVector \
+	PCALIGN $32 \
+tallStream_locateVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip388 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole389 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved390 \
+whole389: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved390: \
 	FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5) \
 	ADD $(const_operandSlot*const_slotBytes+0), R5, R26 \
 	MOVD R26, R7 \
 	MOVD $0, R8 \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F8; JMP moved5; whole4: FMOVQ (R7), F8; moved5: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F8; JMP moved7; whole6: FMOVQ (R7), F8; moved7: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F8; JMP moved9; whole8: FMOVQ (R7), F8; moved9: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F8; JMP moved11; whole10: FMOVQ (R7), F8; moved11: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F8; JMP moved13; whole12: FMOVQ (R7), F8; moved13: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F8; JMP moved15; whole14: FMOVQ (R7), F8; moved15: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F8; JMP moved17; whole16: FMOVQ (R7), F8; moved17: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F8; JMP moved19; whole18: FMOVQ (R7), F8; moved19: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
-fetched: \
+	JMP fetched387 \
+skip388: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole391; FMOVD (R7), F8; JMP moved392; whole391: FMOVQ (R7), F8; moved392: FMOVQ F8, (const_operandSlot*const_slotBytes+0)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole393; FMOVD (R7), F8; JMP moved394; whole393: FMOVQ (R7), F8; moved394: FMOVQ F8, (const_operandSlot*const_slotBytes+16)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole395; FMOVD (R7), F8; JMP moved396; whole395: FMOVQ (R7), F8; moved396: FMOVQ F8, (const_operandSlot*const_slotBytes+32)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole397; FMOVD (R7), F8; JMP moved398; whole397: FMOVQ (R7), F8; moved398: FMOVQ F8, (const_operandSlot*const_slotBytes+48)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole399; FMOVD (R7), F8; JMP moved400; whole399: FMOVQ (R7), F8; moved400: FMOVQ F8, (const_operandSlot*const_slotBytes+64)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole401; FMOVD (R7), F8; JMP moved402; whole401: FMOVQ (R7), F8; moved402: FMOVQ F8, (const_operandSlot*const_slotBytes+80)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole403; FMOVD (R7), F8; JMP moved404; whole403: FMOVQ (R7), F8; moved404: FMOVQ F8, (const_operandSlot*const_slotBytes+96)(R5); ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole405; FMOVD (R7), F8; JMP moved406; whole405: FMOVQ (R7), F8; moved406: FMOVQ F8, (const_operandSlot*const_slotBytes+112)(R5); ADD $(const_operandSlot*const_slotBytes+0), R5, R26; MOVD R26, R7; MOVD $16, R8 \
+fetched387: \
 	MOVD (link_code+0)(R1), R9 \
 	ADD R9<<3, R2, R26 \
 	MOVD 808(R26), R26 \
 	JMP (R26)
-	BODY
-#undef BODY
+	DO_tallStream_locateVector
 
-TEXT tallStream_loadVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_loadVector \
+	PCALIGN $32 \
+tallStream_loadVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
 	CMP $0, R8 \
-	BNE skip1 \
+	BNE skip408 \
 	CMP $2, R25 \
-	BGE whole2 \
+	BGE whole409 \
 	FMOVD (R7), F8 \
-	JMP moved3 \
-whole2: \
+	JMP moved410 \
+whole409: \
 	FMOVQ (R7), F8 \
-moved3: \
+moved410: \
 	VMOV V8.B16, V0.B16; VMOV V8.B16, V1.B16; VMOV V8.B16, V2.B16; VMOV V8.B16, V3.B16; VMOV V8.B16, V4.B16; VMOV V8.B16, V5.B16; VMOV V8.B16, V6.B16; VMOV V8.B16, V7.B16 \
-	JMP fetched \
-skip1: \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R7), F0; JMP moved5; whole4: FMOVQ (R7), F0; moved5: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R7), F1; JMP moved7; whole6: FMOVQ (R7), F1; moved7: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R7), F2; JMP moved9; whole8: FMOVQ (R7), F2; moved9: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole10; FMOVD (R7), F3; JMP moved11; whole10: FMOVQ (R7), F3; moved11: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole12; FMOVD (R7), F4; JMP moved13; whole12: FMOVQ (R7), F4; moved13: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole14; FMOVD (R7), F5; JMP moved15; whole14: FMOVQ (R7), F5; moved15: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole16; FMOVD (R7), F6; JMP moved17; whole16: FMOVQ (R7), F6; moved17: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole18; FMOVD (R7), F7; JMP moved19; whole18: FMOVQ (R7), F7; moved19: \
-fetched: \
+	JMP fetched407 \
+skip408: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole411; FMOVD (R7), F0; JMP moved412; whole411: FMOVQ (R7), F0; moved412: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole413; FMOVD (R7), F1; JMP moved414; whole413: FMOVQ (R7), F1; moved414: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole415; FMOVD (R7), F2; JMP moved416; whole415: FMOVQ (R7), F2; moved416: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole417; FMOVD (R7), F3; JMP moved418; whole417: FMOVQ (R7), F3; moved418: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole419; FMOVD (R7), F4; JMP moved420; whole419: FMOVQ (R7), F4; moved420: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole421; FMOVD (R7), F5; JMP moved422; whole421: FMOVQ (R7), F5; moved422: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole423; FMOVD (R7), F6; JMP moved424; whole423: FMOVQ (R7), F6; moved424: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole425; FMOVD (R7), F7; JMP moved426; whole425: FMOVQ (R7), F7; moved426: \
+fetched407: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_loadVector
 
-TEXT tallStream_storeVector<>(SB), NOSPLIT|NOFRAME, $0-0
-#define BODY \
+#define DO_tallStream_storeVector \
+	PCALIGN $32 \
+tallStream_storeVector: \
 	MOVD (link_pointer+0)(R1), R7 \
 	MOVD (link_stride+0)(R1), R8 \
 	ADD R4, R7, R7 \
-	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole1; FMOVD F0, (R7); JMP moved2; whole1: FMOVQ F0, (R7); moved2: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole3; FMOVD F1, (R7); JMP moved4; whole3: FMOVQ F1, (R7); moved4: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole5; FMOVD F2, (R7); JMP moved6; whole5: FMOVQ F2, (R7); moved6: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole7; FMOVD F3, (R7); JMP moved8; whole7: FMOVQ F3, (R7); moved8: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole9; FMOVD F4, (R7); JMP moved10; whole9: FMOVQ F4, (R7); moved10: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole11; FMOVD F5, (R7); JMP moved12; whole11: FMOVQ F5, (R7); moved12: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD F6, (R7); JMP moved14; whole13: FMOVQ F6, (R7); moved14: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD F7, (R7); JMP moved16; whole15: FMOVQ F7, (R7); moved16: \
+	ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole427; FMOVD F0, (R7); JMP moved428; whole427: FMOVQ F0, (R7); moved428: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole429; FMOVD F1, (R7); JMP moved430; whole429: FMOVQ F1, (R7); moved430: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole431; FMOVD F2, (R7); JMP moved432; whole431: FMOVQ F2, (R7); moved432: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole433; FMOVD F3, (R7); JMP moved434; whole433: FMOVQ F3, (R7); moved434: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole435; FMOVD F4, (R7); JMP moved436; whole435: FMOVQ F4, (R7); moved436: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole437; FMOVD F5, (R7); JMP moved438; whole437: FMOVQ F5, (R7); moved438: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole439; FMOVD F6, (R7); JMP moved440; whole439: FMOVQ F6, (R7); moved440: ADD R8, R7, R7; ADD $2048, R7, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole441; FMOVD F7, (R7); JMP moved442; whole441: FMOVQ F7, (R7); moved442: \
 	NEXT
-	BODY
-#undef BODY
+	DO_tallStream_storeVector
 
-DATA handlers<>+0(SB)/8, $wide_advance<>(SB)
-DATA handlers<>+8(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+16(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+24(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+32(SB)/8, $wide_addVector<>(SB)
-DATA handlers<>+40(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+48(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+56(SB)/8, $wide_subVector<>(SB)
-DATA handlers<>+64(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+72(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+80(SB)/8, $wide_subSwappedVector<>(SB)
-DATA handlers<>+88(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+96(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+104(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+112(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+120(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+128(SB)/8, $wide_mulVector<>(SB)
-DATA handlers<>+136(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+144(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+152(SB)/8, $wide_divVector<>(SB)
-DATA handlers<>+160(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+168(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+176(SB)/8, $wide_divSwappedVector<>(SB)
-DATA handlers<>+184(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+192(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+200(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+208(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+216(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+224(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+232(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+240(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+248(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+256(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+264(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+272(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+280(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+288(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+296(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+304(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+312(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+320(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+328(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+336(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+344(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+352(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+360(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+368(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+376(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+384(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+392(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+400(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+408(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+416(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+424(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+432(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+440(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+448(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+456(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+464(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+472(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+480(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+488(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+496(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+504(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+512(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+520(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+528(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+536(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+544(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+552(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+560(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+568(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+576(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+584(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+592(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+600(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+608(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+616(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+624(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+632(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+640(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+648(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+656(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+664(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+672(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+680(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+688(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+696(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+704(SB)/8, $wide_locateVector<>(SB)
-DATA handlers<>+712(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+720(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+728(SB)/8, $wide_loadVector<>(SB)
-DATA handlers<>+736(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+744(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+752(SB)/8, $wide_storeVector<>(SB)
-DATA handlers<>+760(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+768(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+776(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+784(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+792(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+800(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+808(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+816(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+824(SB)/8, $wide_square<>(SB)
-DATA handlers<>+832(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+840(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+848(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+856(SB)/8, $wide_log<>(SB)
-DATA handlers<>+864(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+872(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+880(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+888(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+896(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+904(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+912(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+920(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+928(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+936(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+944(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+952(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+960(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+968(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+976(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+984(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+992(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+1000(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1008(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1016(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1024(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1032(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1040(SB)/8, $wide_max<>(SB)
-DATA handlers<>+1048(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1056(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1064(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1072(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1080(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1088(SB)/8, $wide_min<>(SB)
-DATA handlers<>+1096(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1104(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1112(SB)/8, $wide_less<>(SB)
-DATA handlers<>+1120(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1128(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1136(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+1144(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1152(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1160(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+1168(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1176(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1184(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+1192(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1200(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1208(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1216(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1224(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1232(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+1240(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1248(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1256(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1264(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1272(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1280(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+1288(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1296(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1304(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+1312(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1320(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1328(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+1336(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1344(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1352(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+1360(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1368(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1376(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+1384(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1392(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1400(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1408(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1416(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1424(SB)/8, $wide_or<>(SB)
-DATA handlers<>+1432(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1440(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1448(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+1456(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1464(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1472(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+1480(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1488(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1496(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+1504(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1512(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1520(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+1528(SB)/8, $tall_advance<>(SB)
-DATA handlers<>+1536(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1544(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1552(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1560(SB)/8, $tall_addVector<>(SB)
-DATA handlers<>+1568(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+1576(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+1584(SB)/8, $tall_subVector<>(SB)
-DATA handlers<>+1592(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+1600(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+1608(SB)/8, $tall_subSwappedVector<>(SB)
-DATA handlers<>+1616(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+1624(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+1632(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1640(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1648(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1656(SB)/8, $tall_mulVector<>(SB)
-DATA handlers<>+1664(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+1672(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+1680(SB)/8, $tall_divVector<>(SB)
-DATA handlers<>+1688(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+1696(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+1704(SB)/8, $tall_divSwappedVector<>(SB)
-DATA handlers<>+1712(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+1720(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+1728(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1736(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1744(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1752(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1760(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1768(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1776(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1784(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1792(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1800(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1808(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1816(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1824(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1832(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1840(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1848(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1856(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1864(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1872(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1880(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1888(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1896(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1904(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1912(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1920(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1928(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1936(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1944(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1952(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1960(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1968(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+1976(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+1984(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+1992(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2000(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2008(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2016(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2024(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2032(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2040(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2048(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2056(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2064(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2072(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2080(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2088(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2096(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2104(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2112(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2120(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2128(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2136(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2144(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2152(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2160(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2168(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2176(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2184(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2192(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2200(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2208(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2216(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2224(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2232(SB)/8, $tall_locateVector<>(SB)
-DATA handlers<>+2240(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+2248(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+2256(SB)/8, $tall_loadVector<>(SB)
-DATA handlers<>+2264(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+2272(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+2280(SB)/8, $tall_storeVector<>(SB)
-DATA handlers<>+2288(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+2296(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+2304(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+2312(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+2320(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+2328(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+2336(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+2344(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+2352(SB)/8, $wide_square<>(SB)
-DATA handlers<>+2360(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+2368(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+2376(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+2384(SB)/8, $wide_log<>(SB)
-DATA handlers<>+2392(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+2400(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+2408(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+2416(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+2424(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+2432(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+2440(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+2448(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+2456(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+2464(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+2472(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+2480(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+2488(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+2496(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+2504(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+2512(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+2520(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+2528(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2536(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2544(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2552(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2560(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2568(SB)/8, $wide_max<>(SB)
-DATA handlers<>+2576(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2584(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2592(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2600(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2608(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2616(SB)/8, $wide_min<>(SB)
-DATA handlers<>+2624(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2632(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2640(SB)/8, $wide_less<>(SB)
-DATA handlers<>+2648(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2656(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2664(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+2672(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2680(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2688(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+2696(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2704(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2712(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+2720(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2728(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2736(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2744(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2752(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2760(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+2768(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2776(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2784(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2792(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2800(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2808(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+2816(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2824(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2832(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+2840(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2848(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2856(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+2864(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2872(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2880(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+2888(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2896(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2904(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+2912(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2920(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2928(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2936(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2944(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2952(SB)/8, $wide_or<>(SB)
-DATA handlers<>+2960(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2968(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2976(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+2984(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+2992(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3000(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+3008(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3016(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3024(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+3032(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3040(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3048(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+3056(SB)/8, $narrow_advance<>(SB)
-DATA handlers<>+3064(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3072(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3080(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3088(SB)/8, $narrow_addVector<>(SB)
-DATA handlers<>+3096(SB)/8, $narrow_addSplat<>(SB)
-DATA handlers<>+3104(SB)/8, $narrow_addTemp<>(SB)
-DATA handlers<>+3112(SB)/8, $narrow_subVector<>(SB)
-DATA handlers<>+3120(SB)/8, $narrow_subSplat<>(SB)
-DATA handlers<>+3128(SB)/8, $narrow_subTemp<>(SB)
-DATA handlers<>+3136(SB)/8, $narrow_subSwappedVector<>(SB)
-DATA handlers<>+3144(SB)/8, $narrow_subSwappedSplat<>(SB)
-DATA handlers<>+3152(SB)/8, $narrow_subSwappedTemp<>(SB)
-DATA handlers<>+3160(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3168(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3176(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3184(SB)/8, $narrow_mulVector<>(SB)
-DATA handlers<>+3192(SB)/8, $narrow_mulSplat<>(SB)
-DATA handlers<>+3200(SB)/8, $narrow_mulTemp<>(SB)
-DATA handlers<>+3208(SB)/8, $narrow_divVector<>(SB)
-DATA handlers<>+3216(SB)/8, $narrow_divSplat<>(SB)
-DATA handlers<>+3224(SB)/8, $narrow_divTemp<>(SB)
-DATA handlers<>+3232(SB)/8, $narrow_divSwappedVector<>(SB)
-DATA handlers<>+3240(SB)/8, $narrow_divSwappedSplat<>(SB)
-DATA handlers<>+3248(SB)/8, $narrow_divSwappedTemp<>(SB)
-DATA handlers<>+3256(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3264(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3272(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3280(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3288(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3296(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3304(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3312(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3320(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3328(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3336(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3344(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3352(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3360(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3368(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3376(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3384(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3392(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3400(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3408(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3416(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3424(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3432(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3440(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3448(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3456(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3464(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3472(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3480(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3488(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3496(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3504(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3512(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3520(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3528(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3536(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3544(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3552(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3560(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3568(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3576(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3584(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3592(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3600(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3608(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3616(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3624(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3632(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3640(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3648(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3656(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3664(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3672(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3680(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3688(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3696(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3704(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3712(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3720(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3728(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3736(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3744(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3752(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3760(SB)/8, $narrow_locateVector<>(SB)
-DATA handlers<>+3768(SB)/8, $narrow_locateSplat<>(SB)
-DATA handlers<>+3776(SB)/8, $narrow_locateTemp<>(SB)
-DATA handlers<>+3784(SB)/8, $narrow_loadVector<>(SB)
-DATA handlers<>+3792(SB)/8, $narrow_loadSplat<>(SB)
-DATA handlers<>+3800(SB)/8, $narrow_loadTemp<>(SB)
-DATA handlers<>+3808(SB)/8, $narrow_storeVector<>(SB)
-DATA handlers<>+3816(SB)/8, $narrow_storeSplat<>(SB)
-DATA handlers<>+3824(SB)/8, $narrow_storeTemp<>(SB)
-DATA handlers<>+3832(SB)/8, $narrow_identity<>(SB)
-DATA handlers<>+3840(SB)/8, $narrow_neg<>(SB)
-DATA handlers<>+3848(SB)/8, $narrow_abs<>(SB)
-DATA handlers<>+3856(SB)/8, $narrow_sign<>(SB)
-DATA handlers<>+3864(SB)/8, $narrow_floor<>(SB)
-DATA handlers<>+3872(SB)/8, $narrow_ceil<>(SB)
-DATA handlers<>+3880(SB)/8, $narrow_square<>(SB)
-DATA handlers<>+3888(SB)/8, $narrow_sqrt<>(SB)
-DATA handlers<>+3896(SB)/8, $narrow_exp<>(SB)
-DATA handlers<>+3904(SB)/8, $narrow_expm1<>(SB)
-DATA handlers<>+3912(SB)/8, $narrow_log<>(SB)
-DATA handlers<>+3920(SB)/8, $narrow_log1p<>(SB)
-DATA handlers<>+3928(SB)/8, $narrow_log2<>(SB)
-DATA handlers<>+3936(SB)/8, $narrow_log10<>(SB)
-DATA handlers<>+3944(SB)/8, $narrow_sin<>(SB)
-DATA handlers<>+3952(SB)/8, $narrow_cos<>(SB)
-DATA handlers<>+3960(SB)/8, $narrow_tan<>(SB)
-DATA handlers<>+3968(SB)/8, $narrow_asin<>(SB)
-DATA handlers<>+3976(SB)/8, $narrow_acos<>(SB)
-DATA handlers<>+3984(SB)/8, $narrow_atan<>(SB)
-DATA handlers<>+3992(SB)/8, $narrow_sinh<>(SB)
-DATA handlers<>+4000(SB)/8, $narrow_cosh<>(SB)
-DATA handlers<>+4008(SB)/8, $narrow_tanh<>(SB)
-DATA handlers<>+4016(SB)/8, $narrow_asinh<>(SB)
-DATA handlers<>+4024(SB)/8, $narrow_erf<>(SB)
-DATA handlers<>+4032(SB)/8, $narrow_erfc<>(SB)
-DATA handlers<>+4040(SB)/8, $narrow_lgamma<>(SB)
-DATA handlers<>+4048(SB)/8, $narrow_sigmoid<>(SB)
-DATA handlers<>+4056(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4064(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4072(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4080(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4088(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4096(SB)/8, $narrow_max<>(SB)
-DATA handlers<>+4104(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4112(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4120(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4128(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4136(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4144(SB)/8, $narrow_min<>(SB)
-DATA handlers<>+4152(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4160(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4168(SB)/8, $narrow_less<>(SB)
-DATA handlers<>+4176(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4184(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4192(SB)/8, $narrow_lessSwapped<>(SB)
-DATA handlers<>+4200(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4208(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4216(SB)/8, $narrow_lessEqual<>(SB)
-DATA handlers<>+4224(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4232(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4240(SB)/8, $narrow_lessEqualSwapped<>(SB)
-DATA handlers<>+4248(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4256(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4264(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4272(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4280(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4288(SB)/8, $narrow_equal<>(SB)
-DATA handlers<>+4296(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4304(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4312(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4320(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4328(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4336(SB)/8, $narrow_notEqual<>(SB)
-DATA handlers<>+4344(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4352(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4360(SB)/8, $narrow_keep<>(SB)
-DATA handlers<>+4368(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4376(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4384(SB)/8, $narrow_keepSwapped<>(SB)
-DATA handlers<>+4392(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4400(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4408(SB)/8, $narrow_drop<>(SB)
-DATA handlers<>+4416(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4424(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4432(SB)/8, $narrow_dropSwapped<>(SB)
-DATA handlers<>+4440(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4448(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4456(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4464(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4472(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4480(SB)/8, $narrow_or<>(SB)
-DATA handlers<>+4488(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4496(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4504(SB)/8, $narrow_pow<>(SB)
-DATA handlers<>+4512(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4520(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4528(SB)/8, $narrow_powSwapped<>(SB)
-DATA handlers<>+4536(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4544(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4552(SB)/8, $narrow_atan2<>(SB)
-DATA handlers<>+4560(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4568(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4576(SB)/8, $narrow_atan2Swapped<>(SB)
-DATA handlers<>+4584(SB)/8, $wideStream_advance<>(SB)
-DATA handlers<>+4592(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4600(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4608(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4616(SB)/8, $wideStream_addVector<>(SB)
-DATA handlers<>+4624(SB)/8, $wide_addSplat<>(SB)
-DATA handlers<>+4632(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+4640(SB)/8, $wideStream_subVector<>(SB)
-DATA handlers<>+4648(SB)/8, $wide_subSplat<>(SB)
-DATA handlers<>+4656(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+4664(SB)/8, $wideStream_subSwappedVector<>(SB)
-DATA handlers<>+4672(SB)/8, $wide_subSwappedSplat<>(SB)
-DATA handlers<>+4680(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+4688(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4696(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4704(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4712(SB)/8, $wideStream_mulVector<>(SB)
-DATA handlers<>+4720(SB)/8, $wide_mulSplat<>(SB)
-DATA handlers<>+4728(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+4736(SB)/8, $wideStream_divVector<>(SB)
-DATA handlers<>+4744(SB)/8, $wide_divSplat<>(SB)
-DATA handlers<>+4752(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+4760(SB)/8, $wideStream_divSwappedVector<>(SB)
-DATA handlers<>+4768(SB)/8, $wide_divSwappedSplat<>(SB)
-DATA handlers<>+4776(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+4784(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4792(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4800(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4808(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4816(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4824(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4832(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4840(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4848(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4856(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4864(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4872(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4880(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4888(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4896(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4904(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4912(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4920(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4928(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4936(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4944(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4952(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4960(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4968(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+4976(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+4984(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+4992(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5000(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5008(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5016(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5024(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5032(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5040(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5048(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5056(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5064(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5072(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5080(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5088(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5096(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5104(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5112(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5120(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5128(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5136(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5144(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5152(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5160(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5168(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5176(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5184(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5192(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5200(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5208(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5216(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5224(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5232(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5240(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5248(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5256(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5264(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5272(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5280(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5288(SB)/8, $wideStream_locateVector<>(SB)
-DATA handlers<>+5296(SB)/8, $wide_locateSplat<>(SB)
-DATA handlers<>+5304(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+5312(SB)/8, $wideStream_loadVector<>(SB)
-DATA handlers<>+5320(SB)/8, $wide_loadSplat<>(SB)
-DATA handlers<>+5328(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+5336(SB)/8, $wideStream_storeVector<>(SB)
-DATA handlers<>+5344(SB)/8, $wide_storeSplat<>(SB)
-DATA handlers<>+5352(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+5360(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+5368(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+5376(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+5384(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+5392(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+5400(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+5408(SB)/8, $wide_square<>(SB)
-DATA handlers<>+5416(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+5424(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+5432(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+5440(SB)/8, $wide_log<>(SB)
-DATA handlers<>+5448(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+5456(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+5464(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+5472(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+5480(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+5488(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+5496(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+5504(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+5512(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+5520(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+5528(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+5536(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+5544(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+5552(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+5560(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+5568(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+5576(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+5584(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5592(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5600(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5608(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5616(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5624(SB)/8, $wide_max<>(SB)
-DATA handlers<>+5632(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5640(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5648(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5656(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5664(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5672(SB)/8, $wide_min<>(SB)
-DATA handlers<>+5680(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5688(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5696(SB)/8, $wide_less<>(SB)
-DATA handlers<>+5704(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5712(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5720(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+5728(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5736(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5744(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+5752(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5760(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5768(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+5776(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5784(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5792(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5800(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5808(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5816(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+5824(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5832(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5840(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5848(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5856(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5864(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+5872(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5880(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5888(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+5896(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5904(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5912(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+5920(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5928(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5936(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+5944(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5952(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5960(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+5968(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5976(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5984(SB)/8, $wide_or<>(SB)
-DATA handlers<>+5992(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6000(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6008(SB)/8, $wide_or<>(SB)
-DATA handlers<>+6016(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6024(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6032(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+6040(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6048(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6056(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+6064(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6072(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6080(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+6088(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6096(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6104(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+6112(SB)/8, $tallStream_advance<>(SB)
-DATA handlers<>+6120(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6128(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6136(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6144(SB)/8, $tallStream_addVector<>(SB)
-DATA handlers<>+6152(SB)/8, $tall_addSplat<>(SB)
-DATA handlers<>+6160(SB)/8, $wide_addTemp<>(SB)
-DATA handlers<>+6168(SB)/8, $tallStream_subVector<>(SB)
-DATA handlers<>+6176(SB)/8, $tall_subSplat<>(SB)
-DATA handlers<>+6184(SB)/8, $wide_subTemp<>(SB)
-DATA handlers<>+6192(SB)/8, $tallStream_subSwappedVector<>(SB)
-DATA handlers<>+6200(SB)/8, $tall_subSwappedSplat<>(SB)
-DATA handlers<>+6208(SB)/8, $wide_subSwappedTemp<>(SB)
-DATA handlers<>+6216(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6224(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6232(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6240(SB)/8, $tallStream_mulVector<>(SB)
-DATA handlers<>+6248(SB)/8, $tall_mulSplat<>(SB)
-DATA handlers<>+6256(SB)/8, $wide_mulTemp<>(SB)
-DATA handlers<>+6264(SB)/8, $tallStream_divVector<>(SB)
-DATA handlers<>+6272(SB)/8, $tall_divSplat<>(SB)
-DATA handlers<>+6280(SB)/8, $wide_divTemp<>(SB)
-DATA handlers<>+6288(SB)/8, $tallStream_divSwappedVector<>(SB)
-DATA handlers<>+6296(SB)/8, $tall_divSwappedSplat<>(SB)
-DATA handlers<>+6304(SB)/8, $wide_divSwappedTemp<>(SB)
-DATA handlers<>+6312(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6320(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6328(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6336(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6344(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6352(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6360(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6368(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6376(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6384(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6392(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6400(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6408(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6416(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6424(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6432(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6440(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6448(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6456(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6464(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6472(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6480(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6488(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6496(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6504(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6512(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6520(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6528(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6536(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6544(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6552(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6560(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6568(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6576(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6584(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6592(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6600(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6608(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6616(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6624(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6632(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6640(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6648(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6656(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6664(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6672(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6680(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6688(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6696(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6704(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6712(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6720(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6728(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6736(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6744(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6752(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6760(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6768(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6776(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6784(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6792(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6800(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6808(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6816(SB)/8, $tallStream_locateVector<>(SB)
-DATA handlers<>+6824(SB)/8, $tall_locateSplat<>(SB)
-DATA handlers<>+6832(SB)/8, $wide_locateTemp<>(SB)
-DATA handlers<>+6840(SB)/8, $tallStream_loadVector<>(SB)
-DATA handlers<>+6848(SB)/8, $tall_loadSplat<>(SB)
-DATA handlers<>+6856(SB)/8, $wide_loadTemp<>(SB)
-DATA handlers<>+6864(SB)/8, $tallStream_storeVector<>(SB)
-DATA handlers<>+6872(SB)/8, $tall_storeSplat<>(SB)
-DATA handlers<>+6880(SB)/8, $wide_storeTemp<>(SB)
-DATA handlers<>+6888(SB)/8, $wide_identity<>(SB)
-DATA handlers<>+6896(SB)/8, $wide_neg<>(SB)
-DATA handlers<>+6904(SB)/8, $wide_abs<>(SB)
-DATA handlers<>+6912(SB)/8, $wide_sign<>(SB)
-DATA handlers<>+6920(SB)/8, $wide_floor<>(SB)
-DATA handlers<>+6928(SB)/8, $wide_ceil<>(SB)
-DATA handlers<>+6936(SB)/8, $wide_square<>(SB)
-DATA handlers<>+6944(SB)/8, $wide_sqrt<>(SB)
-DATA handlers<>+6952(SB)/8, $wide_exp<>(SB)
-DATA handlers<>+6960(SB)/8, $wide_expm1<>(SB)
-DATA handlers<>+6968(SB)/8, $wide_log<>(SB)
-DATA handlers<>+6976(SB)/8, $wide_log1p<>(SB)
-DATA handlers<>+6984(SB)/8, $wide_log2<>(SB)
-DATA handlers<>+6992(SB)/8, $wide_log10<>(SB)
-DATA handlers<>+7000(SB)/8, $wide_sin<>(SB)
-DATA handlers<>+7008(SB)/8, $wide_cos<>(SB)
-DATA handlers<>+7016(SB)/8, $wide_tan<>(SB)
-DATA handlers<>+7024(SB)/8, $wide_asin<>(SB)
-DATA handlers<>+7032(SB)/8, $wide_acos<>(SB)
-DATA handlers<>+7040(SB)/8, $wide_atan<>(SB)
-DATA handlers<>+7048(SB)/8, $wide_sinh<>(SB)
-DATA handlers<>+7056(SB)/8, $wide_cosh<>(SB)
-DATA handlers<>+7064(SB)/8, $wide_tanh<>(SB)
-DATA handlers<>+7072(SB)/8, $wide_asinh<>(SB)
-DATA handlers<>+7080(SB)/8, $wide_erf<>(SB)
-DATA handlers<>+7088(SB)/8, $wide_erfc<>(SB)
-DATA handlers<>+7096(SB)/8, $wide_lgamma<>(SB)
-DATA handlers<>+7104(SB)/8, $wide_sigmoid<>(SB)
-DATA handlers<>+7112(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7120(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7128(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7136(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7144(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7152(SB)/8, $wide_max<>(SB)
-DATA handlers<>+7160(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7168(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7176(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7184(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7192(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7200(SB)/8, $wide_min<>(SB)
-DATA handlers<>+7208(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7216(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7224(SB)/8, $wide_less<>(SB)
-DATA handlers<>+7232(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7240(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7248(SB)/8, $wide_lessSwapped<>(SB)
-DATA handlers<>+7256(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7264(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7272(SB)/8, $wide_lessEqual<>(SB)
-DATA handlers<>+7280(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7288(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7296(SB)/8, $wide_lessEqualSwapped<>(SB)
-DATA handlers<>+7304(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7312(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7320(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7328(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7336(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7344(SB)/8, $wide_equal<>(SB)
-DATA handlers<>+7352(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7360(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7368(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7376(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7384(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7392(SB)/8, $wide_notEqual<>(SB)
-DATA handlers<>+7400(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7408(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7416(SB)/8, $wide_keep<>(SB)
-DATA handlers<>+7424(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7432(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7440(SB)/8, $wide_keepSwapped<>(SB)
-DATA handlers<>+7448(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7456(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7464(SB)/8, $wide_drop<>(SB)
-DATA handlers<>+7472(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7480(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7488(SB)/8, $wide_dropSwapped<>(SB)
-DATA handlers<>+7496(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7504(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7512(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7520(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7528(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7536(SB)/8, $wide_or<>(SB)
-DATA handlers<>+7544(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7552(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7560(SB)/8, $wide_pow<>(SB)
-DATA handlers<>+7568(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7576(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7584(SB)/8, $wide_powSwapped<>(SB)
-DATA handlers<>+7592(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7600(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7608(SB)/8, $wide_atan2<>(SB)
-DATA handlers<>+7616(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7624(SB)/8, $wide_atan2Swapped<>(SB)
-DATA handlers<>+7632(SB)/8, $wide_atan2Swapped<>(SB)
-GLOBL handlers<>(SB), RODATA|NOPTR, $7640
-
-DATA constants<>+0(SB)/8, $0x3ff0000000000000
+DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x0
-DATA constants<>+16(SB)/8, $0x8000000000000000
-DATA constants<>+24(SB)/8, $0x43f0000000000000
-DATA constants<>+32(SB)/8, $0x10000000000000
-DATA constants<>+40(SB)/8, $0x8000000000000
-DATA constants<>+48(SB)/8, $0xfffffffffffff
-DATA constants<>+56(SB)/8, $0x3fe8000000000000
-DATA constants<>+64(SB)/8, $0x4330000000000000
-DATA constants<>+72(SB)/8, $0x433000000000043f
-DATA constants<>+80(SB)/8, $0x43300000000003ff
-DATA constants<>+88(SB)/8, $0x7ff0000000000000
-DATA constants<>+96(SB)/8, $0xfff0000000000000
-DATA constants<>+104(SB)/8, $0x7ff8000000000000
-DATA constants<>+112(SB)/8, $0xbff0000000000000
-DATA constants<>+120(SB)/8, $0x3fd5555555555555
-DATA constants<>+128(SB)/8, $0x3fb018cb023be40e
-DATA constants<>+136(SB)/8, $0x3fadaca5bf767cc8
-DATA constants<>+144(SB)/8, $0x3fb113a580cf56b7
-DATA constants<>+152(SB)/8, $0x3fb3b12959c960c0
-DATA constants<>+160(SB)/8, $0x3fb745d1bd80bbb5
-DATA constants<>+168(SB)/8, $0x3fbc71c71bc2e636
-DATA constants<>+176(SB)/8, $0x3fc2492492499161
-DATA constants<>+184(SB)/8, $0x3fc9999999999965
-DATA constants<>+192(SB)/8, $0x3c75555555555555
-DATA constants<>+200(SB)/8, $0x3fe62e42fefa3800
-DATA constants<>+208(SB)/8, $0x3d2ef35793c76730
-DATA constants<>+216(SB)/8, $0x4000000000000000
-DATA constants<>+224(SB)/8, $0x4087500000000000
-DATA constants<>+232(SB)/8, $0xc087500000000000
-DATA constants<>+240(SB)/8, $0x408634cccccccccd
-DATA constants<>+248(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+256(SB)/8, $0x4338000000000000
-DATA constants<>+264(SB)/8, $0xc338000000000000
-DATA constants<>+272(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+280(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+288(SB)/8, $0x3e5adea561f758d3
-DATA constants<>+296(SB)/8, $0x3e928af83c558216
-DATA constants<>+304(SB)/8, $0x3ec71dee0111e738
-DATA constants<>+312(SB)/8, $0x3efa019976ce8b11
-DATA constants<>+320(SB)/8, $0x3f2a01a014a4ebf0
-DATA constants<>+328(SB)/8, $0x3f56c16c18557e22
-DATA constants<>+336(SB)/8, $0x3f811111111219cb
-DATA constants<>+344(SB)/8, $0x3fa5555555550182
-DATA constants<>+352(SB)/8, $0x3fc5555555555514
-DATA constants<>+360(SB)/8, $0x3fe000000000000b
-DATA constants<>+368(SB)/8, $0x3fe0000000000000
-DATA constants<>+376(SB)/8, $0x43380000000003ff
-DATA constants<>+384(SB)/8, $0xbef5088a0bb496a0
-DATA constants<>+392(SB)/8, $0x3f2cfab2cd8f031e
-DATA constants<>+400(SB)/8, $0xbf52ee7823dd193c
-DATA constants<>+408(SB)/8, $0x3f6f6596ddaa7091
-DATA constants<>+416(SB)/8, $0xbf82b897e045a5f7
-DATA constants<>+424(SB)/8, $0x3f915361b9151ebf
-DATA constants<>+432(SB)/8, $0xbf9a62f1cd460ea6
-DATA constants<>+440(SB)/8, $0x3fa16b70837a9826
-DATA constants<>+448(SB)/8, $0xbfa4f0d45451ff7a
-DATA constants<>+456(SB)/8, $0x3fa7eca97b447efd
-DATA constants<>+464(SB)/8, $0xbfaad29e0b339ec4
-DATA constants<>+472(SB)/8, $0x3fae175bde33f7f0
-DATA constants<>+480(SB)/8, $0xbfb11086148c068c
-DATA constants<>+488(SB)/8, $0x3fb3b12aa3f6f410
-DATA constants<>+496(SB)/8, $0xbfb745d014ebb92f
-DATA constants<>+504(SB)/8, $0x3fbc71c708eb96ef
-DATA constants<>+512(SB)/8, $0xbfc2492491f5071f
-DATA constants<>+520(SB)/8, $0x3fc99999999824b7
-DATA constants<>+528(SB)/8, $0xbfd555555555542f
-DATA constants<>+536(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+544(SB)/8, $0x400921fb54442d18
-DATA constants<>+552(SB)/8, $0xc044000000000000
-DATA constants<>+560(SB)/8, $0x3e5ae7bc773a5b53
-DATA constants<>+568(SB)/8, $0x3e928a2163d1178b
-DATA constants<>+576(SB)/8, $0x3ec71de7d32c1a4d
-DATA constants<>+584(SB)/8, $0x3efa019a722582bd
-DATA constants<>+592(SB)/8, $0x3f2a01a017a3e781
-DATA constants<>+600(SB)/8, $0x3f56c16c17f01ceb
-DATA constants<>+608(SB)/8, $0x3f81111111117f71
-DATA constants<>+616(SB)/8, $0x3fa55555555521c5
-DATA constants<>+624(SB)/8, $0x3fc555555555553e
-DATA constants<>+632(SB)/8, $0x3fe0000000000005
-DATA constants<>+640(SB)/8, $0xc000000000000000
-DATA constants<>+648(SB)/8, $0xbfd0000000000000
-DATA constants<>+656(SB)/8, $0x4010000000000000
-DATA constants<>+664(SB)/8, $0x3ca0000000000000
-DATA constants<>+672(SB)/8, $0x3fc3ac4ac23241e9
-DATA constants<>+680(SB)/8, $0x3fc38519f5f1da69
-DATA constants<>+688(SB)/8, $0x3fc7474f8e4ee6eb
-DATA constants<>+696(SB)/8, $0x3fcc71c009fe723f
-DATA constants<>+704(SB)/8, $0x3fd249249b3dc66f
-DATA constants<>+712(SB)/8, $0x3fd99999998ed1b0
-DATA constants<>+720(SB)/8, $0x3fe555555555578c
-DATA constants<>+728(SB)/8, $0x3d43fde623e2566b
-DATA constants<>+736(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+744(SB)/8, $0x3fd34413509f7000
-DATA constants<>+752(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+760(SB)/8, $0x3c91a62633145c07
-DATA constants<>+768(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+776(SB)/8, $0x3de5d6fa7750e6e4
-DATA constants<>+784(SB)/8, $0xbe5ae5decb4c74d0
-DATA constants<>+792(SB)/8, $0x3ec71de34dcd62c5
-DATA constants<>+800(SB)/8, $0xbf2a01a019b5ece8
-DATA constants<>+808(SB)/8, $0x3f8111111110f2d7
-DATA constants<>+816(SB)/8, $0xbfc5555555555545
-DATA constants<>+824(SB)/8, $0xbda8f5800d44521c
-DATA constants<>+832(SB)/8, $0x3e21ee9326f06b43
-DATA constants<>+840(SB)/8, $0xbe927e4f6d1076dd
-DATA constants<>+848(SB)/8, $0x3efa01a019aa475f
-DATA constants<>+856(SB)/8, $0xbf56c16c16c1351e
-DATA constants<>+864(SB)/8, $0x3fa5555555555534
-DATA constants<>+872(SB)/8, $0xbfe0000000000000
-DATA constants<>+880(SB)/8, $0x1
-DATA constants<>+888(SB)/8, $0x42c0000000000000
-DATA constants<>+896(SB)/8, $0x4338000000000001
-DATA constants<>+904(SB)/8, $0xc338000000000001
-DATA constants<>+912(SB)/8, $0x3fa04ed877232eb7
-DATA constants<>+920(SB)/8, $0xbf9086aaab9a2694
-DATA constants<>+928(SB)/8, $0x3f93f1900c2ea752
-DATA constants<>+936(SB)/8, $0x3f7acfdfdd295fce
-DATA constants<>+944(SB)/8, $0x3f88ea2b0e9ef26d
-DATA constants<>+952(SB)/8, $0x3f8c70226ee1676b
-DATA constants<>+960(SB)/8, $0x3f91c6bb179de0c9
-DATA constants<>+968(SB)/8, $0x3f96e89f6acb20cd
-DATA constants<>+976(SB)/8, $0x3f9f1c72c2a4762f
-DATA constants<>+984(SB)/8, $0x3fa6db6db4276cf7
-DATA constants<>+992(SB)/8, $0x3fb333333336ef97
-DATA constants<>+1000(SB)/8, $0x3fc5555555555385
-DATA constants<>+1008(SB)/8, $0x3fd0000000000000
-DATA constants<>+1016(SB)/8, $0x4034000000000000
-DATA constants<>+1024(SB)/8, $0xc3380000000003ff
-DATA constants<>+1032(SB)/8, $0x41b0000000000000
-DATA constants<>+1040(SB)/8, $0x4018000000000000
-DATA constants<>+1048(SB)/8, $0xbff8000000000000
-DATA constants<>+1056(SB)/8, $0x3db26b34be29db0f
-DATA constants<>+1064(SB)/8, $0xbdeda97d7744786c
-DATA constants<>+1072(SB)/8, $0x3e10983fd7242008
-DATA constants<>+1080(SB)/8, $0x3df747ceee4166d4
-DATA constants<>+1088(SB)/8, $0xbe5e1d0f4faa1b98
-DATA constants<>+1096(SB)/8, $0x3e89b53a0f934363
-DATA constants<>+1104(SB)/8, $0xbeab724ad9f3adca
-DATA constants<>+1112(SB)/8, $0x3ec3e3b21fe01659
-DATA constants<>+1120(SB)/8, $0xbec634c14c6d6571
-DATA constants<>+1128(SB)/8, $0xbef790bad258071f
-DATA constants<>+1136(SB)/8, $0x3f2c4e8732b05171
-DATA constants<>+1144(SB)/8, $0xbf549926250a643e
-DATA constants<>+1152(SB)/8, $0x3f789a87b42ee970
-DATA constants<>+1160(SB)/8, $0xbf9a71a4bddecc7c
-DATA constants<>+1168(SB)/8, $0xbfec908274629af4
-DATA constants<>+1176(SB)/8, $0xc00c1206279e92be
-DATA constants<>+1184(SB)/8, $0xc00b137096b18e98
-DATA constants<>+1192(SB)/8, $0xbe0acb9aa76e1233
-DATA constants<>+1200(SB)/8, $0x3e4d77671e71729c
-DATA constants<>+1208(SB)/8, $0xbe85c14a1a177f6f
-DATA constants<>+1216(SB)/8, $0x3ebb98212a50942e
-DATA constants<>+1224(SB)/8, $0xbeef4ca88d339bcc
-DATA constants<>+1232(SB)/8, $0x3f1f9a2be98bbf86
-DATA constants<>+1240(SB)/8, $0xbf4c02db068a6b4d
-DATA constants<>+1248(SB)/8, $0x3f7565bccfa4c94e
-DATA constants<>+1256(SB)/8, $0xbf9b82ce31203735
-DATA constants<>+1264(SB)/8, $0x3fbce2f21a040f4c
-DATA constants<>+1272(SB)/8, $0xbfd812746b0379c0
-DATA constants<>+1280(SB)/8, $0x3fc06eba8214db68
-DATA constants<>+1288(SB)/8, $0x403b4ccccccccccd
-DATA constants<>+1296(SB)/8, $0xbf8018823f9232c7
-DATA constants<>+1304(SB)/8, $0xbf99bea30ba3aa9d
-DATA constants<>+1312(SB)/8, $0x3f71e20ae07ae1b4
-DATA constants<>+1320(SB)/8, $0x3fadf1d6947383e7
-DATA constants<>+1328(SB)/8, $0xbf89f86dbd172057
-DATA constants<>+1336(SB)/8, $0xbfba68445f5b3416
-DATA constants<>+1344(SB)/8, $0x3fb23ffdc75cc62c
-DATA constants<>+1352(SB)/8, $0x3fc36b7fbaefed1e
-DATA constants<>+1360(SB)/8, $0xbfd09fe9ecea5dd7
-DATA constants<>+1368(SB)/8, $0xbfb1ed78ae528a14
-DATA constants<>+1376(SB)/8, $0x3fe4dce1bc73cfd5
-DATA constants<>+1384(SB)/8, $0xbfe77d64f99aecf1
-DATA constants<>+1392(SB)/8, $0xbfda2beea37134e0
-DATA constants<>+1400(SB)/8, $0x40063f2603b1c870
-DATA constants<>+1408(SB)/8, $0xc01625ed092f98a3
-DATA constants<>+1416(SB)/8, $0x401e1a956434bbcc
-DATA constants<>+1424(SB)/8, $0xc0200428c8ff4b27
-DATA constants<>+1432(SB)/8, $0x401c0398cb6f0f9f
-DATA constants<>+1440(SB)/8, $0xc0147938f4c72e47
-DATA constants<>+1448(SB)/8, $0x4008d4ecb405c613
-DATA constants<>+1456(SB)/8, $0xbff7d8f1c4524748
-DATA constants<>+1464(SB)/8, $0x3fddd2c8b74febf6
-DATA constants<>+1472(SB)/8, $0xbfbba0c6bfe5d8b0
-DATA constants<>+1480(SB)/8, $0x3fbc456954863b8e
-DATA constants<>+1488(SB)/8, $0x3fb31b2f75acb14f
-DATA constants<>+1496(SB)/8, $0xbfb33f27bbefabc6
-DATA constants<>+1504(SB)/8, $0xbfb1e72d79cfd50d
-DATA constants<>+1512(SB)/8, $0x3fb2356abe41e6cb
-DATA constants<>+1520(SB)/8, $0xbf7849f89ba715b3
-DATA constants<>+1528(SB)/8, $0x3f7c9d653fd9ed69
-DATA constants<>+1536(SB)/8, $0xbf9ca0df49281d5a
-DATA constants<>+1544(SB)/8, $0x3f9dddeb0979a8ec
-DATA constants<>+1552(SB)/8, $0xbf9b18ecc44cbec3
-DATA constants<>+1560(SB)/8, $0x3f9cb0091f338461
-DATA constants<>+1568(SB)/8, $0xbf9f0fc8348f96f8
-DATA constants<>+1576(SB)/8, $0x3fa0872a90f9f0c1
-DATA constants<>+1584(SB)/8, $0xbfa1a2006b1f8d0a
-DATA constants<>+1592(SB)/8, $0x3fa2efc3870abd66
-DATA constants<>+1600(SB)/8, $0xbfa4736e6ea22fa8
-DATA constants<>+1608(SB)/8, $0x3fa639fa3b5d8e4f
-DATA constants<>+1616(SB)/8, $0xbfa8579295be89ce
-DATA constants<>+1624(SB)/8, $0x3faae8a96897f856
-DATA constants<>+1632(SB)/8, $0xbfae182470521036
-DATA constants<>+1640(SB)/8, $0x3fb115549ee3a653
-DATA constants<>+1648(SB)/8, $0xbfb3cb1f9d3a423d
-DATA constants<>+1656(SB)/8, $0x3fb79cf9c4c457ad
-DATA constants<>+1664(SB)/8, $0xbfbd7a3e6a8f2586
-DATA constants<>+1672(SB)/8, $0x3fc3e54520481f67
-DATA constants<>+1680(SB)/8, $0xbfcf6465978d46e8
-DATA constants<>+1688(SB)/8, $0x3fe2788cfc6fb619
-DATA constants<>+1696(SB)/8, $0x3e93ae35e579f778
-DATA constants<>+1704(SB)/8, $0xbea37d2fd298833d
-DATA constants<>+1712(SB)/8, $0x3eae5acface3c753
-DATA constants<>+1720(SB)/8, $0xbec09074a22e2d30
-DATA constants<>+1728(SB)/8, $0x3ed26b455b5810bc
-DATA constants<>+1736(SB)/8, $0xbee3d4bda1db1b4b
-DATA constants<>+1744(SB)/8, $0x3ef5800231b31a26
-DATA constants<>+1752(SB)/8, $0xbf078d90655bcd69
-DATA constants<>+1760(SB)/8, $0x3f1a12815c7ac32b
-DATA constants<>+1768(SB)/8, $0xbf2d3fd6a2a3cf6a
-DATA constants<>+1776(SB)/8, $0x3f40b36aeac6f8db
-DATA constants<>+1784(SB)/8, $0xbf538ac5bfdafa88
-DATA constants<>+1792(SB)/8, $0x3f67add6eafb454d
-DATA constants<>+1800(SB)/8, $0xbf7e404fc21d7723
-DATA constants<>+1808(SB)/8, $0x3f951322ac7d7389
-DATA constants<>+1816(SB)/8, $0xbfb13e001a55755a
-DATA constants<>+1824(SB)/8, $0x3fd4a34cc4a60fa8
-DATA constants<>+1832(SB)/8, $0x3fdb0ee6072093ce
-DATA constants<>+1840(SB)/8, $0x4008000000000000
-DATA constants<>+1848(SB)/8, $0xc008000000000000
-DATA constants<>+1856(SB)/8, $0x4014000000000000
-DATA constants<>+1864(SB)/8, $0xc010000000000000
-DATA constants<>+1872(SB)/8, $0xc014000000000000
-DATA constants<>+1880(SB)/8, $0x401c000000000000
-DATA constants<>+1888(SB)/8, $0x401e000000000000
-DATA constants<>+1896(SB)/8, $0xbf5a349cc6d9296c
-DATA constants<>+1904(SB)/8, $0x3f4b5ccd5fd5728c
-DATA constants<>+1912(SB)/8, $0xbf4380a20843ffc9
-DATA constants<>+1920(SB)/8, $0x3f4a019f555cfed1
-DATA constants<>+1928(SB)/8, $0xbf66c16c16a596f2
-DATA constants<>+1936(SB)/8, $0x3fb5555555555531
-DATA constants<>+1944(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0xbff0000000000000
+DATA constants<>+32(SB)/8, $0xc087500000000000
+DATA constants<>+40(SB)/8, $0x408634cccccccccd
+DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+56(SB)/8, $0x4338000000000000
+DATA constants<>+64(SB)/8, $0xc338000000000000
+DATA constants<>+72(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+80(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+88(SB)/8, $0x3e5adea561f758d3
+DATA constants<>+96(SB)/8, $0x3e928af83c558216
+DATA constants<>+104(SB)/8, $0x3ec71dee0111e738
+DATA constants<>+112(SB)/8, $0x3efa019976ce8b11
+DATA constants<>+120(SB)/8, $0x3f2a01a014a4ebf0
+DATA constants<>+128(SB)/8, $0x3f56c16c18557e22
+DATA constants<>+136(SB)/8, $0x3f811111111219cb
+DATA constants<>+144(SB)/8, $0x3fa5555555550182
+DATA constants<>+152(SB)/8, $0x3fc5555555555514
+DATA constants<>+160(SB)/8, $0x3fe000000000000b
+DATA constants<>+168(SB)/8, $0x3fe0000000000000
+DATA constants<>+176(SB)/8, $0x43380000000003ff
+DATA constants<>+184(SB)/8, $0xc044000000000000
+DATA constants<>+192(SB)/8, $0x3e5ae7bc773a5b53
+DATA constants<>+200(SB)/8, $0x3e928a2163d1178b
+DATA constants<>+208(SB)/8, $0x3ec71de7d32c1a4d
+DATA constants<>+216(SB)/8, $0x3efa019a722582bd
+DATA constants<>+224(SB)/8, $0x3f2a01a017a3e781
+DATA constants<>+232(SB)/8, $0x3f56c16c17f01ceb
+DATA constants<>+240(SB)/8, $0x3f81111111117f71
+DATA constants<>+248(SB)/8, $0x3fa55555555521c5
+DATA constants<>+256(SB)/8, $0x3fc555555555553e
+DATA constants<>+264(SB)/8, $0x3fe0000000000005
+DATA constants<>+272(SB)/8, $0xc000000000000000
+DATA constants<>+280(SB)/8, $0xbfd0000000000000
+DATA constants<>+288(SB)/8, $0x4010000000000000
+DATA constants<>+296(SB)/8, $0x3ca0000000000000
+DATA constants<>+304(SB)/8, $0x43f0000000000000
+DATA constants<>+312(SB)/8, $0x10000000000000
+DATA constants<>+320(SB)/8, $0x8000000000000
+DATA constants<>+328(SB)/8, $0xfffffffffffff
+DATA constants<>+336(SB)/8, $0x3fe8000000000000
+DATA constants<>+344(SB)/8, $0x4330000000000000
+DATA constants<>+352(SB)/8, $0x433000000000043f
+DATA constants<>+360(SB)/8, $0x43300000000003ff
+DATA constants<>+368(SB)/8, $0x7ff0000000000000
+DATA constants<>+376(SB)/8, $0xfff0000000000000
+DATA constants<>+384(SB)/8, $0x7ff8000000000000
+DATA constants<>+392(SB)/8, $0x3fc3ac4ac23241e9
+DATA constants<>+400(SB)/8, $0x3fc38519f5f1da69
+DATA constants<>+408(SB)/8, $0x3fc7474f8e4ee6eb
+DATA constants<>+416(SB)/8, $0x3fcc71c009fe723f
+DATA constants<>+424(SB)/8, $0x3fd249249b3dc66f
+DATA constants<>+432(SB)/8, $0x3fd99999998ed1b0
+DATA constants<>+440(SB)/8, $0x3fe555555555578c
+DATA constants<>+448(SB)/8, $0x3d43fde623e2566b
+DATA constants<>+456(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+464(SB)/8, $0x3fd34413509f7000
+DATA constants<>+472(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+480(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+488(SB)/8, $0x3c91a62633145c07
+DATA constants<>+496(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+504(SB)/8, $0x3de5d6fa7750e6e4
+DATA constants<>+512(SB)/8, $0xbe5ae5decb4c74d0
+DATA constants<>+520(SB)/8, $0x3ec71de34dcd62c5
+DATA constants<>+528(SB)/8, $0xbf2a01a019b5ece8
+DATA constants<>+536(SB)/8, $0x3f8111111110f2d7
+DATA constants<>+544(SB)/8, $0xbfc5555555555545
+DATA constants<>+552(SB)/8, $0xbda8f5800d44521c
+DATA constants<>+560(SB)/8, $0x3e21ee9326f06b43
+DATA constants<>+568(SB)/8, $0xbe927e4f6d1076dd
+DATA constants<>+576(SB)/8, $0x3efa01a019aa475f
+DATA constants<>+584(SB)/8, $0xbf56c16c16c1351e
+DATA constants<>+592(SB)/8, $0x3fa5555555555534
+DATA constants<>+600(SB)/8, $0xbfe0000000000000
+DATA constants<>+608(SB)/8, $0x1
+DATA constants<>+616(SB)/8, $0x42c0000000000000
+DATA constants<>+624(SB)/8, $0x4338000000000001
+DATA constants<>+632(SB)/8, $0xc338000000000001
+DATA constants<>+640(SB)/8, $0x3fa04ed877232eb7
+DATA constants<>+648(SB)/8, $0xbf9086aaab9a2694
+DATA constants<>+656(SB)/8, $0x3f93f1900c2ea752
+DATA constants<>+664(SB)/8, $0x3f7acfdfdd295fce
+DATA constants<>+672(SB)/8, $0x3f88ea2b0e9ef26d
+DATA constants<>+680(SB)/8, $0x3f8c70226ee1676b
+DATA constants<>+688(SB)/8, $0x3f91c6bb179de0c9
+DATA constants<>+696(SB)/8, $0x3f96e89f6acb20cd
+DATA constants<>+704(SB)/8, $0x3f9f1c72c2a4762f
+DATA constants<>+712(SB)/8, $0x3fa6db6db4276cf7
+DATA constants<>+720(SB)/8, $0x3fb333333336ef97
+DATA constants<>+728(SB)/8, $0x3fc5555555555385
+DATA constants<>+736(SB)/8, $0x4000000000000000
+DATA constants<>+744(SB)/8, $0x400921fb54442d18
+DATA constants<>+752(SB)/8, $0xbef5088a0bb496a0
+DATA constants<>+760(SB)/8, $0x3f2cfab2cd8f031e
+DATA constants<>+768(SB)/8, $0xbf52ee7823dd193c
+DATA constants<>+776(SB)/8, $0x3f6f6596ddaa7091
+DATA constants<>+784(SB)/8, $0xbf82b897e045a5f7
+DATA constants<>+792(SB)/8, $0x3f915361b9151ebf
+DATA constants<>+800(SB)/8, $0xbf9a62f1cd460ea6
+DATA constants<>+808(SB)/8, $0x3fa16b70837a9826
+DATA constants<>+816(SB)/8, $0xbfa4f0d45451ff7a
+DATA constants<>+824(SB)/8, $0x3fa7eca97b447efd
+DATA constants<>+832(SB)/8, $0xbfaad29e0b339ec4
+DATA constants<>+840(SB)/8, $0x3fae175bde33f7f0
+DATA constants<>+848(SB)/8, $0xbfb11086148c068c
+DATA constants<>+856(SB)/8, $0x3fb3b12aa3f6f410
+DATA constants<>+864(SB)/8, $0xbfb745d014ebb92f
+DATA constants<>+872(SB)/8, $0x3fbc71c708eb96ef
+DATA constants<>+880(SB)/8, $0xbfc2492491f5071f
+DATA constants<>+888(SB)/8, $0x3fc99999999824b7
+DATA constants<>+896(SB)/8, $0xbfd555555555542f
+DATA constants<>+904(SB)/8, $0x3fd0000000000000
+DATA constants<>+912(SB)/8, $0x4034000000000000
+DATA constants<>+920(SB)/8, $0xc3380000000003ff
+DATA constants<>+928(SB)/8, $0x41b0000000000000
+DATA constants<>+936(SB)/8, $0x4018000000000000
+DATA constants<>+944(SB)/8, $0xbff8000000000000
+DATA constants<>+952(SB)/8, $0x3db26b34be29db0f
+DATA constants<>+960(SB)/8, $0xbdeda97d7744786c
+DATA constants<>+968(SB)/8, $0x3e10983fd7242008
+DATA constants<>+976(SB)/8, $0x3df747ceee4166d4
+DATA constants<>+984(SB)/8, $0xbe5e1d0f4faa1b98
+DATA constants<>+992(SB)/8, $0x3e89b53a0f934363
+DATA constants<>+1000(SB)/8, $0xbeab724ad9f3adca
+DATA constants<>+1008(SB)/8, $0x3ec3e3b21fe01659
+DATA constants<>+1016(SB)/8, $0xbec634c14c6d6571
+DATA constants<>+1024(SB)/8, $0xbef790bad258071f
+DATA constants<>+1032(SB)/8, $0x3f2c4e8732b05171
+DATA constants<>+1040(SB)/8, $0xbf549926250a643e
+DATA constants<>+1048(SB)/8, $0x3f789a87b42ee970
+DATA constants<>+1056(SB)/8, $0xbf9a71a4bddecc7c
+DATA constants<>+1064(SB)/8, $0xbfec908274629af4
+DATA constants<>+1072(SB)/8, $0xc00c1206279e92be
+DATA constants<>+1080(SB)/8, $0xc00b137096b18e98
+DATA constants<>+1088(SB)/8, $0xbe0acb9aa76e1233
+DATA constants<>+1096(SB)/8, $0x3e4d77671e71729c
+DATA constants<>+1104(SB)/8, $0xbe85c14a1a177f6f
+DATA constants<>+1112(SB)/8, $0x3ebb98212a50942e
+DATA constants<>+1120(SB)/8, $0xbeef4ca88d339bcc
+DATA constants<>+1128(SB)/8, $0x3f1f9a2be98bbf86
+DATA constants<>+1136(SB)/8, $0xbf4c02db068a6b4d
+DATA constants<>+1144(SB)/8, $0x3f7565bccfa4c94e
+DATA constants<>+1152(SB)/8, $0xbf9b82ce31203735
+DATA constants<>+1160(SB)/8, $0x3fbce2f21a040f4c
+DATA constants<>+1168(SB)/8, $0xbfd812746b0379c0
+DATA constants<>+1176(SB)/8, $0x3fc06eba8214db68
+DATA constants<>+1184(SB)/8, $0x403b4ccccccccccd
+DATA constants<>+1192(SB)/8, $0xbf8018823f9232c7
+DATA constants<>+1200(SB)/8, $0xbf99bea30ba3aa9d
+DATA constants<>+1208(SB)/8, $0x3f71e20ae07ae1b4
+DATA constants<>+1216(SB)/8, $0x3fadf1d6947383e7
+DATA constants<>+1224(SB)/8, $0xbf89f86dbd172057
+DATA constants<>+1232(SB)/8, $0xbfba68445f5b3416
+DATA constants<>+1240(SB)/8, $0x3fb23ffdc75cc62c
+DATA constants<>+1248(SB)/8, $0x3fc36b7fbaefed1e
+DATA constants<>+1256(SB)/8, $0xbfd09fe9ecea5dd7
+DATA constants<>+1264(SB)/8, $0xbfb1ed78ae528a14
+DATA constants<>+1272(SB)/8, $0x3fe4dce1bc73cfd5
+DATA constants<>+1280(SB)/8, $0xbfe77d64f99aecf1
+DATA constants<>+1288(SB)/8, $0xbfda2beea37134e0
+DATA constants<>+1296(SB)/8, $0x40063f2603b1c870
+DATA constants<>+1304(SB)/8, $0xc01625ed092f98a3
+DATA constants<>+1312(SB)/8, $0x401e1a956434bbcc
+DATA constants<>+1320(SB)/8, $0xc0200428c8ff4b27
+DATA constants<>+1328(SB)/8, $0x401c0398cb6f0f9f
+DATA constants<>+1336(SB)/8, $0xc0147938f4c72e47
+DATA constants<>+1344(SB)/8, $0x4008d4ecb405c613
+DATA constants<>+1352(SB)/8, $0xbff7d8f1c4524748
+DATA constants<>+1360(SB)/8, $0x3fddd2c8b74febf6
+DATA constants<>+1368(SB)/8, $0xbfbba0c6bfe5d8b0
+DATA constants<>+1376(SB)/8, $0x3fbc456954863b8e
+DATA constants<>+1384(SB)/8, $0x3fb31b2f75acb14f
+DATA constants<>+1392(SB)/8, $0xbfb33f27bbefabc6
+DATA constants<>+1400(SB)/8, $0xbfb1e72d79cfd50d
+DATA constants<>+1408(SB)/8, $0x3fb2356abe41e6cb
+DATA constants<>+1416(SB)/8, $0xbf7849f89ba715b3
+DATA constants<>+1424(SB)/8, $0x3f7c9d653fd9ed69
+DATA constants<>+1432(SB)/8, $0xbf9ca0df49281d5a
+DATA constants<>+1440(SB)/8, $0x3f9dddeb0979a8ec
+DATA constants<>+1448(SB)/8, $0xbf9b18ecc44cbec3
+DATA constants<>+1456(SB)/8, $0x3f9cb0091f338461
+DATA constants<>+1464(SB)/8, $0xbf9f0fc8348f96f8
+DATA constants<>+1472(SB)/8, $0x3fa0872a90f9f0c1
+DATA constants<>+1480(SB)/8, $0xbfa1a2006b1f8d0a
+DATA constants<>+1488(SB)/8, $0x3fa2efc3870abd66
+DATA constants<>+1496(SB)/8, $0xbfa4736e6ea22fa8
+DATA constants<>+1504(SB)/8, $0x3fa639fa3b5d8e4f
+DATA constants<>+1512(SB)/8, $0xbfa8579295be89ce
+DATA constants<>+1520(SB)/8, $0x3faae8a96897f856
+DATA constants<>+1528(SB)/8, $0xbfae182470521036
+DATA constants<>+1536(SB)/8, $0x3fb115549ee3a653
+DATA constants<>+1544(SB)/8, $0xbfb3cb1f9d3a423d
+DATA constants<>+1552(SB)/8, $0x3fb79cf9c4c457ad
+DATA constants<>+1560(SB)/8, $0xbfbd7a3e6a8f2586
+DATA constants<>+1568(SB)/8, $0x3fc3e54520481f67
+DATA constants<>+1576(SB)/8, $0xbfcf6465978d46e8
+DATA constants<>+1584(SB)/8, $0x3fe2788cfc6fb619
+DATA constants<>+1592(SB)/8, $0x3e93ae35e579f778
+DATA constants<>+1600(SB)/8, $0xbea37d2fd298833d
+DATA constants<>+1608(SB)/8, $0x3eae5acface3c753
+DATA constants<>+1616(SB)/8, $0xbec09074a22e2d30
+DATA constants<>+1624(SB)/8, $0x3ed26b455b5810bc
+DATA constants<>+1632(SB)/8, $0xbee3d4bda1db1b4b
+DATA constants<>+1640(SB)/8, $0x3ef5800231b31a26
+DATA constants<>+1648(SB)/8, $0xbf078d90655bcd69
+DATA constants<>+1656(SB)/8, $0x3f1a12815c7ac32b
+DATA constants<>+1664(SB)/8, $0xbf2d3fd6a2a3cf6a
+DATA constants<>+1672(SB)/8, $0x3f40b36aeac6f8db
+DATA constants<>+1680(SB)/8, $0xbf538ac5bfdafa88
+DATA constants<>+1688(SB)/8, $0x3f67add6eafb454d
+DATA constants<>+1696(SB)/8, $0xbf7e404fc21d7723
+DATA constants<>+1704(SB)/8, $0x3f951322ac7d7389
+DATA constants<>+1712(SB)/8, $0xbfb13e001a55755a
+DATA constants<>+1720(SB)/8, $0x3fd4a34cc4a60fa8
+DATA constants<>+1728(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+1736(SB)/8, $0x4008000000000000
+DATA constants<>+1744(SB)/8, $0xc008000000000000
+DATA constants<>+1752(SB)/8, $0x4014000000000000
+DATA constants<>+1760(SB)/8, $0xc010000000000000
+DATA constants<>+1768(SB)/8, $0xc014000000000000
+DATA constants<>+1776(SB)/8, $0x401c000000000000
+DATA constants<>+1784(SB)/8, $0x401e000000000000
+DATA constants<>+1792(SB)/8, $0xbf5a349cc6d9296c
+DATA constants<>+1800(SB)/8, $0x3f4b5ccd5fd5728c
+DATA constants<>+1808(SB)/8, $0xbf4380a20843ffc9
+DATA constants<>+1816(SB)/8, $0x3f4a019f555cfed1
+DATA constants<>+1824(SB)/8, $0xbf66c16c16a596f2
+DATA constants<>+1832(SB)/8, $0x3fb5555555555531
+DATA constants<>+1840(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1848(SB)/8, $0x3fd5555555555555
+DATA constants<>+1856(SB)/8, $0x3fb018cb023be40e
+DATA constants<>+1864(SB)/8, $0x3fadaca5bf767cc8
+DATA constants<>+1872(SB)/8, $0x3fb113a580cf56b7
+DATA constants<>+1880(SB)/8, $0x3fb3b12959c960c0
+DATA constants<>+1888(SB)/8, $0x3fb745d1bd80bbb5
+DATA constants<>+1896(SB)/8, $0x3fbc71c71bc2e636
+DATA constants<>+1904(SB)/8, $0x3fc2492492499161
+DATA constants<>+1912(SB)/8, $0x3fc9999999999965
+DATA constants<>+1920(SB)/8, $0x3c75555555555555
+DATA constants<>+1928(SB)/8, $0x3fe62e42fefa3800
+DATA constants<>+1936(SB)/8, $0x3d2ef35793c76730
+DATA constants<>+1944(SB)/8, $0x4087500000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $1952

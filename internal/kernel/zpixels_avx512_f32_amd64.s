@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·pixelsAVX512F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_pixels \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ ahead+16(FP), CX \
@@ -34,8 +35,7 @@ loop1: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_pixels
 
 DATA constants<>+0(SB)/4, $0x4b000000
 DATA constants<>+4(SB)/4, $0x3b808081

@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·pixelsAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_pixels \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ ahead+16(FP), CX \
@@ -40,8 +41,7 @@ loop1: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_pixels
 
 DATA constants<>+0(SB)/8, $0x4330000000000000
 DATA constants<>+8(SB)/8, $0x3f70101010101010

@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·pixelsNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_pixels \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD ahead+16(FP), R2 \
@@ -64,8 +65,7 @@ loop1: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_pixels
 
 DATA constants<>+0(SB)/4, $0x4b000000
 DATA constants<>+4(SB)/4, $0x3b808081

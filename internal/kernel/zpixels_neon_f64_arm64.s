@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·pixelsNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_pixels \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD ahead+16(FP), R2 \
@@ -108,8 +109,7 @@ loop1: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_pixels
 
 DATA constants<>+0(SB)/8, $0x4330000000000000
 DATA constants<>+8(SB)/8, $0x3f70101010101010

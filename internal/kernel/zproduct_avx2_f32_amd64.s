@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -64,11 +65,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1
 
 TEXT ·broadcast1x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -135,11 +136,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1Masked
 
 TEXT ·broadcast1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -203,11 +204,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2
 
 TEXT ·broadcast1x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -280,11 +281,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2Masked
 
 TEXT ·broadcast2x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -348,11 +349,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1
 
 TEXT ·broadcast2x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -425,11 +426,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1Masked
 
 TEXT ·broadcast2x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -513,11 +514,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2
 
 TEXT ·broadcast2x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -610,11 +611,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2Masked
 
 TEXT ·broadcast3x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -684,11 +685,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1
 
 TEXT ·broadcast3x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -767,11 +768,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1Masked
 
 TEXT ·broadcast3x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -867,11 +868,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2
 
 TEXT ·broadcast3x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -976,11 +977,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2Masked
 
 TEXT ·broadcast4x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1061,11 +1062,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1
 
 TEXT ·broadcast4x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1155,11 +1156,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1Masked
 
 TEXT ·broadcast4x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1274,11 +1275,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2
 
 TEXT ·broadcast4x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1402,11 +1403,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2Masked
 
 TEXT ·broadcast5x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1493,11 +1494,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1
 
 TEXT ·broadcast5x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1593,11 +1594,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1Masked
 
 TEXT ·broadcast5x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1724,11 +1725,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2
 
 TEXT ·broadcast5x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1864,11 +1865,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2Masked
 
 TEXT ·broadcast6x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -1961,11 +1962,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1
 
 TEXT ·broadcast6x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2067,11 +2068,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1Masked
 
 TEXT ·broadcast6x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2351,11 +2352,11 @@ skip19: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2
 
 TEXT ·broadcast6x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2503,11 +2504,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2Masked
 
 TEXT ·rowBroadcast1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2584,11 +2585,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1
 
 TEXT ·rowBroadcast1x1MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2674,11 +2675,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1Masked
 
 TEXT ·rowBroadcast1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2767,11 +2768,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2
 
 TEXT ·rowBroadcast1x2MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2869,11 +2870,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2Masked
 
 TEXT ·rowBroadcast1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -2974,11 +2975,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3
 
 TEXT ·rowBroadcast1x3MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -3088,11 +3089,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3Masked
 
 TEXT ·rowBroadcast1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -3205,11 +3206,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4
 
 TEXT ·rowBroadcast1x4MaskedAVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $2, R11 \
@@ -3331,11 +3332,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4Masked
 
 TEXT ·dot1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3414,11 +3415,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x1
 
 TEXT ·dot1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3502,11 +3503,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x2
 
 TEXT ·dot1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3607,11 +3608,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x3
 
 TEXT ·dot1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3711,11 +3712,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x4
 
 TEXT ·dot2x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3811,11 +3812,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x1
 
 TEXT ·dot2x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -3919,11 +3920,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x2
 
 TEXT ·dot2x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4050,11 +4051,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x3
 
 TEXT ·dot2x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4183,11 +4184,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x4
 
 TEXT ·dot3x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4300,11 +4301,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x1
 
 TEXT ·dot3x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4428,11 +4429,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x2
 
 TEXT ·dot3x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4585,11 +4586,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x3
 
 TEXT ·dot3x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4769,11 +4770,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x4
 
 TEXT ·rowDot1x1AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4852,11 +4853,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x1
 
 TEXT ·rowDot1x2AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -4940,11 +4941,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x2
 
 TEXT ·rowDot1x3AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5045,11 +5046,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x3
 
 TEXT ·rowDot1x4AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5149,11 +5150,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x4
 
 TEXT ·rowDot1x5AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x5 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5273,11 +5274,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x5
 
 TEXT ·rowDot1x6AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x6 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5402,11 +5403,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x6
 
 TEXT ·rowDot1x7AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x7 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5542,11 +5543,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x7
 
 TEXT ·rowDot1x8AVX2F32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x8 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $2, R12 \
@@ -5678,11 +5679,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x8
 
 TEXT ·transposeStripAVX2F32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_transposeStrip \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ dstStride+16(FP), CX \
@@ -5972,11 +5973,11 @@ done15: \
 skip11: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_transposeStrip
 
 TEXT ·cutPanelsAVX2F32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_cutPanels \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ panelSize+16(FP), CX \
@@ -6013,11 +6014,11 @@ done4: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_cutPanels
 
 TEXT ·peakAVX2F32(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_peak \
 	MOVQ rounds+0(FP), AX \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
@@ -6053,8 +6054,7 @@ loop1: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_peak
 
 DATA laneMasks<>+0(SB)/4, $0xffffffff
 DATA laneMasks<>+4(SB)/4, $0xffffffff

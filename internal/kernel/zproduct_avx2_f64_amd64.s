@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -64,11 +65,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1
 
 TEXT ·broadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -135,11 +136,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1Masked
 
 TEXT ·broadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -203,11 +204,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2
 
 TEXT ·broadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -280,11 +281,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2Masked
 
 TEXT ·broadcast2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -348,11 +349,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1
 
 TEXT ·broadcast2x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -425,11 +426,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1Masked
 
 TEXT ·broadcast2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -513,11 +514,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2
 
 TEXT ·broadcast2x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -610,11 +611,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2Masked
 
 TEXT ·broadcast3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -684,11 +685,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1
 
 TEXT ·broadcast3x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -767,11 +768,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1Masked
 
 TEXT ·broadcast3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -867,11 +868,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2
 
 TEXT ·broadcast3x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -976,11 +977,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2Masked
 
 TEXT ·broadcast4x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1061,11 +1062,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1
 
 TEXT ·broadcast4x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1155,11 +1156,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1Masked
 
 TEXT ·broadcast4x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1274,11 +1275,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2
 
 TEXT ·broadcast4x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1402,11 +1403,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2Masked
 
 TEXT ·broadcast5x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1493,11 +1494,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1
 
 TEXT ·broadcast5x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1593,11 +1594,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1Masked
 
 TEXT ·broadcast5x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1724,11 +1725,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2
 
 TEXT ·broadcast5x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1864,11 +1865,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2Masked
 
 TEXT ·broadcast6x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1961,11 +1962,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1
 
 TEXT ·broadcast6x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2067,11 +2068,11 @@ skip6: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1Masked
 
 TEXT ·broadcast6x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2351,11 +2352,11 @@ skip19: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2
 
 TEXT ·broadcast6x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2503,11 +2504,11 @@ skip7: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2Masked
 
 TEXT ·rowBroadcast1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2584,11 +2585,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1
 
 TEXT ·rowBroadcast1x1MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2674,11 +2675,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1Masked
 
 TEXT ·rowBroadcast1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2767,11 +2768,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2
 
 TEXT ·rowBroadcast1x2MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2869,11 +2870,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2Masked
 
 TEXT ·rowBroadcast1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2974,11 +2975,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3
 
 TEXT ·rowBroadcast1x3MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3088,11 +3089,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3Masked
 
 TEXT ·rowBroadcast1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3205,11 +3206,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4
 
 TEXT ·rowBroadcast1x4MaskedAVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3331,11 +3332,11 @@ skip8: \
 	JGT row2 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4Masked
 
 TEXT ·dot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3411,11 +3412,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x1
 
 TEXT ·dot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3496,11 +3497,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x2
 
 TEXT ·dot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3598,11 +3599,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x3
 
 TEXT ·dot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3699,11 +3700,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x4
 
 TEXT ·dot2x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3793,11 +3794,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x1
 
 TEXT ·dot2x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -3895,11 +3896,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x2
 
 TEXT ·dot2x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4020,11 +4021,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x3
 
 TEXT ·dot2x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4147,11 +4148,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x4
 
 TEXT ·dot3x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4255,11 +4256,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x1
 
 TEXT ·dot3x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4374,11 +4375,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x2
 
 TEXT ·dot3x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4522,11 +4523,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x3
 
 TEXT ·dot3x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4697,11 +4698,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x4
 
 TEXT ·rowDot1x1AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4777,11 +4778,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x1
 
 TEXT ·rowDot1x2AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4862,11 +4863,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x2
 
 TEXT ·rowDot1x3AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -4964,11 +4965,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x3
 
 TEXT ·rowDot1x4AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -5065,11 +5066,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x4
 
 TEXT ·rowDot1x5AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x5 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -5185,11 +5186,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x5
 
 TEXT ·rowDot1x6AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x6 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -5310,11 +5311,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x6
 
 TEXT ·rowDot1x7AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x7 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -5455,11 +5456,11 @@ skip9: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x7
 
 TEXT ·rowDot1x8AVX2F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x8 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -5596,11 +5597,11 @@ skip8: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x8
 
 TEXT ·transposeStripAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_transposeStrip \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ dstStride+16(FP), CX \
@@ -5762,11 +5763,11 @@ done15: \
 skip11: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_transposeStrip
 
 TEXT ·cutPanelsAVX2F64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_cutPanels \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ panelSize+16(FP), CX \
@@ -5803,11 +5804,11 @@ done4: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_cutPanels
 
 TEXT ·peakAVX2F64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_peak \
 	MOVQ rounds+0(FP), AX \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
@@ -5843,8 +5844,7 @@ loop1: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_peak
 
 DATA laneMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA laneMasks<>+8(SB)/8, $0xffffffffffffffff

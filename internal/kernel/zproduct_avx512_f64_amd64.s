@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -64,11 +65,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1
 
 TEXT ·broadcast1x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -130,11 +131,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1Masked
 
 TEXT ·broadcast1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -198,11 +199,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2
 
 TEXT ·broadcast1x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -270,11 +271,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2Masked
 
 TEXT ·broadcast1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -344,11 +345,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3
 
 TEXT ·broadcast1x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -422,11 +423,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3Masked
 
 TEXT ·broadcast1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -502,11 +503,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4
 
 TEXT ·broadcast1x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -586,11 +587,11 @@ skip5: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4Masked
 
 TEXT ·broadcast2x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -663,11 +664,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1
 
 TEXT ·broadcast2x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -744,11 +745,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1Masked
 
 TEXT ·broadcast2x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -834,11 +835,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2
 
 TEXT ·broadcast2x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -928,11 +929,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2Masked
 
 TEXT ·broadcast2x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1031,11 +1032,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3
 
 TEXT ·broadcast2x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1138,11 +1139,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3Masked
 
 TEXT ·broadcast2x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1254,11 +1255,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4
 
 TEXT ·broadcast2x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1374,11 +1375,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4Masked
 
 TEXT ·broadcast3x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1458,11 +1459,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1
 
 TEXT ·broadcast3x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1546,11 +1547,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1Masked
 
 TEXT ·broadcast3x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1649,11 +1650,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2
 
 TEXT ·broadcast3x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1756,11 +1757,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2Masked
 
 TEXT ·broadcast3x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -1878,11 +1879,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3
 
 TEXT ·broadcast3x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2004,11 +2005,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3Masked
 
 TEXT ·broadcast3x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2145,11 +2146,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4
 
 TEXT ·broadcast3x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2290,11 +2291,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4Masked
 
 TEXT ·broadcast4x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2388,11 +2389,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1
 
 TEXT ·broadcast4x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2490,11 +2491,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1Masked
 
 TEXT ·broadcast4x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2613,11 +2614,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2
 
 TEXT ·broadcast4x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2740,11 +2741,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2Masked
 
 TEXT ·broadcast4x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -2888,11 +2889,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3
 
 TEXT ·broadcast4x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3040,11 +3041,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3Masked
 
 TEXT ·broadcast4x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3213,11 +3214,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4
 
 TEXT ·broadcast4x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3390,11 +3391,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4Masked
 
 TEXT ·broadcast5x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3495,11 +3496,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1
 
 TEXT ·broadcast5x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3604,11 +3605,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1Masked
 
 TEXT ·broadcast5x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3740,11 +3741,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2
 
 TEXT ·broadcast5x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -3880,11 +3881,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2Masked
 
 TEXT ·broadcast5x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4047,11 +4048,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3
 
 TEXT ·broadcast5x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4218,11 +4219,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3Masked
 
 TEXT ·broadcast5x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4416,11 +4417,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4
 
 TEXT ·broadcast5x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4618,11 +4619,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4Masked
 
 TEXT ·broadcast6x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4730,11 +4731,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1
 
 TEXT ·broadcast6x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4846,11 +4847,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1Masked
 
 TEXT ·broadcast6x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -4995,11 +4996,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2
 
 TEXT ·broadcast6x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -5148,11 +5149,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2Masked
 
 TEXT ·broadcast6x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -5334,11 +5335,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3
 
 TEXT ·broadcast6x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -5524,11 +5525,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3Masked
 
 TEXT ·broadcast6x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -5902,11 +5903,11 @@ skip19: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4
 
 TEXT ·broadcast6x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6129,11 +6130,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4Masked
 
 TEXT ·rowBroadcast1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6210,11 +6211,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1
 
 TEXT ·rowBroadcast1x1MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6295,11 +6296,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1Masked
 
 TEXT ·rowBroadcast1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6388,11 +6389,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2
 
 TEXT ·rowBroadcast1x2MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6485,11 +6486,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2Masked
 
 TEXT ·rowBroadcast1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6590,11 +6591,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3
 
 TEXT ·rowBroadcast1x3MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6699,11 +6700,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3Masked
 
 TEXT ·rowBroadcast1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6816,11 +6817,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4
 
 TEXT ·rowBroadcast1x4MaskedAVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4Masked \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R11 \
 	SHLQ $3, R11 \
@@ -6937,11 +6938,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4Masked
 
 TEXT ·dot1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7015,11 +7016,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x1
 
 TEXT ·dot1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7098,11 +7099,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x2
 
 TEXT ·dot1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7193,11 +7194,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x3
 
 TEXT ·dot1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7292,11 +7293,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x4
 
 TEXT ·dot2x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7387,11 +7388,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x1
 
 TEXT ·dot2x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7490,11 +7491,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x2
 
 TEXT ·dot2x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7611,11 +7612,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x3
 
 TEXT ·dot2x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7739,11 +7740,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x4
 
 TEXT ·dot3x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7851,11 +7852,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x1
 
 TEXT ·dot3x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -7974,11 +7975,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x2
 
 TEXT ·dot3x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8121,11 +8122,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x3
 
 TEXT ·dot3x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8278,11 +8279,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x4
 
 TEXT ·dot4x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8412,11 +8413,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x1
 
 TEXT ·dot4x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8560,11 +8561,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x2
 
 TEXT ·dot4x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8738,11 +8739,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x3
 
 TEXT ·dot4x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -8929,11 +8930,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x4
 
 TEXT ·dot5x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -9080,11 +9081,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x1
 
 TEXT ·dot5x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -9248,11 +9249,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x2
 
 TEXT ·dot5x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -9452,11 +9453,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x3
 
 TEXT ·dot5x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -9672,11 +9673,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x4
 
 TEXT ·dot6x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -9840,11 +9841,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x1
 
 TEXT ·dot6x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10028,11 +10029,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x2
 
 TEXT ·dot6x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10258,11 +10259,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x3
 
 TEXT ·dot6x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10533,11 +10534,11 @@ skip7: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x4
 
 TEXT ·rowDot1x1AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x1 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10611,11 +10612,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x1
 
 TEXT ·rowDot1x2AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x2 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10694,11 +10695,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x2
 
 TEXT ·rowDot1x3AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x3 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10789,11 +10790,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x3
 
 TEXT ·rowDot1x4AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x4 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -10888,11 +10889,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x4
 
 TEXT ·rowDot1x5AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x5 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -11002,11 +11003,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x5
 
 TEXT ·rowDot1x6AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x6 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -11121,11 +11122,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x6
 
 TEXT ·rowDot1x7AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x7 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -11251,11 +11252,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x7
 
 TEXT ·rowDot1x8AVX512F64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x8 \
 	MOVQ args+24(FP), AX \
 	MOVQ (tileArgs_aRow+0)(AX), R12 \
 	SHLQ $3, R12 \
@@ -11386,11 +11387,11 @@ skip6: \
 	JGT row1 \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x8
 
 TEXT ·transposeStripAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_transposeStrip \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ dstStride+16(FP), CX \
@@ -11665,11 +11666,11 @@ done12: \
 skip10: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_transposeStrip
 
 TEXT ·cutPanelsAVX512F64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_cutPanels \
 	MOVQ dst+0(FP), AX \
 	MOVQ src+8(FP), BX \
 	MOVQ panelSize+16(FP), CX \
@@ -11713,11 +11714,11 @@ done4: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_cutPanels
 
 TEXT ·peakAVX512F64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_peak \
 	MOVQ rounds+0(FP), AX \
 	VXORPS X0, X0, X0 \
 	VXORPS X1, X1, X1 \
@@ -11777,5 +11778,4 @@ loop1: \
 done2: \
 	VZEROUPPER \
 	RET
-	BODY
-#undef BODY
+	DO_peak

@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -66,11 +67,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1
 
 TEXT ·broadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -171,11 +172,11 @@ moved13: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1Masked
 
 TEXT ·broadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -241,11 +242,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2
 
 TEXT ·broadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -355,11 +356,11 @@ moved13: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2Masked
 
 TEXT ·broadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -431,11 +432,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3
 
 TEXT ·broadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -551,11 +552,11 @@ moved13: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3Masked
 
 TEXT ·broadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -633,11 +634,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4
 
 TEXT ·broadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -759,11 +760,11 @@ moved13: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4Masked
 
 TEXT ·broadcast2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -832,11 +833,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1
 
 TEXT ·broadcast2x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -972,11 +973,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1Masked
 
 TEXT ·broadcast2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1058,11 +1059,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2
 
 TEXT ·broadcast2x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1216,11 +1217,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2Masked
 
 TEXT ·broadcast2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1315,11 +1316,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3
 
 TEXT ·broadcast2x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1486,11 +1487,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3Masked
 
 TEXT ·broadcast2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1608,11 +1609,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4
 
 TEXT ·broadcast2x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1802,11 +1803,11 @@ moved20: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4Masked
 
 TEXT ·broadcast3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -1884,11 +1885,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1
 
 TEXT ·broadcast3x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2059,11 +2060,11 @@ moved25: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1Masked
 
 TEXT ·broadcast3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2161,11 +2162,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2
 
 TEXT ·broadcast3x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2363,11 +2364,11 @@ moved25: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2Masked
 
 TEXT ·broadcast3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2485,11 +2486,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3
 
 TEXT ·broadcast3x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2707,11 +2708,11 @@ moved25: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3Masked
 
 TEXT ·broadcast3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -2861,11 +2862,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4
 
 TEXT ·broadcast3x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3115,11 +3116,11 @@ moved26: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4Masked
 
 TEXT ·broadcast4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3210,11 +3211,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1
 
 TEXT ·broadcast4x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3424,11 +3425,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1Masked
 
 TEXT ·broadcast4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3544,11 +3545,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2
 
 TEXT ·broadcast4x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3792,11 +3793,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2Masked
 
 TEXT ·broadcast4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -3937,11 +3938,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3
 
 TEXT ·broadcast4x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -4210,11 +4211,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3Masked
 
 TEXT ·broadcast4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -4396,11 +4397,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4
 
 TEXT ·broadcast4x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -4710,11 +4711,11 @@ moved32: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4Masked
 
 TEXT ·broadcast5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -4814,11 +4815,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1
 
 TEXT ·broadcast5x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -5063,11 +5064,11 @@ moved37: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1Masked
 
 TEXT ·broadcast5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -5199,11 +5200,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2
 
 TEXT ·broadcast5x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -5491,11 +5492,11 @@ moved37: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2Masked
 
 TEXT ·broadcast5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -5659,11 +5660,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3
 
 TEXT ·broadcast5x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -5983,11 +5984,11 @@ moved37: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3Masked
 
 TEXT ·broadcast5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -6201,11 +6202,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4
 
 TEXT ·broadcast5x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -6575,11 +6576,11 @@ moved38: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4Masked
 
 TEXT ·broadcast6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -6688,11 +6689,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1
 
 TEXT ·broadcast6x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -6972,11 +6973,11 @@ moved43: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1Masked
 
 TEXT ·broadcast6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -7124,11 +7125,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2
 
 TEXT ·broadcast6x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -7460,11 +7461,11 @@ moved43: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2Masked
 
 TEXT ·broadcast6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -7651,11 +7652,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3
 
 TEXT ·broadcast6x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -8026,11 +8027,11 @@ moved43: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3Masked
 
 TEXT ·broadcast6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -8439,11 +8440,11 @@ skip19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4
 
 TEXT ·broadcast6x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -8873,11 +8874,11 @@ moved44: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4Masked
 
 TEXT ·rowBroadcast1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -8956,11 +8957,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1
 
 TEXT ·rowBroadcast1x1MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9106,11 +9107,11 @@ moved21: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1Masked
 
 TEXT ·rowBroadcast1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9201,11 +9202,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2
 
 TEXT ·rowBroadcast1x2MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9368,11 +9369,11 @@ moved21: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2Masked
 
 TEXT ·rowBroadcast1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9475,11 +9476,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3
 
 TEXT ·rowBroadcast1x3MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9654,11 +9655,11 @@ moved21: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3Masked
 
 TEXT ·rowBroadcast1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9773,11 +9774,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4
 
 TEXT ·rowBroadcast1x4MaskedNEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $2, R9, R9 \
@@ -9964,11 +9965,11 @@ moved21: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4Masked
 
 TEXT ·dot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -10093,11 +10094,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x1
 
 TEXT ·dot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -10242,11 +10243,11 @@ moved20: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x2
 
 TEXT ·dot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -10414,11 +10415,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x3
 
 TEXT ·dot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -10608,11 +10609,11 @@ moved26: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x4
 
 TEXT ·dot2x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -10794,11 +10795,11 @@ moved26: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x1
 
 TEXT ·dot2x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -11003,11 +11004,11 @@ moved29: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x2
 
 TEXT ·dot2x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -11241,11 +11242,11 @@ moved32: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x3
 
 TEXT ·dot2x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -11504,11 +11505,11 @@ moved35: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x4
 
 TEXT ·dot3x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -11747,11 +11748,11 @@ moved35: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x1
 
 TEXT ·dot3x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -12016,11 +12017,11 @@ moved38: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x2
 
 TEXT ·dot3x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -12320,11 +12321,11 @@ moved41: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x3
 
 TEXT ·dot3x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -12652,11 +12653,11 @@ moved44: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x4
 
 TEXT ·dot4x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -12955,11 +12956,11 @@ moved44: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x1
 
 TEXT ·dot4x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -13287,11 +13288,11 @@ moved47: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x2
 
 TEXT ·dot4x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -13660,11 +13661,11 @@ moved50: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x3
 
 TEXT ·dot4x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -14064,11 +14065,11 @@ moved53: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x4
 
 TEXT ·dot5x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -14424,11 +14425,11 @@ moved53: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x1
 
 TEXT ·dot5x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -14816,11 +14817,11 @@ moved56: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x2
 
 TEXT ·dot5x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -15255,11 +15256,11 @@ moved59: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x3
 
 TEXT ·dot5x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -15728,11 +15729,11 @@ moved62: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x4
 
 TEXT ·dot6x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -16145,11 +16146,11 @@ moved62: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x1
 
 TEXT ·dot6x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -16597,11 +16598,11 @@ moved65: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x2
 
 TEXT ·dot6x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -17102,11 +17103,11 @@ moved68: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x3
 
 TEXT ·dot6x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -17686,11 +17687,11 @@ moved72: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x4
 
 TEXT ·rowDot1x1NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -17815,11 +17816,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x1
 
 TEXT ·rowDot1x2NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -17964,11 +17965,11 @@ moved20: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x2
 
 TEXT ·rowDot1x3NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -18136,11 +18137,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x3
 
 TEXT ·rowDot1x4NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -18330,11 +18331,11 @@ moved26: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x4
 
 TEXT ·rowDot1x5NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x5 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -18588,11 +18589,11 @@ moved36: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x5
 
 TEXT ·rowDot1x6NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x6 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -18866,11 +18867,11 @@ moved39: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x6
 
 TEXT ·rowDot1x7NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x7 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -19169,11 +19170,11 @@ moved42: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x7
 
 TEXT ·rowDot1x8NEONF32(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x8 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $2, R10, R10 \
@@ -19492,11 +19493,11 @@ moved45: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x8
 
 TEXT ·transposeStripNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_transposeStrip \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD dstStride+16(FP), R2 \
@@ -19800,11 +19801,11 @@ done36: \
 	ADD $16, R1, R1 \
 skip22: \
 	RET
-	BODY
-#undef BODY
+	DO_transposeStrip
 
 TEXT ·cutPanelsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_cutPanels \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD panelSize+16(FP), R2 \
@@ -19845,11 +19846,11 @@ done4: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_cutPanels
 
 TEXT ·peakNEONF32(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_peak \
 	MOVD rounds+0(FP), R0 \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
@@ -19908,5 +19909,4 @@ loop1: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_peak

@@ -6,7 +6,8 @@
 #include "textflag.h"
 
 TEXT ·broadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -66,11 +67,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1
 
 TEXT ·broadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -150,11 +151,11 @@ moved11: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x1Masked
 
 TEXT ·broadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -220,11 +221,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2
 
 TEXT ·broadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -313,11 +314,11 @@ moved11: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x2Masked
 
 TEXT ·broadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -389,11 +390,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3
 
 TEXT ·broadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -488,11 +489,11 @@ moved11: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x3Masked
 
 TEXT ·broadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -570,11 +571,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4
 
 TEXT ·broadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast1x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -675,11 +676,11 @@ moved11: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast1x4Masked
 
 TEXT ·broadcast2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -748,11 +749,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1
 
 TEXT ·broadcast2x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -853,11 +854,11 @@ moved15: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x1Masked
 
 TEXT ·broadcast2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -939,11 +940,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2
 
 TEXT ·broadcast2x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1062,11 +1063,11 @@ moved15: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x2Masked
 
 TEXT ·broadcast2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1161,11 +1162,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3
 
 TEXT ·broadcast2x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1297,11 +1298,11 @@ moved15: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x3Masked
 
 TEXT ·broadcast2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1419,11 +1420,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4
 
 TEXT ·broadcast2x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast2x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1578,11 +1579,11 @@ moved16: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast2x4Masked
 
 TEXT ·broadcast3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1660,11 +1661,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1
 
 TEXT ·broadcast3x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1786,11 +1787,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x1Masked
 
 TEXT ·broadcast3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -1888,11 +1889,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2
 
 TEXT ·broadcast3x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2041,11 +2042,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x2Masked
 
 TEXT ·broadcast3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2163,11 +2164,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3
 
 TEXT ·broadcast3x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2336,11 +2337,11 @@ moved19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x3Masked
 
 TEXT ·broadcast3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2490,11 +2491,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4
 
 TEXT ·broadcast3x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast3x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2695,11 +2696,11 @@ moved20: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast3x4Masked
 
 TEXT ·broadcast4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2790,11 +2791,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1
 
 TEXT ·broadcast4x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -2941,11 +2942,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x1Masked
 
 TEXT ·broadcast4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -3061,11 +3062,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2
 
 TEXT ·broadcast4x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -3246,11 +3247,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x2Masked
 
 TEXT ·broadcast4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -3391,11 +3392,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3
 
 TEXT ·broadcast4x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -3601,11 +3602,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x3Masked
 
 TEXT ·broadcast4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -3787,11 +3788,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4
 
 TEXT ·broadcast4x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast4x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4038,11 +4039,11 @@ moved24: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast4x4Masked
 
 TEXT ·broadcast5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4142,11 +4143,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1
 
 TEXT ·broadcast5x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4314,11 +4315,11 @@ moved27: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x1Masked
 
 TEXT ·broadcast5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4450,11 +4451,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2
 
 TEXT ·broadcast5x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4665,11 +4666,11 @@ moved27: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x2Masked
 
 TEXT ·broadcast5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -4833,11 +4834,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3
 
 TEXT ·broadcast5x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -5080,11 +5081,11 @@ moved27: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x3Masked
 
 TEXT ·broadcast5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -5298,11 +5299,11 @@ skip6: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4
 
 TEXT ·broadcast5x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast5x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -5595,11 +5596,11 @@ moved28: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast5x4Masked
 
 TEXT ·broadcast6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -5708,11 +5709,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1
 
 TEXT ·broadcast6x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -5901,11 +5902,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x1Masked
 
 TEXT ·broadcast6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -6053,11 +6054,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2
 
 TEXT ·broadcast6x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -6298,11 +6299,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x2Masked
 
 TEXT ·broadcast6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -6489,11 +6490,11 @@ skip5: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3
 
 TEXT ·broadcast6x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -6773,11 +6774,11 @@ moved31: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x3Masked
 
 TEXT ·broadcast6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7186,11 +7187,11 @@ skip19: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4
 
 TEXT ·broadcast6x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_broadcast6x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7529,11 +7530,11 @@ moved32: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_broadcast6x4Masked
 
 TEXT ·rowBroadcast1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7612,11 +7613,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1
 
 TEXT ·rowBroadcast1x1MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x1Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7727,11 +7728,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x1Masked
 
 TEXT ·rowBroadcast1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7822,11 +7823,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2
 
 TEXT ·rowBroadcast1x2MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x2Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -7954,11 +7955,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x2Masked
 
 TEXT ·rowBroadcast1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -8061,11 +8062,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3
 
 TEXT ·rowBroadcast1x3MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x3Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -8205,11 +8206,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x3Masked
 
 TEXT ·rowBroadcast1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -8324,11 +8325,11 @@ skip7: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4
 
 TEXT ·rowBroadcast1x4MaskedNEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowBroadcast1x4Masked \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R9 \
 	LSL $3, R9, R9 \
@@ -8480,11 +8481,11 @@ moved17: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowBroadcast1x4Masked
 
 TEXT ·dot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -8578,11 +8579,11 @@ moved14: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x1
 
 TEXT ·dot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -8689,11 +8690,11 @@ moved16: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x2
 
 TEXT ·dot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -8840,11 +8841,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x3
 
 TEXT ·dot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9006,11 +9007,11 @@ moved25: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot1x4
 
 TEXT ·dot2x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9137,11 +9138,11 @@ moved20: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x1
 
 TEXT ·dot2x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9284,11 +9285,11 @@ moved22: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x2
 
 TEXT ·dot2x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9496,11 +9497,11 @@ moved33: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x3
 
 TEXT ·dot2x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot2x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9726,11 +9727,11 @@ moved35: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot2x4
 
 TEXT ·dot3x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -9890,11 +9891,11 @@ moved26: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x1
 
 TEXT ·dot3x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -10073,11 +10074,11 @@ moved28: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x2
 
 TEXT ·dot3x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -10346,11 +10347,11 @@ moved43: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x3
 
 TEXT ·dot3x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot3x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -10640,11 +10641,11 @@ moved45: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot3x4
 
 TEXT ·dot4x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -10840,11 +10841,11 @@ moved32: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x1
 
 TEXT ·dot4x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -11062,11 +11063,11 @@ moved34: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x2
 
 TEXT ·dot4x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -11397,11 +11398,11 @@ moved53: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x3
 
 TEXT ·dot4x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot4x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -11756,11 +11757,11 @@ moved55: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot4x4
 
 TEXT ·dot5x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -11989,11 +11990,11 @@ moved38: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x1
 
 TEXT ·dot5x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -12247,11 +12248,11 @@ moved40: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x2
 
 TEXT ·dot5x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -12643,11 +12644,11 @@ moved63: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x3
 
 TEXT ·dot5x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot5x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -13066,11 +13067,11 @@ moved65: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot5x4
 
 TEXT ·dot6x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -13332,11 +13333,11 @@ moved44: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x1
 
 TEXT ·dot6x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -13626,11 +13627,11 @@ moved46: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x2
 
 TEXT ·dot6x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -14083,11 +14084,11 @@ moved73: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x3
 
 TEXT ·dot6x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_dot6x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -14612,11 +14613,11 @@ moved76: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_dot6x4
 
 TEXT ·rowDot1x1NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x1 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -14710,11 +14711,11 @@ moved14: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x1
 
 TEXT ·rowDot1x2NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x2 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -14821,11 +14822,11 @@ moved16: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x2
 
 TEXT ·rowDot1x3NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x3 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -14972,11 +14973,11 @@ moved23: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x3
 
 TEXT ·rowDot1x4NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x4 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -15138,11 +15139,11 @@ moved25: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x4
 
 TEXT ·rowDot1x5NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x5 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -15344,11 +15345,11 @@ moved32: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x5
 
 TEXT ·rowDot1x6NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x6 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -15563,11 +15564,11 @@ moved34: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x6
 
 TEXT ·rowDot1x7NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x7 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -15824,11 +15825,11 @@ moved41: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x7
 
 TEXT ·rowDot1x8NEONF64(SB), NOSPLIT|NOFRAME, $0-32
-#define BODY \
+
+#define DO_rowDot1x8 \
 	MOVD args+24(FP), R0 \
 	MOVD (tileArgs_aRow+0)(R0), R10 \
 	LSL $3, R10, R10 \
@@ -16098,11 +16099,11 @@ moved43: \
 	CMP $0, R4 \
 	BGT row1 \
 	RET
-	BODY
-#undef BODY
+	DO_rowDot1x8
 
 TEXT ·transposeStripNEONF64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_transposeStrip \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD dstStride+16(FP), R2 \
@@ -16224,11 +16225,11 @@ done20: \
 	ADD $16, R1, R1 \
 skip14: \
 	RET
-	BODY
-#undef BODY
+	DO_transposeStrip
 
 TEXT ·cutPanelsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
-#define BODY \
+
+#define DO_cutPanels \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD panelSize+16(FP), R2 \
@@ -16269,11 +16270,11 @@ done4: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_cutPanels
 
 TEXT ·peakNEONF64(SB), NOSPLIT|NOFRAME, $0-8
-#define BODY \
+
+#define DO_peak \
 	MOVD rounds+0(FP), R0 \
 	VMOVI $0, V0.B16 \
 	VMOVI $0, V1.B16 \
@@ -16332,5 +16333,4 @@ loop1: \
 	BGE loop1 \
 done2: \
 	RET
-	BODY
-#undef BODY
+	DO_peak

@@ -5,196 +5,52 @@
 package kernel
 
 //go:noescape
-func shortRowsAddAVX2F32(dst, src *float32, rows, cols, stride int)
+func shortRowsAVX2F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsAddAVX2F32(dst, src *float32, rows, cols, stride int)
+func longRowsAVX2F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func columnsAddAVX2F32(dst, src *float32, rows, cols, stride int)
+func columnsAVX2F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func shortRowsMulAVX2F32(dst, src *float32, rows, cols, stride int)
+func shortRowsAVX2F64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsMulAVX2F32(dst, src *float32, rows, cols, stride int)
+func longRowsAVX2F64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func columnsMulAVX2F32(dst, src *float32, rows, cols, stride int)
+func columnsAVX2F64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func shortRowsMaxAVX2F32(dst, src *float32, rows, cols, stride int)
+func shortRowsAVX512F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsMaxAVX2F32(dst, src *float32, rows, cols, stride int)
+func longRowsAVX512F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func columnsMaxAVX2F32(dst, src *float32, rows, cols, stride int)
+func columnsAVX512F32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func shortRowsMinAVX2F32(dst, src *float32, rows, cols, stride int)
+func shortRowsAVX512F64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsMinAVX2F32(dst, src *float32, rows, cols, stride int)
+func longRowsAVX512F64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func columnsMinAVX2F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsAddAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsAddAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsAddAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMulAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMulAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMulAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMaxAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMaxAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMaxAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMinAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMinAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMinAVX2F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsAddAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsAddAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsAddAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMulAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsMulAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsMulAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMaxAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsMaxAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsMaxAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMinAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsMinAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsMinAVX512F32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsAddAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsAddAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsAddAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMulAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMulAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMulAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMaxAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMaxAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMaxAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMinAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMinAVX512F64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMinAVX512F64(dst, src *float64, rows, cols, stride int)
+func columnsAVX512F64(dst, src *float64, rows, cols, stride, op int)
 
 func init() {
-	folds32[isaAVX2][Add].shortRows = shortRowsAddAVX2F32
-	folds32[isaAVX2][Add].longRows = longRowsAddAVX2F32
-	folds32[isaAVX2][Add].columns = columnsAddAVX2F32
-	folds32[isaAVX2][Mul].shortRows = shortRowsMulAVX2F32
-	folds32[isaAVX2][Mul].longRows = longRowsMulAVX2F32
-	folds32[isaAVX2][Mul].columns = columnsMulAVX2F32
-	folds32[isaAVX2][Max].shortRows = shortRowsMaxAVX2F32
-	folds32[isaAVX2][Max].longRows = longRowsMaxAVX2F32
-	folds32[isaAVX2][Max].columns = columnsMaxAVX2F32
-	folds32[isaAVX2][Min].shortRows = shortRowsMinAVX2F32
-	folds32[isaAVX2][Min].longRows = longRowsMinAVX2F32
-	folds32[isaAVX2][Min].columns = columnsMinAVX2F32
-	folds64[isaAVX2][Add].shortRows = shortRowsAddAVX2F64
-	folds64[isaAVX2][Add].longRows = longRowsAddAVX2F64
-	folds64[isaAVX2][Add].columns = columnsAddAVX2F64
-	folds64[isaAVX2][Mul].shortRows = shortRowsMulAVX2F64
-	folds64[isaAVX2][Mul].longRows = longRowsMulAVX2F64
-	folds64[isaAVX2][Mul].columns = columnsMulAVX2F64
-	folds64[isaAVX2][Max].shortRows = shortRowsMaxAVX2F64
-	folds64[isaAVX2][Max].longRows = longRowsMaxAVX2F64
-	folds64[isaAVX2][Max].columns = columnsMaxAVX2F64
-	folds64[isaAVX2][Min].shortRows = shortRowsMinAVX2F64
-	folds64[isaAVX2][Min].longRows = longRowsMinAVX2F64
-	folds64[isaAVX2][Min].columns = columnsMinAVX2F64
-	folds32[isaAVX512][Add].shortRows = shortRowsAddAVX512F32
-	folds32[isaAVX512][Add].longRows = longRowsAddAVX512F32
-	folds32[isaAVX512][Add].columns = columnsAddAVX512F32
-	folds32[isaAVX512][Mul].shortRows = shortRowsMulAVX512F32
-	folds32[isaAVX512][Mul].longRows = longRowsMulAVX512F32
-	folds32[isaAVX512][Mul].columns = columnsMulAVX512F32
-	folds32[isaAVX512][Max].shortRows = shortRowsMaxAVX512F32
-	folds32[isaAVX512][Max].longRows = longRowsMaxAVX512F32
-	folds32[isaAVX512][Max].columns = columnsMaxAVX512F32
-	folds32[isaAVX512][Min].shortRows = shortRowsMinAVX512F32
-	folds32[isaAVX512][Min].longRows = longRowsMinAVX512F32
-	folds32[isaAVX512][Min].columns = columnsMinAVX512F32
-	folds64[isaAVX512][Add].shortRows = shortRowsAddAVX512F64
-	folds64[isaAVX512][Add].longRows = longRowsAddAVX512F64
-	folds64[isaAVX512][Add].columns = columnsAddAVX512F64
-	folds64[isaAVX512][Mul].shortRows = shortRowsMulAVX512F64
-	folds64[isaAVX512][Mul].longRows = longRowsMulAVX512F64
-	folds64[isaAVX512][Mul].columns = columnsMulAVX512F64
-	folds64[isaAVX512][Max].shortRows = shortRowsMaxAVX512F64
-	folds64[isaAVX512][Max].longRows = longRowsMaxAVX512F64
-	folds64[isaAVX512][Max].columns = columnsMaxAVX512F64
-	folds64[isaAVX512][Min].shortRows = shortRowsMinAVX512F64
-	folds64[isaAVX512][Min].longRows = longRowsMinAVX512F64
-	folds64[isaAVX512][Min].columns = columnsMinAVX512F64
+	folds32[isaAVX2].shortRows = shortRowsAVX2F32
+	folds32[isaAVX2].longRows = longRowsAVX2F32
+	folds32[isaAVX2].columns = columnsAVX2F32
+	folds64[isaAVX2].shortRows = shortRowsAVX2F64
+	folds64[isaAVX2].longRows = longRowsAVX2F64
+	folds64[isaAVX2].columns = columnsAVX2F64
+	folds32[isaAVX512].shortRows = shortRowsAVX512F32
+	folds32[isaAVX512].longRows = longRowsAVX512F32
+	folds32[isaAVX512].columns = columnsAVX512F32
+	folds64[isaAVX512].shortRows = shortRowsAVX512F64
+	folds64[isaAVX512].longRows = longRowsAVX512F64
+	folds64[isaAVX512].columns = columnsAVX512F64
 }

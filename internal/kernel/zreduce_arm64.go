@@ -5,100 +5,28 @@
 package kernel
 
 //go:noescape
-func shortRowsAddNEONF32(dst, src *float32, rows, cols, stride int)
+func shortRowsNEONF32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsAddNEONF32(dst, src *float32, rows, cols, stride int)
+func longRowsNEONF32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func columnsAddNEONF32(dst, src *float32, rows, cols, stride int)
+func columnsNEONF32(dst, src *float32, rows, cols, stride, op int)
 
 //go:noescape
-func shortRowsMulNEONF32(dst, src *float32, rows, cols, stride int)
+func shortRowsNEONF64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func longRowsMulNEONF32(dst, src *float32, rows, cols, stride int)
+func longRowsNEONF64(dst, src *float64, rows, cols, stride, op int)
 
 //go:noescape
-func columnsMulNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMaxNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsMaxNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsMaxNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMinNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func longRowsMinNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func columnsMinNEONF32(dst, src *float32, rows, cols, stride int)
-
-//go:noescape
-func shortRowsAddNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsAddNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsAddNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMulNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMulNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMulNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMaxNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMaxNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMaxNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func shortRowsMinNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func longRowsMinNEONF64(dst, src *float64, rows, cols, stride int)
-
-//go:noescape
-func columnsMinNEONF64(dst, src *float64, rows, cols, stride int)
+func columnsNEONF64(dst, src *float64, rows, cols, stride, op int)
 
 func init() {
-	folds32[isaNEON][Add].shortRows = shortRowsAddNEONF32
-	folds32[isaNEON][Add].longRows = longRowsAddNEONF32
-	folds32[isaNEON][Add].columns = columnsAddNEONF32
-	folds32[isaNEON][Mul].shortRows = shortRowsMulNEONF32
-	folds32[isaNEON][Mul].longRows = longRowsMulNEONF32
-	folds32[isaNEON][Mul].columns = columnsMulNEONF32
-	folds32[isaNEON][Max].shortRows = shortRowsMaxNEONF32
-	folds32[isaNEON][Max].longRows = longRowsMaxNEONF32
-	folds32[isaNEON][Max].columns = columnsMaxNEONF32
-	folds32[isaNEON][Min].shortRows = shortRowsMinNEONF32
-	folds32[isaNEON][Min].longRows = longRowsMinNEONF32
-	folds32[isaNEON][Min].columns = columnsMinNEONF32
-	folds64[isaNEON][Add].shortRows = shortRowsAddNEONF64
-	folds64[isaNEON][Add].longRows = longRowsAddNEONF64
-	folds64[isaNEON][Add].columns = columnsAddNEONF64
-	folds64[isaNEON][Mul].shortRows = shortRowsMulNEONF64
-	folds64[isaNEON][Mul].longRows = longRowsMulNEONF64
-	folds64[isaNEON][Mul].columns = columnsMulNEONF64
-	folds64[isaNEON][Max].shortRows = shortRowsMaxNEONF64
-	folds64[isaNEON][Max].longRows = longRowsMaxNEONF64
-	folds64[isaNEON][Max].columns = columnsMaxNEONF64
-	folds64[isaNEON][Min].shortRows = shortRowsMinNEONF64
-	folds64[isaNEON][Min].longRows = longRowsMinNEONF64
-	folds64[isaNEON][Min].columns = columnsMinNEONF64
+	folds32[isaNEON].shortRows = shortRowsNEONF32
+	folds32[isaNEON].longRows = longRowsNEONF32
+	folds32[isaNEON].columns = columnsNEONF32
+	folds64[isaNEON].shortRows = shortRowsNEONF64
+	folds64[isaNEON].longRows = longRowsNEONF64
+	folds64[isaNEON].columns = columnsNEONF64
 }

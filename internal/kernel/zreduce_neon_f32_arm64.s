@@ -5,8 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·shortRowsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+TEXT ·shortRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_shortRows \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -20,932 +21,35 @@ TEXT ·shortRowsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-4, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_shortRows
+
+#define DO_shortRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	CMP $4, R2 \
-	BLT done2 \
-loop1: \
+	BLT done4 \
+loop3: \
 	ADD $16, R5, R26; VLD1R (R26), [V0.S4]; ADD $16, R5, R26; VLD1R (R26), [V1.S4]; ADD $16, R5, R26; VLD1R (R26), [V2.S4]; ADD $16, R5, R26; VLD1R (R26), [V3.S4] \
 	CMP $0, R8 \
-	BEQ skip3 \
+	BEQ skip5 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip3: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole6; TBNZ $1, R25, pair8; FMOVS (R6), F0; JMP moved7; pair8: FMOVD (R6), F0; TBZ $0, R25, moved7; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved7; whole6: FMOVQ (R6), F0; moved7: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole9; TBNZ $1, R25, pair11; FMOVS (R6), F1; JMP moved10; pair11: FMOVD (R6), F1; TBZ $0, R25, moved10; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved10; whole9: FMOVQ (R6), F1; moved10: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole12; TBNZ $1, R25, pair14; FMOVS (R6), F2; JMP moved13; pair14: FMOVD (R6), F2; TBZ $0, R25, moved13; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved13; whole12: FMOVQ (R6), F2; moved13: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F3; JMP moved16; pair17: FMOVD (R6), F3; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved16; whole15: FMOVQ (R6), F3; moved16: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip5: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done17 \
-loop16: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop16 \
-done17: \
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<2, R1, R26 \
-	MOVD R26, R1 \
-	SUB $4, R2, R2 \
-	CMP $4, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done19 \
+	BGE done19 \
 loop18: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.S4] \
-	CMP $0, R8 \
-	BEQ skip20 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip20: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done25 \
-loop24: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop24 \
-done25: \
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
-	FMOVS F0, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop18 \
-done19: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $4, R25 \
-	BGE whole4 \
-	TBNZ $1, R25, pair6 \
-	FMOVS (R26), F9 \
-	JMP moved5 \
-pair6: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved5 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done8 \
-loop7: \
-	FMOVQ (R6), F31 \
-	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop7 \
-done8: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done10 \
-loop9: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip11 \
-	MOVD R9, R7 \
-skip11: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done13 \
-loop12: \
-	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop12 \
-done13: \
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	CMP R9, R6 \
-	BLT loop9 \
-done10: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */ \
-	FMOVS F9, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsAddNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done11 \
-loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
-	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done40 \
-loop39: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
-	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop39 \
-done40: \
-	ADD R3<<0, R0, R26 \
-	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
-	FMOVS F9, (R26) \
-	JMP moved45 \
-pair46: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved45 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved45 \
-whole44: \
-	FMOVQ F9, (R26) \
-moved45: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $4, R2 \
-	BLT done2 \
-loop1: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done17 \
-loop16: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop16 \
-done17: \
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<2, R1, R26 \
-	MOVD R26, R1 \
-	SUB $4, R2, R2 \
-	CMP $4, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done19 \
-loop18: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
-	CMP $0, R8 \
-	BEQ skip20 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip20: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done25 \
-loop24: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop24 \
-done25: \
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
-	FMOVS F0, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop18 \
-done19: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $4, R25 \
-	BGE whole4 \
-	TBNZ $1, R25, pair6 \
-	FMOVS (R26), F9 \
-	JMP moved5 \
-pair6: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved5 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done8 \
-loop7: \
-	FMOVQ (R6), F31 \
-	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop7 \
-done8: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done10 \
-loop9: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip11 \
-	MOVD R9, R7 \
-skip11: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done13 \
-loop12: \
-	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop12 \
-done13: \
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	CMP R9, R6 \
-	BLT loop9 \
-done10: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */ \
-	FMOVS F9, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsMulNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done11 \
-loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
-	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done40 \
-loop39: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
-	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop39 \
-done40: \
-	ADD R3<<0, R0, R26 \
-	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
-	FMOVS F9, (R26) \
-	JMP moved45 \
-pair46: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved45 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved45 \
-whole44: \
-	FMOVQ F9, (R26) \
-moved45: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $4, R2 \
-	BLT done2 \
-loop1: \
-	ADD $80, R5, R26; VLD1R (R26), [V0.S4]; ADD $80, R5, R26; VLD1R (R26), [V1.S4]; ADD $80, R5, R26; VLD1R (R26), [V2.S4]; ADD $80, R5, R26; VLD1R (R26), [V3.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done17 \
-loop16: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop16 \
-done17: \
-	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<2, R1, R26 \
-	MOVD R26, R1 \
-	SUB $4, R2, R2 \
-	CMP $4, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done19 \
-loop18: \
-	ADD $80, R5, R26; VLD1R (R26), [V0.S4] \
-	CMP $0, R8 \
-	BEQ skip20 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip20: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done25 \
-loop24: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop24 \
-done25: \
-	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	FMOVS F0, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop18 \
-done19: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $4, R25 \
-	BGE whole4 \
-	TBNZ $1, R25, pair6 \
-	FMOVS (R26), F9 \
-	JMP moved5 \
-pair6: \
-	FMOVD (R26), F9 \
-	TBZ $0, R25, moved5 \
-	ADD $8, R26, R26 \
-	VLD1 (R26), V9.S[2] \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done8 \
-loop7: \
-	FMOVQ (R6), F10 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop7 \
-done8: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done10 \
-loop9: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip11 \
-	MOVD R9, R7 \
-skip11: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done13 \
-loop12: \
-	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop12 \
-done13: \
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	CMP R9, R6 \
-	BLT loop9 \
-done10: \
-	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	FMOVS F9, (R0) \
-	ADD $4, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsMaxNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done11 \
-loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
-	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done40 \
-loop39: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop39 \
-done40: \
-	ADD R3<<0, R0, R26 \
-	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
-	FMOVS F9, (R26) \
-	JMP moved45 \
-pair46: \
-	FMOVD F9, (R26) \
-	TBZ $0, R25, moved45 \
-	ADD $8, R26, R26 \
-	VST1 V9.S[2], (R26) \
-	JMP moved45 \
-whole44: \
-	FMOVQ F9, (R26) \
-moved45: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $3, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $2, R3, R3 \
-	LSL $2, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-4, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
-	CMP $4, R2 \
-	BLT done2 \
-loop1: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole4; TBNZ $1, R25, pair6; FMOVS (R6), F0; JMP moved5; pair6: FMOVD (R6), F0; TBZ $0, R25, moved5; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole7; TBNZ $1, R25, pair9; FMOVS (R6), F1; JMP moved8; pair9: FMOVD (R6), F1; TBZ $0, R25, moved8; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved8; whole7: FMOVQ (R6), F1; moved8: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole10; TBNZ $1, R25, pair12; FMOVS (R6), F2; JMP moved11; pair12: FMOVD (R6), F2; TBZ $0, R25, moved11; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved11; whole10: FMOVQ (R6), F2; moved11: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole13; TBNZ $1, R25, pair15; FMOVS (R6), F3; JMP moved14; pair15: FMOVD (R6), F3; TBZ $0, R25, moved14; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved14; whole13: FMOVQ (R6), F3; moved14: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done17 \
-loop16: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop16 \
-done17: \
+	BLT loop18 \
+done19: \
 	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -953,27 +57,27 @@ done17: \
 	MOVD R26, R1 \
 	SUB $4, R2, R2 \
 	CMP $4, R2 \
-	BGE loop1 \
-done2: \
+	BGE loop3 \
+done4: \
 	CMP $1, R2 \
-	BLT done19 \
-loop18: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
+	BLT done21 \
+loop20: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.S4] \
 	CMP $0, R8 \
-	BEQ skip20 \
+	BEQ skip22 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F0; JMP moved22; pair23: FMOVD (R6), F0; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved22; whole21: FMOVQ (R6), F0; moved22: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip20: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R6), F0; JMP moved24; pair25: FMOVD (R6), F0; TBZ $0, R25, moved24; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved24; whole23: FMOVQ (R6), F0; moved24: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip22: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done25 \
-loop24: \
+	BGE done27 \
+loop26: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop24 \
-done25: \
+	BLT loop26 \
+done27: \
 	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	FMOVS F0, (R0) \
 	ADD $4, R0, R0 \
@@ -981,14 +85,205 @@ done25: \
 	MOVD R26, R1 \
 	SUB $1, R2, R2 \
 	CMP $1, R2 \
-	BGE loop18 \
-done19: \
-	RET
-	BODY
-#undef BODY
+	BGE loop20 \
+done21: \
+	RET \
+skip2:
+	DO_shortRowsMin
 
-TEXT ·longRowsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+#define DO_shortRowsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $4, R2 \
+	BLT done29 \
+loop28: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4]; ADD $48, R5, R26; VLD1R (R26), [V1.S4]; ADD $48, R5, R26; VLD1R (R26), [V2.S4]; ADD $48, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip30 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole31; TBNZ $1, R25, pair33; FMOVS (R6), F0; JMP moved32; pair33: FMOVD (R6), F0; TBZ $0, R25, moved32; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved32; whole31: FMOVQ (R6), F0; moved32: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole34; TBNZ $1, R25, pair36; FMOVS (R6), F1; JMP moved35; pair36: FMOVD (R6), F1; TBZ $0, R25, moved35; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved35; whole34: FMOVQ (R6), F1; moved35: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole37; TBNZ $1, R25, pair39; FMOVS (R6), F2; JMP moved38; pair39: FMOVD (R6), F2; TBZ $0, R25, moved38; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved38; whole37: FMOVQ (R6), F2; moved38: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole40; TBNZ $1, R25, pair42; FMOVS (R6), F3; JMP moved41; pair42: FMOVD (R6), F3; TBZ $0, R25, moved41; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved41; whole40: FMOVQ (R6), F3; moved41: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip30: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done44 \
+loop43: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop43 \
+done44: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop28 \
+done29: \
+	CMP $1, R2 \
+	BLT done46 \
+loop45: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip47 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole48; TBNZ $1, R25, pair50; FMOVS (R6), F0; JMP moved49; pair50: FMOVD (R6), F0; TBZ $0, R25, moved49; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved49; whole48: FMOVQ (R6), F0; moved49: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip47: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done52 \
+loop51: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop51 \
+done52: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop45 \
+done46: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip53
+	DO_shortRowsMax
+
+#define DO_shortRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $4, R2 \
+	BLT done55 \
+loop54: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.S4]; ADD $80, R5, R26; VLD1R (R26), [V1.S4]; ADD $80, R5, R26; VLD1R (R26), [V2.S4]; ADD $80, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip56 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole57; TBNZ $1, R25, pair59; FMOVS (R6), F0; JMP moved58; pair59: FMOVD (R6), F0; TBZ $0, R25, moved58; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved58; whole57: FMOVQ (R6), F0; moved58: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole60; TBNZ $1, R25, pair62; FMOVS (R6), F1; JMP moved61; pair62: FMOVD (R6), F1; TBZ $0, R25, moved61; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved61; whole60: FMOVQ (R6), F1; moved61: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole63; TBNZ $1, R25, pair65; FMOVS (R6), F2; JMP moved64; pair65: FMOVD (R6), F2; TBZ $0, R25, moved64; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved64; whole63: FMOVQ (R6), F2; moved64: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole66; TBNZ $1, R25, pair68; FMOVS (R6), F3; JMP moved67; pair68: FMOVD (R6), F3; TBZ $0, R25, moved67; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved67; whole66: FMOVQ (R6), F3; moved67: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip56: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done70 \
+loop69: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop69 \
+done70: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x6e2adc42 /* fmul v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop54 \
+done55: \
+	CMP $1, R2 \
+	BLT done72 \
+loop71: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip73 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole74; TBNZ $1, R25, pair76; FMOVS (R6), F0; JMP moved75; pair76: FMOVD (R6), F0; TBZ $0, R25, moved75; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved75; whole74: FMOVQ (R6), F0; moved75: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip73: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done78 \
+loop77: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop77 \
+done78: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x6e2adc00 /* fmul v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop71 \
+done72: \
+	RET \
+skip53:
+	DO_shortRowsMul
+
+#define DO_shortRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $4, R2 \
+	BLT done80 \
+loop79: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4]; ADD $112, R5, R26; VLD1R (R26), [V1.S4]; ADD $112, R5, R26; VLD1R (R26), [V2.S4]; ADD $112, R5, R26; VLD1R (R26), [V3.S4] \
+	CMP $0, R8 \
+	BEQ skip81 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole82; TBNZ $1, R25, pair84; FMOVS (R6), F0; JMP moved83; pair84: FMOVD (R6), F0; TBZ $0, R25, moved83; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved83; whole82: FMOVQ (R6), F0; moved83: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole85; TBNZ $1, R25, pair87; FMOVS (R6), F1; JMP moved86; pair87: FMOVD (R6), F1; TBZ $0, R25, moved86; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved86; whole85: FMOVQ (R6), F1; moved86: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole88; TBNZ $1, R25, pair90; FMOVS (R6), F2; JMP moved89; pair90: FMOVD (R6), F2; TBZ $0, R25, moved89; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved89; whole88: FMOVQ (R6), F2; moved89: VORR V8.B16, V2.B16, V2.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole91; TBNZ $1, R25, pair93; FMOVS (R6), F3; JMP moved92; pair93: FMOVD (R6), F3; TBZ $0, R25, moved92; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved92; whole91: FMOVQ (R6), F3; moved92: VORR V8.B16, V3.B16, V3.B16; ADD R4, R6, R6 \
+skip81: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done95 \
+loop94: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop94 \
+done95: \
+	VUZP2 V1.S4, V0.S4, V10.S4; VUZP1 V1.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V3.S4, V2.S4, V10.S4; VUZP1 V3.S4, V2.S4, V2.S4; WORD $0x4e2ad442 /* fadd v2 v2 v10 */; VUZP2 V2.S4, V0.S4, V10.S4; VUZP1 V2.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<2, R1, R26 \
+	MOVD R26, R1 \
+	SUB $4, R2, R2 \
+	CMP $4, R2 \
+	BGE loop79 \
+done80: \
+	CMP $1, R2 \
+	BLT done97 \
+loop96: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.S4] \
+	CMP $0, R8 \
+	BEQ skip98 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole99; TBNZ $1, R25, pair101; FMOVS (R6), F0; JMP moved100; pair101: FMOVD (R6), F0; TBZ $0, R25, moved100; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved100; whole99: FMOVQ (R6), F0; moved100: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip98: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done103 \
+loop102: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop102 \
+done103: \
+	VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */; VUZP2 V0.S4, V0.S4, V10.S4; VUZP1 V0.S4, V0.S4, V0.S4; WORD $0x4e2ad400 /* fadd v0 v0 v10 */ \
+	FMOVS F0, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop96 \
+done97: \
+	RET
+	DO_shortRowsAdd
+
+TEXT ·longRowsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_longRows \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -1002,87 +297,335 @@ TEXT ·longRowsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-4, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_longRows
+
+#define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 16(R26), F8 \
 	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	BLT done4 \
+loop3: \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
 	CMP $0, R8 \
-	BEQ skip3 \
+	BEQ skip5 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $4, R25 \
-	BGE whole4 \
-	TBNZ $1, R25, pair6 \
+	BGE whole6 \
+	TBNZ $1, R25, pair8 \
 	FMOVS (R26), F9 \
-	JMP moved5 \
-pair6: \
+	JMP moved7 \
+pair8: \
 	FMOVD (R26), F9 \
-	TBZ $0, R25, moved5 \
+	TBZ $0, R25, moved7 \
 	ADD $8, R26, R26 \
 	VLD1 (R26), V9.S[2] \
-	JMP moved5 \
-whole4: \
+	JMP moved7 \
+whole6: \
 	FMOVQ (R26), F9 \
-moved5: \
+moved7: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
+skip5: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done8 \
-loop7: \
+	BLT done10 \
+loop9: \
 	FMOVQ (R6), F10 \
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop7 \
-done8: \
+	BGE loop9 \
+done10: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done10 \
-loop9: \
+	BGE done12 \
+loop11: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip11 \
+	BLE skip13 \
 	MOVD R9, R7 \
-skip11: \
+skip13: \
 	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done13 \
-loop12: \
+	BGE done15 \
+loop14: \
 	FMOVQ (R6), F10; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eaaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eaaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eaaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eaaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eaaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop12 \
-done13: \
+	BLT loop14 \
+done15: \
 	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
 	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
 	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	CMP R9, R6 \
-	BLT loop9 \
-done10: \
+	BLT loop11 \
+done12: \
 	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	FMOVS F9, (R0) \
 	ADD $4, R0, R0 \
 	ADD R4, R1, R1 \
 	SUB $1, R2, R2 \
 	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
+	BGE loop3 \
+done4: \
+	RET \
+skip2:
+	DO_longRowsMin
 
-TEXT ·columnsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+#define DO_longRowsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $1, R2 \
+	BLT done17 \
+loop16: \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip18 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole19 \
+	TBNZ $1, R25, pair21 \
+	FMOVS (R26), F9 \
+	JMP moved20 \
+pair21: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved20 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved20 \
+whole19: \
+	FMOVQ (R26), F9 \
+moved20: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip18: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done23 \
+loop22: \
+	FMOVQ (R6), F10 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop22 \
+done23: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done25 \
+loop24: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip26 \
+	MOVD R9, R7 \
+skip26: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done28 \
+loop27: \
+	FMOVQ (R6), F10; WORD $0x4e2af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e2af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e2af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e2af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e2af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e2af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e2af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e2af4e7 /* fmax v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop27 \
+done28: \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop24 \
+done25: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop16 \
+done17: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip29
+	DO_longRowsMax
+
+#define DO_longRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $1, R2 \
+	BLT done31 \
+loop30: \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip32 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole33 \
+	TBNZ $1, R25, pair35 \
+	FMOVS (R26), F9 \
+	JMP moved34 \
+pair35: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved34 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved34 \
+whole33: \
+	FMOVQ (R26), F9 \
+moved34: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip32: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done37 \
+loop36: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e3fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop36 \
+done37: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done39 \
+loop38: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip40 \
+	MOVD R9, R7 \
+skip40: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done42 \
+loop41: \
+	FMOVQ (R6), F31; WORD $0x6e3fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e3fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e3fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e3fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e3fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e3fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e3fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e3fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop41 \
+done42: \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop38 \
+done39: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x6e2add29 /* fmul v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop30 \
+done31: \
+	RET \
+skip29:
+	DO_longRowsMul
+
+#define DO_longRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $1, R2 \
+	BLT done44 \
+loop43: \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	CMP $0, R8 \
+	BEQ skip45 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $4, R25 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
+	FMOVS (R26), F9 \
+	JMP moved47 \
+pair48: \
+	FMOVD (R26), F9 \
+	TBZ $0, R25, moved47 \
+	ADD $8, R26, R26 \
+	VLD1 (R26), V9.S[2] \
+	JMP moved47 \
+whole46: \
+	FMOVQ (R26), F9 \
+moved47: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip45: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done50 \
+loop49: \
+	FMOVQ (R6), F31 \
+	WORD $0x4e3fd529 /* fadd v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop49 \
+done50: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done52 \
+loop51: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip53 \
+	MOVD R9, R7 \
+skip53: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done55 \
+loop54: \
+	FMOVQ (R6), F31; WORD $0x4e3fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e3fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e3fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e3fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e3fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e3fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e3fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e3fd4e7 /* fadd v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop54 \
+done55: \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop51 \
+done52: \
+	VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */; VUZP2 V9.S4, V9.S4, V10.S4; VUZP1 V9.S4, V9.S4, V9.S4; WORD $0x4e2ad529 /* fadd v9 v9 v10 */ \
+	FMOVS F9, (R0) \
+	ADD $4, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop43 \
+done44: \
+	RET
+	DO_longRowsAdd
+
+TEXT ·columnsNEONF32(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_columns \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -1096,30 +639,38 @@ TEXT ·columnsMinNEONF32(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-4, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_columns
+
+#define DO_columnsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 16(R26), F8 \
 	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	BEQ skip3 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done3 \
-loop2: \
+	BGE done5 \
+loop4: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop2 \
-done3: \
+	BLT loop4 \
+done5: \
 	MOVD R1, R7 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
-	BLT done5 \
-loop4: \
+	BLT done7 \
+loop6: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done7 \
-loop6: \
+	BGE done9 \
+loop8: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ (R26), F9 \
 	ADD R9, R7, R6 \
@@ -1133,21 +684,21 @@ loop6: \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop6 \
-done7: \
+	BLT loop8 \
+done9: \
 	ADD R4<<3, R7, R26 \
 	MOVD R26, R7 \
 	SUB $8, R10, R10 \
 	CMP $8, R10 \
-	BGE loop4 \
-done5: \
+	BGE loop6 \
+done7: \
 	CMP $1, R10 \
-	BLT done9 \
-loop8: \
+	BLT done11 \
+loop10: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done11 \
-loop10: \
+	BGE done13 \
+loop12: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ (R26), F9 \
 	ADD R9, R7, R6 \
@@ -1158,24 +709,24 @@ loop10: \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop10 \
-done11: \
+	BLT loop12 \
+done13: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
 	SUB $1, R10, R10 \
 	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
+	BGE loop10 \
+done11: \
+skip3: \
 	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	BEQ skip14 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.S4] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole15; TBNZ $1, R25, pair17; FMOVS (R6), F0; JMP moved16; pair17: FMOVD (R6), F0; TBZ $0, R25, moved16; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole18; TBNZ $1, R25, pair20; FMOVS (R6), F1; JMP moved19; pair20: FMOVD (R6), F1; TBZ $0, R25, moved19; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved19; whole18: FMOVQ (R6), F1; moved19: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole21; TBNZ $1, R25, pair23; FMOVS (R6), F2; JMP moved22; pair23: FMOVD (R6), F2; TBZ $0, R25, moved22; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole24; TBNZ $1, R25, pair26; FMOVS (R6), F3; JMP moved25; pair26: FMOVD (R6), F3; TBZ $0, R25, moved25; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved25; whole24: FMOVQ (R6), F3; moved25: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole27; TBNZ $1, R25, pair29; FMOVS (R6), F4; JMP moved28; pair29: FMOVD (R6), F4; TBZ $0, R25, moved28; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved28; whole27: FMOVQ (R6), F4; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole30; TBNZ $1, R25, pair32; FMOVS (R6), F5; JMP moved31; pair32: FMOVD (R6), F5; TBZ $0, R25, moved31; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved31; whole30: FMOVQ (R6), F5; moved31: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole33; TBNZ $1, R25, pair35; FMOVS (R6), F6; JMP moved34; pair35: FMOVD (R6), F6; TBZ $0, R25, moved34; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved34; whole33: FMOVQ (R6), F6; moved34: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole36; TBNZ $1, R25, pair38; FMOVS (R6), F7; JMP moved37; pair38: FMOVD (R6), F7; TBZ $0, R25, moved37; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved37; whole36: FMOVQ (R6), F7; moved37: ADD R4, R6, R6 \
+	BLT done16 \
+loop15: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole17; TBNZ $1, R25, pair19; FMOVS (R6), F0; JMP moved18; pair19: FMOVD (R6), F0; TBZ $0, R25, moved18; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved18; whole17: FMOVQ (R6), F0; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole20; TBNZ $1, R25, pair22; FMOVS (R6), F1; JMP moved21; pair22: FMOVD (R6), F1; TBZ $0, R25, moved21; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved21; whole20: FMOVQ (R6), F1; moved21: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole23; TBNZ $1, R25, pair25; FMOVS (R6), F2; JMP moved24; pair25: FMOVD (R6), F2; TBZ $0, R25, moved24; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved24; whole23: FMOVQ (R6), F2; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole26; TBNZ $1, R25, pair28; FMOVS (R6), F3; JMP moved27; pair28: FMOVD (R6), F3; TBZ $0, R25, moved27; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved27; whole26: FMOVQ (R6), F3; moved27: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole29; TBNZ $1, R25, pair31; FMOVS (R6), F4; JMP moved30; pair31: FMOVD (R6), F4; TBZ $0, R25, moved30; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved30; whole29: FMOVQ (R6), F4; moved30: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole32; TBNZ $1, R25, pair34; FMOVS (R6), F5; JMP moved33; pair34: FMOVD (R6), F5; TBZ $0, R25, moved33; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved33; whole32: FMOVQ (R6), F5; moved33: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole35; TBNZ $1, R25, pair37; FMOVS (R6), F6; JMP moved36; pair37: FMOVD (R6), F6; TBZ $0, R25, moved36; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved36; whole35: FMOVQ (R6), F6; moved36: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole38; TBNZ $1, R25, pair40; FMOVS (R6), F7; JMP moved39; pair40: FMOVD (R6), F7; TBZ $0, R25, moved39; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved39; whole38: FMOVQ (R6), F7; moved39: ADD R4, R6, R6 \
 	VMOV V4.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eaaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eaaf463 /* fmin v3 v3 v10 */ \
 	VMOV V2.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eaaf421 /* fmin v1 v1 v10 */ \
 	VMOV V1.B16, V10.B16; WORD $0x4eaaf400 /* fmin v0 v0 v10 */ \
@@ -1183,68 +734,421 @@ loop13: \
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	SUB $8, R10, R10 \
 	CMP $8, R10 \
-	BGE loop13 \
-done14: \
+	BGE loop15 \
+done16: \
 	CMP $1, R10 \
-	BLT done40 \
-loop39: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole41; TBNZ $1, R25, pair43; FMOVS (R6), F0; JMP moved42; pair43: FMOVD (R6), F0; TBZ $0, R25, moved42; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved42; whole41: FMOVQ (R6), F0; moved42: ADD R4, R6, R6 \
+	BLT done42 \
+loop41: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole43; TBNZ $1, R25, pair45; FMOVS (R6), F0; JMP moved44; pair45: FMOVD (R6), F0; TBZ $0, R25, moved44; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved44; whole43: FMOVQ (R6), F0; moved44: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eaaf529 /* fmin v9 v9 v10 */ \
 	SUB $1, R10, R10 \
 	CMP $1, R10 \
-	BGE loop39 \
-done40: \
+	BGE loop41 \
+done42: \
 	ADD R3<<0, R0, R26 \
 	CMP $4, R25 \
-	BGE whole44 \
-	TBNZ $1, R25, pair46 \
+	BGE whole46 \
+	TBNZ $1, R25, pair48 \
 	FMOVS F9, (R26) \
-	JMP moved45 \
-pair46: \
+	JMP moved47 \
+pair48: \
 	FMOVD F9, (R26) \
-	TBZ $0, R25, moved45 \
+	TBZ $0, R25, moved47 \
 	ADD $8, R26, R26 \
 	VST1 V9.S[2], (R26) \
-	JMP moved45 \
-whole44: \
+	JMP moved47 \
+whole46: \
 	FMOVQ F9, (R26) \
-moved45: \
-skip12: \
+moved47: \
+skip14: \
+	RET \
+skip2:
+	DO_columnsMin
+
+#define DO_columnsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip49 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done51 \
+loop50: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop50 \
+done51: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done53 \
+loop52: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done55 \
+loop54: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop54 \
+done55: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop52 \
+done53: \
+	CMP $1, R10 \
+	BLT done57 \
+loop56: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done59 \
+loop58: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop58 \
+done59: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop56 \
+done57: \
+skip49: \
+	CMP $0, R8 \
+	BEQ skip60 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done62 \
+loop61: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole63; TBNZ $1, R25, pair65; FMOVS (R6), F0; JMP moved64; pair65: FMOVD (R6), F0; TBZ $0, R25, moved64; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved64; whole63: FMOVQ (R6), F0; moved64: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole66; TBNZ $1, R25, pair68; FMOVS (R6), F1; JMP moved67; pair68: FMOVD (R6), F1; TBZ $0, R25, moved67; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved67; whole66: FMOVQ (R6), F1; moved67: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole69; TBNZ $1, R25, pair71; FMOVS (R6), F2; JMP moved70; pair71: FMOVD (R6), F2; TBZ $0, R25, moved70; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved70; whole69: FMOVQ (R6), F2; moved70: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole72; TBNZ $1, R25, pair74; FMOVS (R6), F3; JMP moved73; pair74: FMOVD (R6), F3; TBZ $0, R25, moved73; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved73; whole72: FMOVQ (R6), F3; moved73: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole75; TBNZ $1, R25, pair77; FMOVS (R6), F4; JMP moved76; pair77: FMOVD (R6), F4; TBZ $0, R25, moved76; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved76; whole75: FMOVQ (R6), F4; moved76: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole78; TBNZ $1, R25, pair80; FMOVS (R6), F5; JMP moved79; pair80: FMOVD (R6), F5; TBZ $0, R25, moved79; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved79; whole78: FMOVQ (R6), F5; moved79: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole81; TBNZ $1, R25, pair83; FMOVS (R6), F6; JMP moved82; pair83: FMOVD (R6), F6; TBZ $0, R25, moved82; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved82; whole81: FMOVQ (R6), F6; moved82: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole84; TBNZ $1, R25, pair86; FMOVS (R6), F7; JMP moved85; pair86: FMOVD (R6), F7; TBZ $0, R25, moved85; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved85; whole84: FMOVQ (R6), F7; moved85: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e2af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e2af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e2af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e2af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop61 \
+done62: \
+	CMP $1, R10 \
+	BLT done88 \
+loop87: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole89; TBNZ $1, R25, pair91; FMOVS (R6), F0; JMP moved90; pair91: FMOVD (R6), F0; TBZ $0, R25, moved90; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved90; whole89: FMOVQ (R6), F0; moved90: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e2af529 /* fmax v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop87 \
+done88: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole92 \
+	TBNZ $1, R25, pair94 \
+	FMOVS F9, (R26) \
+	JMP moved93 \
+pair94: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved93 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved93 \
+whole92: \
+	FMOVQ F9, (R26) \
+moved93: \
+skip60: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip95
+	DO_columnsMax
+
+#define DO_columnsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip96 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done98 \
+loop97: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop97 \
+done98: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done100 \
+loop99: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done102 \
+loop101: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop101 \
+done102: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop99 \
+done100: \
+	CMP $1, R10 \
+	BLT done104 \
+loop103: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done106 \
+loop105: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop105 \
+done106: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop103 \
+done104: \
+skip96: \
+	CMP $0, R8 \
+	BEQ skip107 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done109 \
+loop108: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole110; TBNZ $1, R25, pair112; FMOVS (R6), F0; JMP moved111; pair112: FMOVD (R6), F0; TBZ $0, R25, moved111; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved111; whole110: FMOVQ (R6), F0; moved111: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole113; TBNZ $1, R25, pair115; FMOVS (R6), F1; JMP moved114; pair115: FMOVD (R6), F1; TBZ $0, R25, moved114; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved114; whole113: FMOVQ (R6), F1; moved114: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole116; TBNZ $1, R25, pair118; FMOVS (R6), F2; JMP moved117; pair118: FMOVD (R6), F2; TBZ $0, R25, moved117; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved117; whole116: FMOVQ (R6), F2; moved117: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole119; TBNZ $1, R25, pair121; FMOVS (R6), F3; JMP moved120; pair121: FMOVD (R6), F3; TBZ $0, R25, moved120; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved120; whole119: FMOVQ (R6), F3; moved120: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole122; TBNZ $1, R25, pair124; FMOVS (R6), F4; JMP moved123; pair124: FMOVD (R6), F4; TBZ $0, R25, moved123; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved123; whole122: FMOVQ (R6), F4; moved123: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole125; TBNZ $1, R25, pair127; FMOVS (R6), F5; JMP moved126; pair127: FMOVD (R6), F5; TBZ $0, R25, moved126; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved126; whole125: FMOVQ (R6), F5; moved126: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole128; TBNZ $1, R25, pair130; FMOVS (R6), F6; JMP moved129; pair130: FMOVD (R6), F6; TBZ $0, R25, moved129; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved129; whole128: FMOVQ (R6), F6; moved129: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole131; TBNZ $1, R25, pair133; FMOVS (R6), F7; JMP moved132; pair133: FMOVD (R6), F7; TBZ $0, R25, moved132; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved132; whole131: FMOVQ (R6), F7; moved132: ADD R4, R6, R6 \
+	WORD $0x6e24dc00 /* fmul v0 v0 v4 */; WORD $0x6e25dc21 /* fmul v1 v1 v5 */; WORD $0x6e26dc42 /* fmul v2 v2 v6 */; WORD $0x6e27dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2 */; WORD $0x6e23dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e21dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop108 \
+done109: \
+	CMP $1, R10 \
+	BLT done135 \
+loop134: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole136; TBNZ $1, R25, pair138; FMOVS (R6), F0; JMP moved137; pair138: FMOVD (R6), F0; TBZ $0, R25, moved137; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved137; whole136: FMOVQ (R6), F0; moved137: ADD R4, R6, R6 \
+	WORD $0x6e20dd29 /* fmul v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop134 \
+done135: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole139 \
+	TBNZ $1, R25, pair141 \
+	FMOVS F9, (R26) \
+	JMP moved140 \
+pair141: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved140 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved140 \
+whole139: \
+	FMOVQ F9, (R26) \
+moved140: \
+skip107: \
+	RET \
+skip95:
+	DO_columnsMul
+
+#define DO_columnsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip142 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done144 \
+loop143: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop143 \
+done144: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done146 \
+loop145: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done148 \
+loop147: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop147 \
+done148: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop145 \
+done146: \
+	CMP $1, R10 \
+	BLT done150 \
+loop149: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done152 \
+loop151: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop151 \
+done152: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop149 \
+done150: \
+skip142: \
+	CMP $0, R8 \
+	BEQ skip153 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.S4] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done155 \
+loop154: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole156; TBNZ $1, R25, pair158; FMOVS (R6), F0; JMP moved157; pair158: FMOVD (R6), F0; TBZ $0, R25, moved157; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved157; whole156: FMOVQ (R6), F0; moved157: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole159; TBNZ $1, R25, pair161; FMOVS (R6), F1; JMP moved160; pair161: FMOVD (R6), F1; TBZ $0, R25, moved160; ADD $8, R6, R26; VLD1 (R26), V1.S[2]; JMP moved160; whole159: FMOVQ (R6), F1; moved160: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole162; TBNZ $1, R25, pair164; FMOVS (R6), F2; JMP moved163; pair164: FMOVD (R6), F2; TBZ $0, R25, moved163; ADD $8, R6, R26; VLD1 (R26), V2.S[2]; JMP moved163; whole162: FMOVQ (R6), F2; moved163: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole165; TBNZ $1, R25, pair167; FMOVS (R6), F3; JMP moved166; pair167: FMOVD (R6), F3; TBZ $0, R25, moved166; ADD $8, R6, R26; VLD1 (R26), V3.S[2]; JMP moved166; whole165: FMOVQ (R6), F3; moved166: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole168; TBNZ $1, R25, pair170; FMOVS (R6), F4; JMP moved169; pair170: FMOVD (R6), F4; TBZ $0, R25, moved169; ADD $8, R6, R26; VLD1 (R26), V4.S[2]; JMP moved169; whole168: FMOVQ (R6), F4; moved169: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole171; TBNZ $1, R25, pair173; FMOVS (R6), F5; JMP moved172; pair173: FMOVD (R6), F5; TBZ $0, R25, moved172; ADD $8, R6, R26; VLD1 (R26), V5.S[2]; JMP moved172; whole171: FMOVQ (R6), F5; moved172: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole174; TBNZ $1, R25, pair176; FMOVS (R6), F6; JMP moved175; pair176: FMOVD (R6), F6; TBZ $0, R25, moved175; ADD $8, R6, R26; VLD1 (R26), V6.S[2]; JMP moved175; whole174: FMOVQ (R6), F6; moved175: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole177; TBNZ $1, R25, pair179; FMOVS (R6), F7; JMP moved178; pair179: FMOVD (R6), F7; TBZ $0, R25, moved178; ADD $8, R6, R26; VLD1 (R26), V7.S[2]; JMP moved178; whole177: FMOVQ (R6), F7; moved178: ADD R4, R6, R6 \
+	WORD $0x4e24d400 /* fadd v0 v0 v4 */; WORD $0x4e25d421 /* fadd v1 v1 v5 */; WORD $0x4e26d442 /* fadd v2 v2 v6 */; WORD $0x4e27d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e22d400 /* fadd v0 v0 v2 */; WORD $0x4e23d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e21d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop154 \
+done155: \
+	CMP $1, R10 \
+	BLT done181 \
+loop180: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $4, R25; BGE whole182; TBNZ $1, R25, pair184; FMOVS (R6), F0; JMP moved183; pair184: FMOVD (R6), F0; TBZ $0, R25, moved183; ADD $8, R6, R26; VLD1 (R26), V0.S[2]; JMP moved183; whole182: FMOVQ (R6), F0; moved183: ADD R4, R6, R6 \
+	WORD $0x4e20d529 /* fadd v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop180 \
+done181: \
+	ADD R3<<0, R0, R26 \
+	CMP $4, R25 \
+	BGE whole185 \
+	TBNZ $1, R25, pair187 \
+	FMOVS F9, (R26) \
+	JMP moved186 \
+pair187: \
+	FMOVD F9, (R26) \
+	TBZ $0, R25, moved186 \
+	ADD $8, R26, R26 \
+	VST1 V9.S[2], (R26) \
+	JMP moved186 \
+whole185: \
+	FMOVQ F9, (R26) \
+moved186: \
+skip153: \
 	RET
-	BODY
-#undef BODY
+	DO_columnsAdd
 
 DATA constants<>+0(SB)/4, $0x0
 DATA constants<>+4(SB)/4, $0x0
 DATA constants<>+8(SB)/4, $0x0
 DATA constants<>+12(SB)/4, $0x0
-DATA constants<>+16(SB)/4, $0x80000000
-DATA constants<>+20(SB)/4, $0x80000000
-DATA constants<>+24(SB)/4, $0x80000000
-DATA constants<>+28(SB)/4, $0x80000000
+DATA constants<>+16(SB)/4, $0x7f800000
+DATA constants<>+20(SB)/4, $0x7f800000
+DATA constants<>+24(SB)/4, $0x7f800000
+DATA constants<>+28(SB)/4, $0x7f800000
 DATA constants<>+32(SB)/4, $0x0
 DATA constants<>+36(SB)/4, $0x0
 DATA constants<>+40(SB)/4, $0x0
 DATA constants<>+44(SB)/4, $0x0
-DATA constants<>+48(SB)/4, $0x3f800000
-DATA constants<>+52(SB)/4, $0x3f800000
-DATA constants<>+56(SB)/4, $0x3f800000
-DATA constants<>+60(SB)/4, $0x3f800000
+DATA constants<>+48(SB)/4, $0xff800000
+DATA constants<>+52(SB)/4, $0xff800000
+DATA constants<>+56(SB)/4, $0xff800000
+DATA constants<>+60(SB)/4, $0xff800000
 DATA constants<>+64(SB)/4, $0x0
 DATA constants<>+68(SB)/4, $0x0
 DATA constants<>+72(SB)/4, $0x0
 DATA constants<>+76(SB)/4, $0x0
-DATA constants<>+80(SB)/4, $0xff800000
-DATA constants<>+84(SB)/4, $0xff800000
-DATA constants<>+88(SB)/4, $0xff800000
-DATA constants<>+92(SB)/4, $0xff800000
+DATA constants<>+80(SB)/4, $0x3f800000
+DATA constants<>+84(SB)/4, $0x3f800000
+DATA constants<>+88(SB)/4, $0x3f800000
+DATA constants<>+92(SB)/4, $0x3f800000
 DATA constants<>+96(SB)/4, $0x0
 DATA constants<>+100(SB)/4, $0x0
 DATA constants<>+104(SB)/4, $0x0
 DATA constants<>+108(SB)/4, $0x0
-DATA constants<>+112(SB)/4, $0x7f800000
-DATA constants<>+116(SB)/4, $0x7f800000
-DATA constants<>+120(SB)/4, $0x7f800000
-DATA constants<>+124(SB)/4, $0x7f800000
+DATA constants<>+112(SB)/4, $0x80000000
+DATA constants<>+116(SB)/4, $0x80000000
+DATA constants<>+120(SB)/4, $0x80000000
+DATA constants<>+124(SB)/4, $0x80000000
 GLOBL constants<>(SB), RODATA|NOPTR, $128

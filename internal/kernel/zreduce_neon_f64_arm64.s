@@ -5,8 +5,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·shortRowsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+TEXT ·shortRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_shortRows \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -20,890 +21,35 @@ TEXT ·shortRowsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-8, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_shortRows
+
+#define DO_shortRowsMin \
 	ADD R6<<0, R5, R26 \
 	FMOVQ 16(R26), F8 \
 	CMP $2, R2 \
-	BLT done2 \
-loop1: \
+	BLT done4 \
+loop3: \
 	ADD $16, R5, R26; VLD1R (R26), [V0.D2]; ADD $16, R5, R26; VLD1R (R26), [V1.D2] \
 	CMP $0, R8 \
-	BEQ skip3 \
+	BEQ skip5 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done9 \
-loop8: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop8 \
-done9: \
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<1, R1, R26 \
-	MOVD R26, R1 \
-	SUB $2, R2, R2 \
-	CMP $2, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done11 \
-loop10: \
-	ADD $16, R5, R26; VLD1R (R26), [V0.D2] \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip12: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done16 \
-loop15: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop15 \
-done16: \
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
-	FMOVD F0, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop10 \
-done11: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $2, R25 \
-	BGE whole4 \
-	FMOVD (R26), F9 \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done7 \
-loop6: \
-	FMOVQ (R6), F31 \
-	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop6 \
-done7: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done9 \
-loop8: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip10 \
-	MOVD R9, R7 \
-skip10: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done12 \
-loop11: \
-	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop11 \
-done12: \
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	CMP R9, R6 \
-	BLT loop8 \
-done9: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */ \
-	FMOVD F9, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsAddNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 16(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F0; JMP moved7; whole6: FMOVQ (R6), F0; moved7: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole8; FMOVD (R6), F1; JMP moved9; whole8: FMOVQ (R6), F1; moved9: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip5: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
 	BGE done11 \
 loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
-	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
-	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
-	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done32 \
-loop31: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
-	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop31 \
-done32: \
-	ADD R3<<0, R0, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F9, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F9, (R26) \
-moved36: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $2, R2 \
-	BLT done2 \
-loop1: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done9 \
-loop8: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop8 \
-done9: \
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<1, R1, R26 \
-	MOVD R26, R1 \
-	SUB $2, R2, R2 \
-	CMP $2, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done11 \
-loop10: \
-	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip12: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done16 \
-loop15: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop15 \
-done16: \
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
-	FMOVD F0, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop10 \
-done11: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $2, R25 \
-	BGE whole4 \
-	FMOVD (R26), F9 \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done7 \
-loop6: \
-	FMOVQ (R6), F31 \
-	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop6 \
-done7: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done9 \
-loop8: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip10 \
-	MOVD R9, R7 \
-skip10: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done12 \
-loop11: \
-	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop11 \
-done12: \
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	CMP R9, R6 \
-	BLT loop8 \
-done9: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */ \
-	FMOVD F9, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsMulNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 48(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done11 \
-loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
-	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
-	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
-	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done32 \
-loop31: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
-	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop31 \
-done32: \
-	ADD R3<<0, R0, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F9, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F9, (R26) \
-moved36: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $2, R2 \
-	BLT done2 \
-loop1: \
-	ADD $80, R5, R26; VLD1R (R26), [V0.D2]; ADD $80, R5, R26; VLD1R (R26), [V1.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done9 \
-loop8: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop8 \
-done9: \
-	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	FMOVQ F0, (R0) \
-	ADD $16, R0, R0 \
-	ADD R4<<1, R1, R26 \
-	MOVD R26, R1 \
-	SUB $2, R2, R2 \
-	CMP $2, R2 \
-	BGE loop1 \
-done2: \
-	CMP $1, R2 \
-	BLT done11 \
-loop10: \
-	ADD $80, R5, R26; VLD1R (R26), [V0.D2] \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip12: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done16 \
-loop15: \
-	ADD R9, R1, R6 \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop15 \
-done16: \
-	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	FMOVD F0, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4<<0, R1, R26 \
-	MOVD R26, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop10 \
-done11: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·longRowsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3<<0, R1, R26 \
-	ADD $2048, R26, R26 \
-	PRFM (R26), PLDL1KEEP \
-	ADD R3<<0, R1, R26 \
-	CMP $2, R25 \
-	BGE whole4 \
-	FMOVD (R26), F9 \
-	JMP moved5 \
-whole4: \
-	FMOVQ (R26), F9 \
-moved5: \
-	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
-	MOVD R1, R6 \
-	AND $127, R3, R7 \
-	CMP $16, R7 \
-	BLT done7 \
-loop6: \
-	FMOVQ (R6), F10 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	ADD $16, R6, R6 \
-	SUB $16, R7, R7 \
-	CMP $16, R7 \
-	BGE loop6 \
-done7: \
-	ADD R3, R1, R9 \
-	CMP R9, R6 \
-	BGE done9 \
-loop8: \
-	ADD $2048, R6, R7 \
-	CMP R9, R7 \
-	BLE skip10 \
-	MOVD R9, R7 \
-skip10: \
-	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BGE done12 \
-loop11: \
-	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
-	ADD $128, R6, R6 \
-	CMP R7, R6 \
-	BLT loop11 \
-done12: \
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	CMP R9, R6 \
-	BLT loop8 \
-done9: \
-	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	FMOVD F9, (R0) \
-	ADD $8, R0, R0 \
-	ADD R4, R1, R1 \
-	SUB $1, R2, R2 \
-	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·columnsMaxNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 80(R26), F8 \
-	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done3 \
-loop2: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop2 \
-done3: \
-	MOVD R1, R7 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done5 \
-loop4: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done7 \
-loop6: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop6 \
-done7: \
-	ADD R4<<3, R7, R26 \
-	MOVD R26, R7 \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop4 \
-done5: \
-	CMP $1, R10 \
-	BLT done9 \
-loop8: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done11 \
-loop10: \
-	ADD R9<<0, R0, R26 \
-	FMOVQ (R26), F9 \
-	ADD R9, R7, R6 \
-	FMOVQ (R6), F0; ADD R4, R6, R6 \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	ADD R9<<0, R0, R26 \
-	FMOVQ F9, (R26) \
-	ADD $16, R9, R9 \
-	CMP R3, R9 \
-	BLT loop10 \
-done11: \
-	ADD R4<<0, R7, R26 \
-	MOVD R26, R7 \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
-	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
-	ADD R3, R1, R6 \
-	MOVD R2, R10 \
-	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
-	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
-	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
-	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	SUB $8, R10, R10 \
-	CMP $8, R10 \
-	BGE loop13 \
-done14: \
-	CMP $1, R10 \
-	BLT done32 \
-loop31: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
-	VMOV V0.B16, V10.B16 \
-	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
-	SUB $1, R10, R10 \
-	CMP $1, R10 \
-	BGE loop31 \
-done32: \
-	ADD R3<<0, R0, R26 \
-	CMP $2, R25 \
-	BGE whole35 \
-	FMOVD F9, (R26) \
-	JMP moved36 \
-whole35: \
-	FMOVQ F9, (R26) \
-moved36: \
-skip12: \
-	RET
-	BODY
-#undef BODY
-
-TEXT ·shortRowsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
-	MOVD dst+0(FP), R0 \
-	MOVD src+8(FP), R1 \
-	MOVD rows+16(FP), R2 \
-	MOVD cols+24(FP), R3 \
-	MOVD stride+32(FP), R4 \
-	MOVD $constants<>(SB), R5 \
-	AND $1, R3, R8 \
-	SUB R8, R3, R3 \
-	LSL $3, R3, R3 \
-	LSL $3, R4, R4 \
-	MOVD R8, R25 \
-	MOVD $-8, R26 \
-	MUL R26, R8, R6 \
-	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
-	CMP $2, R2 \
-	BLT done2 \
-loop1: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2] \
-	CMP $0, R8 \
-	BEQ skip3 \
-	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole4; FMOVD (R6), F0; JMP moved5; whole4: FMOVQ (R6), F0; moved5: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole6; FMOVD (R6), F1; JMP moved7; whole6: FMOVQ (R6), F1; moved7: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
-skip3: \
-	MOVD $0, R9 \
-	CMP R3, R9 \
-	BGE done9 \
-loop8: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop8 \
-done9: \
+	BLT loop10 \
+done11: \
 	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	FMOVQ F0, (R0) \
 	ADD $16, R0, R0 \
@@ -911,27 +57,27 @@ done9: \
 	MOVD R26, R1 \
 	SUB $2, R2, R2 \
 	CMP $2, R2 \
-	BGE loop1 \
-done2: \
+	BGE loop3 \
+done4: \
 	CMP $1, R2 \
-	BLT done11 \
-loop10: \
-	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
+	BLT done13 \
+loop12: \
+	ADD $16, R5, R26; VLD1R (R26), [V0.D2] \
 	CMP $0, R8 \
-	BEQ skip12 \
+	BEQ skip14 \
 	ADD R3, R1, R6 \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole13; FMOVD (R6), F0; JMP moved14; whole13: FMOVQ (R6), F0; moved14: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
-skip12: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip14: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done16 \
-loop15: \
+	BGE done18 \
+loop17: \
 	ADD R9, R1, R6 \
 	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; ADD R4, R6, R6 \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop15 \
-done16: \
+	BLT loop17 \
+done18: \
 	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	FMOVD F0, (R0) \
 	ADD $8, R0, R0 \
@@ -939,14 +85,205 @@ done16: \
 	MOVD R26, R1 \
 	SUB $1, R2, R2 \
 	CMP $1, R2 \
-	BGE loop10 \
-done11: \
-	RET
-	BODY
-#undef BODY
+	BGE loop12 \
+done13: \
+	RET \
+skip2:
+	DO_shortRowsMin
 
-TEXT ·longRowsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+#define DO_shortRowsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $2, R2 \
+	BLT done20 \
+loop19: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2]; ADD $48, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip21 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole22; FMOVD (R6), F0; JMP moved23; whole22: FMOVQ (R6), F0; moved23: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole24; FMOVD (R6), F1; JMP moved25; whole24: FMOVQ (R6), F1; moved25: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip21: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done27 \
+loop26: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6; FMOVQ (R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop26 \
+done27: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop19 \
+done20: \
+	CMP $1, R2 \
+	BLT done29 \
+loop28: \
+	ADD $48, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip30 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole31; FMOVD (R6), F0; JMP moved32; whole31: FMOVQ (R6), F0; moved32: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip30: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done34 \
+loop33: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop33 \
+done34: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop28 \
+done29: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip35
+	DO_shortRowsMax
+
+#define DO_shortRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $2, R2 \
+	BLT done37 \
+loop36: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.D2]; ADD $80, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip38 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole39; FMOVD (R6), F0; JMP moved40; whole39: FMOVQ (R6), F0; moved40: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole41; FMOVD (R6), F1; JMP moved42; whole41: FMOVQ (R6), F1; moved42: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip38: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done44 \
+loop43: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop43 \
+done44: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop36 \
+done37: \
+	CMP $1, R2 \
+	BLT done46 \
+loop45: \
+	ADD $80, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip47 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole48; FMOVD (R6), F0; JMP moved49; whole48: FMOVQ (R6), F0; moved49: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip47: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done51 \
+loop50: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop50 \
+done51: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x6e6adc00 /* fmul v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop45 \
+done46: \
+	RET \
+skip35:
+	DO_shortRowsMul
+
+#define DO_shortRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $2, R2 \
+	BLT done53 \
+loop52: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2]; ADD $112, R5, R26; VLD1R (R26), [V1.D2] \
+	CMP $0, R8 \
+	BEQ skip54 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole55; FMOVD (R6), F0; JMP moved56; whole55: FMOVQ (R6), F0; moved56: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole57; FMOVD (R6), F1; JMP moved58; whole57: FMOVQ (R6), F1; moved58: VORR V8.B16, V1.B16, V1.B16; ADD R4, R6, R6 \
+skip54: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done60 \
+loop59: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6; FMOVQ (R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop59 \
+done60: \
+	VUZP2 V1.D2, V0.D2, V10.D2; VUZP1 V1.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVQ F0, (R0) \
+	ADD $16, R0, R0 \
+	ADD R4<<1, R1, R26 \
+	MOVD R26, R1 \
+	SUB $2, R2, R2 \
+	CMP $2, R2 \
+	BGE loop52 \
+done53: \
+	CMP $1, R2 \
+	BLT done62 \
+loop61: \
+	ADD $112, R5, R26; VLD1R (R26), [V0.D2] \
+	CMP $0, R8 \
+	BEQ skip63 \
+	ADD R3, R1, R6 \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole64; FMOVD (R6), F0; JMP moved65; whole64: FMOVQ (R6), F0; moved65: VORR V8.B16, V0.B16, V0.B16; ADD R4, R6, R6 \
+skip63: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done67 \
+loop66: \
+	ADD R9, R1, R6 \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; ADD R4, R6, R6 \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop66 \
+done67: \
+	VUZP2 V0.D2, V0.D2, V10.D2; VUZP1 V0.D2, V0.D2, V0.D2; WORD $0x4e6ad400 /* fadd v0 v0 v10 */ \
+	FMOVD F0, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4<<0, R1, R26 \
+	MOVD R26, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop61 \
+done62: \
+	RET
+	DO_shortRowsAdd
+
+TEXT ·longRowsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_longRows \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -960,80 +297,307 @@ TEXT ·longRowsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-8, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_longRows
+
+#define DO_longRowsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 16(R26), F8 \
 	CMP $1, R2 \
-	BLT done2 \
-loop1: \
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	BLT done4 \
+loop3: \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
 	CMP $0, R8 \
-	BEQ skip3 \
+	BEQ skip5 \
 	ADD R3<<0, R1, R26 \
 	ADD $2048, R26, R26 \
 	PRFM (R26), PLDL1KEEP \
 	ADD R3<<0, R1, R26 \
 	CMP $2, R25 \
-	BGE whole4 \
+	BGE whole6 \
 	FMOVD (R26), F9 \
-	JMP moved5 \
-whole4: \
+	JMP moved7 \
+whole6: \
 	FMOVQ (R26), F9 \
-moved5: \
+moved7: \
 	VORR V8.B16, V9.B16, V9.B16 \
-skip3: \
+skip5: \
 	MOVD R1, R6 \
 	AND $127, R3, R7 \
 	CMP $16, R7 \
-	BLT done7 \
-loop6: \
+	BLT done9 \
+loop8: \
 	FMOVQ (R6), F10 \
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	ADD $16, R6, R6 \
 	SUB $16, R7, R7 \
 	CMP $16, R7 \
-	BGE loop6 \
-done7: \
+	BGE loop8 \
+done9: \
 	ADD R3, R1, R9 \
 	CMP R9, R6 \
-	BGE done9 \
-loop8: \
+	BGE done11 \
+loop10: \
 	ADD $2048, R6, R7 \
 	CMP R9, R7 \
-	BLE skip10 \
+	BLE skip12 \
 	MOVD R9, R7 \
-skip10: \
+skip12: \
 	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BGE done12 \
-loop11: \
+	BGE done14 \
+loop13: \
 	FMOVQ (R6), F10; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4eeaf463 /* fmin v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4eeaf484 /* fmin v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4eeaf4a5 /* fmin v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4eeaf4c6 /* fmin v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4eeaf4e7 /* fmin v7 v7 v10 */ \
 	ADD $128, R6, R6 \
 	CMP R7, R6 \
-	BLT loop11 \
-done12: \
+	BLT loop13 \
+done14: \
 	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
 	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
 	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	CMP R9, R6 \
-	BLT loop8 \
-done9: \
+	BLT loop10 \
+done11: \
 	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	FMOVD F9, (R0) \
 	ADD $8, R0, R0 \
 	ADD R4, R1, R1 \
 	SUB $1, R2, R2 \
 	CMP $1, R2 \
-	BGE loop1 \
-done2: \
-	RET
-	BODY
-#undef BODY
+	BGE loop3 \
+done4: \
+	RET \
+skip2:
+	DO_longRowsMin
 
-TEXT ·columnsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
-#define BODY \
+#define DO_longRowsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $1, R2 \
+	BLT done16 \
+loop15: \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip17 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole18 \
+	FMOVD (R26), F9 \
+	JMP moved19 \
+whole18: \
+	FMOVQ (R26), F9 \
+moved19: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip17: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done21 \
+loop20: \
+	FMOVQ (R6), F10 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop20 \
+done21: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done23 \
+loop22: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip24 \
+	MOVD R9, R7 \
+skip24: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done26 \
+loop25: \
+	FMOVQ (R6), F10; WORD $0x4e6af400 /* fmax v0 v0 v10 */; FMOVQ 16(R6), F10; WORD $0x4e6af421 /* fmax v1 v1 v10 */; FMOVQ 32(R6), F10; WORD $0x4e6af442 /* fmax v2 v2 v10 */; FMOVQ 48(R6), F10; WORD $0x4e6af463 /* fmax v3 v3 v10 */; FMOVQ 64(R6), F10; WORD $0x4e6af484 /* fmax v4 v4 v10 */; FMOVQ 80(R6), F10; WORD $0x4e6af4a5 /* fmax v5 v5 v10 */; FMOVQ 96(R6), F10; WORD $0x4e6af4c6 /* fmax v6 v6 v10 */; FMOVQ 112(R6), F10; WORD $0x4e6af4e7 /* fmax v7 v7 v10 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop25 \
+done26: \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	CMP R9, R6 \
+	BLT loop22 \
+done23: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop15 \
+done16: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip27
+	DO_longRowsMax
+
+#define DO_longRowsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $1, R2 \
+	BLT done29 \
+loop28: \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip30 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole31 \
+	FMOVD (R26), F9 \
+	JMP moved32 \
+whole31: \
+	FMOVQ (R26), F9 \
+moved32: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip30: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done34 \
+loop33: \
+	FMOVQ (R6), F31 \
+	WORD $0x6e7fdd29 /* fmul v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop33 \
+done34: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done36 \
+loop35: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip37 \
+	MOVD R9, R7 \
+skip37: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done39 \
+loop38: \
+	FMOVQ (R6), F31; WORD $0x6e7fdc00 /* fmul v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x6e7fdc21 /* fmul v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x6e7fdc42 /* fmul v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x6e7fdc63 /* fmul v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x6e7fdc84 /* fmul v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x6e7fdca5 /* fmul v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x6e7fdcc6 /* fmul v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x6e7fdce7 /* fmul v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop38 \
+done39: \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop35 \
+done36: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x6e6add29 /* fmul v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop28 \
+done29: \
+	RET \
+skip27:
+	DO_longRowsMul
+
+#define DO_longRowsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $1, R2 \
+	BLT done41 \
+loop40: \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	CMP $0, R8 \
+	BEQ skip42 \
+	ADD R3<<0, R1, R26 \
+	ADD $2048, R26, R26 \
+	PRFM (R26), PLDL1KEEP \
+	ADD R3<<0, R1, R26 \
+	CMP $2, R25 \
+	BGE whole43 \
+	FMOVD (R26), F9 \
+	JMP moved44 \
+whole43: \
+	FMOVQ (R26), F9 \
+moved44: \
+	VORR V8.B16, V9.B16, V9.B16 \
+skip42: \
+	MOVD R1, R6 \
+	AND $127, R3, R7 \
+	CMP $16, R7 \
+	BLT done46 \
+loop45: \
+	FMOVQ (R6), F31 \
+	WORD $0x4e7fd529 /* fadd v9 v9 v31 */ \
+	ADD $16, R6, R6 \
+	SUB $16, R7, R7 \
+	CMP $16, R7 \
+	BGE loop45 \
+done46: \
+	ADD R3, R1, R9 \
+	CMP R9, R6 \
+	BGE done48 \
+loop47: \
+	ADD $2048, R6, R7 \
+	CMP R9, R7 \
+	BLE skip49 \
+	MOVD R9, R7 \
+skip49: \
+	FMOVQ (R6), F0; FMOVQ 16(R6), F1; FMOVQ 32(R6), F2; FMOVQ 48(R6), F3; FMOVQ 64(R6), F4; FMOVQ 80(R6), F5; FMOVQ 96(R6), F6; FMOVQ 112(R6), F7 \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BGE done51 \
+loop50: \
+	FMOVQ (R6), F31; WORD $0x4e7fd400 /* fadd v0 v0 v31 */; FMOVQ 16(R6), F31; WORD $0x4e7fd421 /* fadd v1 v1 v31 */; FMOVQ 32(R6), F31; WORD $0x4e7fd442 /* fadd v2 v2 v31 */; FMOVQ 48(R6), F31; WORD $0x4e7fd463 /* fadd v3 v3 v31 */; FMOVQ 64(R6), F31; WORD $0x4e7fd484 /* fadd v4 v4 v31 */; FMOVQ 80(R6), F31; WORD $0x4e7fd4a5 /* fadd v5 v5 v31 */; FMOVQ 96(R6), F31; WORD $0x4e7fd4c6 /* fadd v6 v6 v31 */; FMOVQ 112(R6), F31; WORD $0x4e7fd4e7 /* fadd v7 v7 v31 */ \
+	ADD $128, R6, R6 \
+	CMP R7, R6 \
+	BLT loop50 \
+done51: \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	CMP R9, R6 \
+	BLT loop47 \
+done48: \
+	VUZP2 V9.D2, V9.D2, V10.D2; VUZP1 V9.D2, V9.D2, V9.D2; WORD $0x4e6ad529 /* fadd v9 v9 v10 */ \
+	FMOVD F9, (R0) \
+	ADD $8, R0, R0 \
+	ADD R4, R1, R1 \
+	SUB $1, R2, R2 \
+	CMP $1, R2 \
+	BGE loop40 \
+done41: \
+	RET
+	DO_longRowsAdd
+
+TEXT ·columnsNEONF64(SB), NOSPLIT|NOFRAME, $0-48
+
+#define DO_columns \
 	MOVD dst+0(FP), R0 \
 	MOVD src+8(FP), R1 \
 	MOVD rows+16(FP), R2 \
@@ -1047,30 +611,38 @@ TEXT ·columnsMinNEONF64(SB), NOSPLIT|NOFRAME, $0-40
 	MOVD R8, R25 \
 	MOVD $-8, R26 \
 	MUL R26, R8, R6 \
+	MOVD op+40(FP), R10 \
+	CMP $2, R10 \
+	BLT skip1 \
+	CMP $3, R10 \
+	BLT skip2
+	DO_columns
+
+#define DO_columnsMin \
 	ADD R6<<0, R5, R26 \
-	FMOVQ 112(R26), F8 \
+	FMOVQ 16(R26), F8 \
 	CMP $0, R3 \
-	BEQ skip1 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	BEQ skip3 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done3 \
-loop2: \
+	BGE done5 \
+loop4: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop2 \
-done3: \
+	BLT loop4 \
+done5: \
 	MOVD R1, R7 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
-	BLT done5 \
-loop4: \
+	BLT done7 \
+loop6: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done7 \
-loop6: \
+	BGE done9 \
+loop8: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ (R26), F9 \
 	ADD R9, R7, R6 \
@@ -1084,21 +656,21 @@ loop6: \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop6 \
-done7: \
+	BLT loop8 \
+done9: \
 	ADD R4<<3, R7, R26 \
 	MOVD R26, R7 \
 	SUB $8, R10, R10 \
 	CMP $8, R10 \
-	BGE loop4 \
-done5: \
+	BGE loop6 \
+done7: \
 	CMP $1, R10 \
-	BLT done9 \
-loop8: \
+	BLT done11 \
+loop10: \
 	MOVD $0, R9 \
 	CMP R3, R9 \
-	BGE done11 \
-loop10: \
+	BGE done13 \
+loop12: \
 	ADD R9<<0, R0, R26 \
 	FMOVQ (R26), F9 \
 	ADD R9, R7, R6 \
@@ -1109,24 +681,24 @@ loop10: \
 	FMOVQ F9, (R26) \
 	ADD $16, R9, R9 \
 	CMP R3, R9 \
-	BLT loop10 \
-done11: \
+	BLT loop12 \
+done13: \
 	ADD R4<<0, R7, R26 \
 	MOVD R26, R7 \
 	SUB $1, R10, R10 \
 	CMP $1, R10 \
-	BGE loop8 \
-done9: \
-skip1: \
+	BGE loop10 \
+done11: \
+skip3: \
 	CMP $0, R8 \
-	BEQ skip12 \
-	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	BEQ skip14 \
+	ADD $16, R5, R26; VLD1R (R26), [V9.D2] \
 	ADD R3, R1, R6 \
 	MOVD R2, R10 \
 	CMP $8, R10 \
-	BLT done14 \
-loop13: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole15; FMOVD (R6), F0; JMP moved16; whole15: FMOVQ (R6), F0; moved16: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F1; JMP moved18; whole17: FMOVQ (R6), F1; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F2; JMP moved20; whole19: FMOVQ (R6), F2; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F3; JMP moved22; whole21: FMOVQ (R6), F3; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F4; JMP moved24; whole23: FMOVQ (R6), F4; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F5; JMP moved26; whole25: FMOVQ (R6), F5; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F6; JMP moved28; whole27: FMOVQ (R6), F6; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F7; JMP moved30; whole29: FMOVQ (R6), F7; moved30: ADD R4, R6, R6 \
+	BLT done16 \
+loop15: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole17; FMOVD (R6), F0; JMP moved18; whole17: FMOVQ (R6), F0; moved18: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole19; FMOVD (R6), F1; JMP moved20; whole19: FMOVQ (R6), F1; moved20: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole21; FMOVD (R6), F2; JMP moved22; whole21: FMOVQ (R6), F2; moved22: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole23; FMOVD (R6), F3; JMP moved24; whole23: FMOVQ (R6), F3; moved24: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole25; FMOVD (R6), F4; JMP moved26; whole25: FMOVQ (R6), F4; moved26: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole27; FMOVD (R6), F5; JMP moved28; whole27: FMOVQ (R6), F5; moved28: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole29; FMOVD (R6), F6; JMP moved30; whole29: FMOVQ (R6), F6; moved30: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole31; FMOVD (R6), F7; JMP moved32; whole31: FMOVQ (R6), F7; moved32: ADD R4, R6, R6 \
 	VMOV V4.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4eeaf442 /* fmin v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4eeaf463 /* fmin v3 v3 v10 */ \
 	VMOV V2.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4eeaf421 /* fmin v1 v1 v10 */ \
 	VMOV V1.B16, V10.B16; WORD $0x4eeaf400 /* fmin v0 v0 v10 */ \
@@ -1134,45 +706,377 @@ loop13: \
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	SUB $8, R10, R10 \
 	CMP $8, R10 \
-	BGE loop13 \
-done14: \
+	BGE loop15 \
+done16: \
 	CMP $1, R10 \
-	BLT done32 \
-loop31: \
-	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole33; FMOVD (R6), F0; JMP moved34; whole33: FMOVQ (R6), F0; moved34: ADD R4, R6, R6 \
+	BLT done34 \
+loop33: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole35; FMOVD (R6), F0; JMP moved36; whole35: FMOVQ (R6), F0; moved36: ADD R4, R6, R6 \
 	VMOV V0.B16, V10.B16 \
 	WORD $0x4eeaf529 /* fmin v9 v9 v10 */ \
 	SUB $1, R10, R10 \
 	CMP $1, R10 \
-	BGE loop31 \
-done32: \
+	BGE loop33 \
+done34: \
 	ADD R3<<0, R0, R26 \
 	CMP $2, R25 \
-	BGE whole35 \
+	BGE whole37 \
 	FMOVD F9, (R26) \
-	JMP moved36 \
-whole35: \
+	JMP moved38 \
+whole37: \
 	FMOVQ F9, (R26) \
-moved36: \
-skip12: \
+moved38: \
+skip14: \
+	RET \
+skip2:
+	DO_columnsMin
+
+#define DO_columnsMax \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 48(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip39 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done41 \
+loop40: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop40 \
+done41: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done43 \
+loop42: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done45 \
+loop44: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop44 \
+done45: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop42 \
+done43: \
+	CMP $1, R10 \
+	BLT done47 \
+loop46: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done49 \
+loop48: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop48 \
+done49: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop46 \
+done47: \
+skip39: \
+	CMP $0, R8 \
+	BEQ skip50 \
+	ADD $48, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done52 \
+loop51: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole53; FMOVD (R6), F0; JMP moved54; whole53: FMOVQ (R6), F0; moved54: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole55; FMOVD (R6), F1; JMP moved56; whole55: FMOVQ (R6), F1; moved56: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole57; FMOVD (R6), F2; JMP moved58; whole57: FMOVQ (R6), F2; moved58: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole59; FMOVD (R6), F3; JMP moved60; whole59: FMOVQ (R6), F3; moved60: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole61; FMOVD (R6), F4; JMP moved62; whole61: FMOVQ (R6), F4; moved62: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole63; FMOVD (R6), F5; JMP moved64; whole63: FMOVQ (R6), F5; moved64: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole65; FMOVD (R6), F6; JMP moved66; whole65: FMOVQ (R6), F6; moved66: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole67; FMOVD (R6), F7; JMP moved68; whole67: FMOVQ (R6), F7; moved68: ADD R4, R6, R6 \
+	VMOV V4.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V5.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */; VMOV V6.B16, V10.B16; WORD $0x4e6af442 /* fmax v2 v2 v10 */; VMOV V7.B16, V10.B16; WORD $0x4e6af463 /* fmax v3 v3 v10 */ \
+	VMOV V2.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */; VMOV V3.B16, V10.B16; WORD $0x4e6af421 /* fmax v1 v1 v10 */ \
+	VMOV V1.B16, V10.B16; WORD $0x4e6af400 /* fmax v0 v0 v10 */ \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop51 \
+done52: \
+	CMP $1, R10 \
+	BLT done70 \
+loop69: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole71; FMOVD (R6), F0; JMP moved72; whole71: FMOVQ (R6), F0; moved72: ADD R4, R6, R6 \
+	VMOV V0.B16, V10.B16 \
+	WORD $0x4e6af529 /* fmax v9 v9 v10 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop69 \
+done70: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole73 \
+	FMOVD F9, (R26) \
+	JMP moved74 \
+whole73: \
+	FMOVQ F9, (R26) \
+moved74: \
+skip50: \
+	RET \
+skip1: \
+	CMP $1, R10 \
+	BLT skip75
+	DO_columnsMax
+
+#define DO_columnsMul \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 80(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip76 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done78 \
+loop77: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop77 \
+done78: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done80 \
+loop79: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done82 \
+loop81: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop81 \
+done82: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop79 \
+done80: \
+	CMP $1, R10 \
+	BLT done84 \
+loop83: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done86 \
+loop85: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop85 \
+done86: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop83 \
+done84: \
+skip76: \
+	CMP $0, R8 \
+	BEQ skip87 \
+	ADD $80, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done89 \
+loop88: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole90; FMOVD (R6), F0; JMP moved91; whole90: FMOVQ (R6), F0; moved91: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole92; FMOVD (R6), F1; JMP moved93; whole92: FMOVQ (R6), F1; moved93: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole94; FMOVD (R6), F2; JMP moved95; whole94: FMOVQ (R6), F2; moved95: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole96; FMOVD (R6), F3; JMP moved97; whole96: FMOVQ (R6), F3; moved97: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole98; FMOVD (R6), F4; JMP moved99; whole98: FMOVQ (R6), F4; moved99: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole100; FMOVD (R6), F5; JMP moved101; whole100: FMOVQ (R6), F5; moved101: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole102; FMOVD (R6), F6; JMP moved103; whole102: FMOVQ (R6), F6; moved103: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole104; FMOVD (R6), F7; JMP moved105; whole104: FMOVQ (R6), F7; moved105: ADD R4, R6, R6 \
+	WORD $0x6e64dc00 /* fmul v0 v0 v4 */; WORD $0x6e65dc21 /* fmul v1 v1 v5 */; WORD $0x6e66dc42 /* fmul v2 v2 v6 */; WORD $0x6e67dc63 /* fmul v3 v3 v7 */ \
+	WORD $0x6e62dc00 /* fmul v0 v0 v2 */; WORD $0x6e63dc21 /* fmul v1 v1 v3 */ \
+	WORD $0x6e61dc00 /* fmul v0 v0 v1 */ \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop88 \
+done89: \
+	CMP $1, R10 \
+	BLT done107 \
+loop106: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole108; FMOVD (R6), F0; JMP moved109; whole108: FMOVQ (R6), F0; moved109: ADD R4, R6, R6 \
+	WORD $0x6e60dd29 /* fmul v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop106 \
+done107: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole110 \
+	FMOVD F9, (R26) \
+	JMP moved111 \
+whole110: \
+	FMOVQ F9, (R26) \
+moved111: \
+skip87: \
+	RET \
+skip75:
+	DO_columnsMul
+
+#define DO_columnsAdd \
+	ADD R6<<0, R5, R26 \
+	FMOVQ 112(R26), F8 \
+	CMP $0, R3 \
+	BEQ skip112 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done114 \
+loop113: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop113 \
+done114: \
+	MOVD R1, R7 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done116 \
+loop115: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done118 \
+loop117: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6; FMOVQ (R6), F1; ADD R4, R6, R6; FMOVQ (R6), F2; ADD R4, R6, R6; FMOVQ (R6), F3; ADD R4, R6, R6; FMOVQ (R6), F4; ADD R4, R6, R6; FMOVQ (R6), F5; ADD R4, R6, R6; FMOVQ (R6), F6; ADD R4, R6, R6; FMOVQ (R6), F7; ADD R4, R6, R6 \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop117 \
+done118: \
+	ADD R4<<3, R7, R26 \
+	MOVD R26, R7 \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop115 \
+done116: \
+	CMP $1, R10 \
+	BLT done120 \
+loop119: \
+	MOVD $0, R9 \
+	CMP R3, R9 \
+	BGE done122 \
+loop121: \
+	ADD R9<<0, R0, R26 \
+	FMOVQ (R26), F9 \
+	ADD R9, R7, R6 \
+	FMOVQ (R6), F0; ADD R4, R6, R6 \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	ADD R9<<0, R0, R26 \
+	FMOVQ F9, (R26) \
+	ADD $16, R9, R9 \
+	CMP R3, R9 \
+	BLT loop121 \
+done122: \
+	ADD R4<<0, R7, R26 \
+	MOVD R26, R7 \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop119 \
+done120: \
+skip112: \
+	CMP $0, R8 \
+	BEQ skip123 \
+	ADD $112, R5, R26; VLD1R (R26), [V9.D2] \
+	ADD R3, R1, R6 \
+	MOVD R2, R10 \
+	CMP $8, R10 \
+	BLT done125 \
+loop124: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole126; FMOVD (R6), F0; JMP moved127; whole126: FMOVQ (R6), F0; moved127: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole128; FMOVD (R6), F1; JMP moved129; whole128: FMOVQ (R6), F1; moved129: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole130; FMOVD (R6), F2; JMP moved131; whole130: FMOVQ (R6), F2; moved131: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole132; FMOVD (R6), F3; JMP moved133; whole132: FMOVQ (R6), F3; moved133: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole134; FMOVD (R6), F4; JMP moved135; whole134: FMOVQ (R6), F4; moved135: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole136; FMOVD (R6), F5; JMP moved137; whole136: FMOVQ (R6), F5; moved137: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole138; FMOVD (R6), F6; JMP moved139; whole138: FMOVQ (R6), F6; moved139: ADD R4, R6, R6; ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole140; FMOVD (R6), F7; JMP moved141; whole140: FMOVQ (R6), F7; moved141: ADD R4, R6, R6 \
+	WORD $0x4e64d400 /* fadd v0 v0 v4 */; WORD $0x4e65d421 /* fadd v1 v1 v5 */; WORD $0x4e66d442 /* fadd v2 v2 v6 */; WORD $0x4e67d463 /* fadd v3 v3 v7 */ \
+	WORD $0x4e62d400 /* fadd v0 v0 v2 */; WORD $0x4e63d421 /* fadd v1 v1 v3 */ \
+	WORD $0x4e61d400 /* fadd v0 v0 v1 */ \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	SUB $8, R10, R10 \
+	CMP $8, R10 \
+	BGE loop124 \
+done125: \
+	CMP $1, R10 \
+	BLT done143 \
+loop142: \
+	ADD $2048, R6, R26; PRFM (R26), PLDL1KEEP; CMP $2, R25; BGE whole144; FMOVD (R6), F0; JMP moved145; whole144: FMOVQ (R6), F0; moved145: ADD R4, R6, R6 \
+	WORD $0x4e60d529 /* fadd v9 v9 v0 */ \
+	SUB $1, R10, R10 \
+	CMP $1, R10 \
+	BGE loop142 \
+done143: \
+	ADD R3<<0, R0, R26 \
+	CMP $2, R25 \
+	BGE whole146 \
+	FMOVD F9, (R26) \
+	JMP moved147 \
+whole146: \
+	FMOVQ F9, (R26) \
+moved147: \
+skip123: \
 	RET
-	BODY
-#undef BODY
+	DO_columnsAdd
 
 DATA constants<>+0(SB)/8, $0x0
 DATA constants<>+8(SB)/8, $0x0
-DATA constants<>+16(SB)/8, $0x8000000000000000
-DATA constants<>+24(SB)/8, $0x8000000000000000
+DATA constants<>+16(SB)/8, $0x7ff0000000000000
+DATA constants<>+24(SB)/8, $0x7ff0000000000000
 DATA constants<>+32(SB)/8, $0x0
 DATA constants<>+40(SB)/8, $0x0
-DATA constants<>+48(SB)/8, $0x3ff0000000000000
-DATA constants<>+56(SB)/8, $0x3ff0000000000000
+DATA constants<>+48(SB)/8, $0xfff0000000000000
+DATA constants<>+56(SB)/8, $0xfff0000000000000
 DATA constants<>+64(SB)/8, $0x0
 DATA constants<>+72(SB)/8, $0x0
-DATA constants<>+80(SB)/8, $0xfff0000000000000
-DATA constants<>+88(SB)/8, $0xfff0000000000000
+DATA constants<>+80(SB)/8, $0x3ff0000000000000
+DATA constants<>+88(SB)/8, $0x3ff0000000000000
 DATA constants<>+96(SB)/8, $0x0
 DATA constants<>+104(SB)/8, $0x0
-DATA constants<>+112(SB)/8, $0x7ff0000000000000
-DATA constants<>+120(SB)/8, $0x7ff0000000000000
+DATA constants<>+112(SB)/8, $0x8000000000000000
+DATA constants<>+120(SB)/8, $0x8000000000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $128

@@ -24,7 +24,8 @@ type Asm struct {
 	// Only the instructions that say so touch them.
 	Scratch, Mask V
 
-	file, code          bytes.Buffer // what is finished, and the open function's instructions
+	file, code          bytes.Buffer // what is finished, and the open block's instructions
+	block               string
 	declarations, inits strings.Builder
 	params              map[string]param
 	labels              int
@@ -96,6 +97,9 @@ func (a *Asm) Func(name, params string) string {
 	var waiting []string
 	for field := range strings.SplitSeq(params, ",") {
 		words := strings.Fields(field)
+		if len(words) == 0 {
+			break
+		}
 		waiting = append(waiting, words[0])
 		if len(words) == 1 {
 			continue
@@ -115,6 +119,7 @@ func (a *Asm) Func(name, params string) string {
 	params = strings.NewReplacer("*T", "*"+a.Type(), "[T]", "["+a.Type()+"]").Replace(params)
 	a.Declare("//go:noescape\nfunc %s(%s)\n", symbol, params)
 	a.text("·"+symbol, offset)
+	a.Block(name)
 	return symbol
 }
 
@@ -125,15 +130,20 @@ func (a *Asm) text(symbol string, argumentBytes int) {
 	a.Scratch, a.Mask = V(a.VectorN-1), V(a.VectorN-2)
 }
 
-// flush moves the open function's instructions to the file. They go in as a macro, which
-// counts as one line: a table with every line would be nearly as large as the code.
+// Block starts a named part of a function. A profile tells the parts apart by their lines.
+func (a *Asm) Block(name string) {
+	a.flush()
+	a.block = name
+}
+
+// flush moves the open block to the file. It goes in as a macro, which counts as one line:
+// a table of all the lines would be nearly as large as the code.
 func (a *Asm) flush() {
-	if a.code.Len() == 0 {
-		return
+	if a.code.Len() > 0 {
+		body := strings.ReplaceAll(strings.TrimSuffix(a.code.String(), "\n"), "\n", " \\\n")
+		fmt.Fprintf(&a.file, "\n#define DO_%s \\\n%s\n\tDO_%[1]s\n", a.block, body)
+		a.code.Reset()
 	}
-	body := strings.ReplaceAll(strings.TrimSuffix(a.code.String(), "\n"), "\n", " \\\n")
-	fmt.Fprintf(&a.file, "#define BODY \\\n%s\n\tBODY\n#undef BODY\n", body)
-	a.code.Reset()
 }
 
 func (a *Asm) param(name string) param {
@@ -189,6 +199,17 @@ func (a *Asm) If(x R, c Cond, y Int, body func()) {
 	a.JumpIf(x, opposite[c], y, skip)
 	body()
 	a.Mark(skip)
+}
+
+// Switch runs the case that x names, from lo to hi. No case may run past its end.
+func (a *Asm) Switch(x R, lo, hi int, emit func(i int)) {
+	if lo == hi {
+		emit(lo)
+		return
+	}
+	middle := (lo + hi + 1) / 2
+	a.If(x, GE, Imm(middle), func() { a.Switch(x, middle, hi, emit) })
+	a.Switch(x, lo, middle-1, emit)
 }
 
 var opposite = map[Cond]Cond{EQ: NE, NE: EQ, LT: GE, GE: LT, LE: GT, GT: LE}
@@ -313,16 +334,6 @@ func (a *Asm) data(symbol string, elements []uint64) {
 		fmt.Fprintf(&a.file, "DATA %s+%d(SB)/%d, $%#x\n", symbol, i*a.Size, a.Size, bits)
 	}
 	fmt.Fprintf(&a.file, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(elements)*a.Size)
-}
-
-// Table defines an array of the addresses of functions that are private to the file.
-func (a *Asm) Table(symbol string, functions []string) {
-	a.flush()
-	a.file.WriteString("\n")
-	for i, name := range functions {
-		fmt.Fprintf(&a.file, "DATA %s+%d(SB)/8, $%s<>(SB)\n", symbol, 8*i, name)
-	}
-	fmt.Fprintf(&a.file, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, 8*len(functions))
 }
 
 // pick returns the one of its arguments that suits the file's precision.

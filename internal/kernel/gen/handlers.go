@@ -58,12 +58,13 @@ func (m machine) withOperand(mode mode, source int, same func(x V), each func(ac
 	}
 	switch {
 	case mode.rows > 1:
+		fetched := m.NewLabel("fetched")
 		m.If(rStride, EQ, Imm(0), func() {
 			repeated()
-			m.Jump("fetched")
+			m.Jump(fetched)
 		})
 		m.eachAddress(mode, first, each)
-		m.Mark("fetched")
+		m.Mark(fetched)
 	case source == splatSource:
 		repeated()
 	default:
@@ -147,12 +148,12 @@ func (m machine) locate(mode mode, source int) {
 // A formula of so many steps is short, or moderate.
 const short, moderate = 8, 32
 
-func (m machine) binary(mode mode, op binaryOp, swapped bool) string {
+func (m machine) binary(mode mode, op binaryOp, swapped bool) Label {
 	nextOperand := func(dst V) {
 		m.Load(dst, At(rPointer, 0))
 		m.AddInt(rPointer, rPointer, rStride)
 	}
-	return m.handler(mode.name+"_"+sided(op.name, swapped), func() {
+	return m.handler(mode, sided(op.name, swapped), func() {
 		f := record(m.Asm, func(f *formula, x *value) *value {
 			if swapped {
 				return op.define(f, f.operand(nextOperand), x)
@@ -171,12 +172,12 @@ func (m machine) binary(mode mode, op binaryOp, swapped bool) string {
 		})
 		m.Lea(rPointer, m.slot("resultSlot", 0))
 		m.Set(rStride, Imm(m.Width))
-		m.Jump(Label(mode.name + "_" + op.name + "<>(SB)"))
+		m.Jump(mode.label(op.name))
 	})
 }
 
-func (m machine) unary(mode mode, op unaryOp) string {
-	return m.handler(mode.name+"_"+op.name, func() {
+func (m machine) unary(mode mode, op unaryOp) Label {
+	return m.handler(mode, op.name, func() {
 		if f := record(m.Asm, op.define); len(f.steps) > 0 {
 			m.evaluate(mode, op.partial, f)
 		}

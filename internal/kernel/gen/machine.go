@@ -56,6 +56,8 @@ func (m mode) streaming() mode {
 	return m
 }
 
+func (m mode) label(handler string) Label { return Label(m.name + "_" + handler) }
+
 // serving returns the plainest mode whose handlers suit an operand from the source.
 func (m mode) serving(source int) mode {
 	switch {
@@ -72,7 +74,7 @@ type handlerBody func(mode mode, source int)
 
 type machine struct {
 	*Asm
-	emitted map[string]bool
+	bodies map[Label]func()
 }
 
 // A mode's table starts with the handler that ends each tile. Those of steps follow, by
@@ -89,30 +91,61 @@ func tableBytes() int { return 8 * (firstHandler + codeCount() + 2*sources*len(b
 func sweepField(name string) Mem { return Mem{Base: rSweep, Field: "sweep_" + name} }
 func linkField(name string) Mem  { return Mem{Base: rLink, Field: "link_" + name} }
 
+// emitMachine puts all handlers in one function, as a symbol would take more room than most
+// of them do. The assembler cannot take a label's address, so that function starts with a
+// jump for each entry of the tables, and at start-up the tables are filled with their targets.
 func emitMachine(a *Asm) {
-	m := machine{a, map[string]bool{}}
+	m := machine{Asm: a, bodies: map[Label]func(){}}
 	m.Macro("NEXT", func() {
 		m.AddInt(rLink, rLink, Imm(linkBytes))
 		m.JumpVia(linkField("handler"))
 	})
-	m.enter()
-	var handlers []string
+	var entries []Label
 	for _, mode := range modes {
-		handlers = append(handlers, m.table(mode)...)
+		entries = append(entries, m.table(mode)...)
 	}
-	m.Table("handlers<>", handlers)
+	m.enter()
+	m.fillTables(len(entries))
+
+	m.text("handlers<>", 0)
+	m.Block("entries")
+	for line := range slices.Chunk(entries, 2*sources) {
+		m.Each(len(line), func(i int) { m.Jump(line[i]) })
+	}
+	for _, name := range entries {
+		if body, ok := m.bodies[name]; ok {
+			delete(m.bodies, name)
+			m.Block(string(name))
+			m.Line("PCALIGN $%d", handlerAlignment)
+			m.Mark(name)
+			body()
+		}
+	}
+}
+
+const handlerAlignment = 32
+
+func (m machine) fillTables(entries int) {
+	const jump, entry, target, left R = 1, 2, 3, 4
+	m.Init("%s()", m.Func("fillTables", ""))
+	m.AddressOf(jump, "handlers<>")
+	m.AddressOf(entry, "tables<>")
+	m.Set(left, Imm(entries))
+	m.Countdown(left, 1, func() {
+		m.FollowJump(target, jump)
+		m.StoreInt(At(entry, 0), target)
+		m.AddInt(entry, entry, Imm(8))
+	})
+	m.Line("RET") // Return needs AVX, and this runs on any processor.
+	m.Line("GLOBL tables<>(SB), NOPTR, $%d", 8*entries)
 }
 
 func (m machine) next() { m.Line("NEXT") }
 
-// handler emits a handler, unless it is there already, and returns its name.
-func (m machine) handler(name string, body func()) string {
-	if !m.emitted[name] {
-		m.emitted[name] = true
-		m.text(name+"<>", 0)
-		body()
-	}
-	return name
+// handler defines a handler, and returns its label.
+func (m machine) handler(mode mode, name string, body func()) Label {
+	m.bodies[mode.label(name)] = body
+	return mode.label(name)
 }
 
 func (m machine) enter() {
@@ -122,7 +155,7 @@ func (m machine) enter() {
 	m.LoadInt(rRow, sweepField("row"))
 	m.LoadInt(rSpare, sweepField("mode"))
 	m.MulInt(rSpare, rSpare, Imm(tableBytes()))
-	m.AddressOf(rTable, "handlers<>")
+	m.AddressOf(rTable, "tables<>")
 	m.AddInt(rTable, rTable, rSpare)
 	m.link()
 	m.AddressOf(rPool, constantsSymbol)
@@ -173,13 +206,13 @@ func (m machine) link() {
 }
 
 // table lists a mode's handlers. The codes follow package kernel's newStep.
-func (m machine) table(mode mode) []string {
-	first := []string{m.handler(mode.name+"_advance", func() { m.advance(mode) })}
-	var second []string
+func (m machine) table(mode mode) []Label {
+	first := []Label{m.handler(mode, "advance", func() { m.advance(mode) })}
+	var second []Label
 	bySource := func(name string, body handlerBody) {
 		for source := range sources {
 			layout := mode.serving(source)
-			first = append(first, m.handler(layout.name+"_"+name+sourceNames[source], func() { body(layout, source) }))
+			first = append(first, m.handler(layout, name+sourceNames[source], func() { body(layout, source) }))
 		}
 	}
 	for _, op := range arithmetic {
@@ -190,7 +223,7 @@ func (m machine) table(mode mode) []string {
 	for _, op := range binaryOps {
 		for _, swapped := range []bool{false, !op.symmetric} {
 			bySource("locate", m.locate)
-			second = append(second, slices.Repeat([]string{m.binary(mode.serving(tempSource), op, swapped)}, sources)...)
+			second = append(second, slices.Repeat([]Label{m.binary(mode.serving(tempSource), op, swapped)}, sources)...)
 		}
 	}
 	bySource("load", m.load)

@@ -90,6 +90,13 @@ func (t arm64) JumpIf(a R, c Cond, b Int, to Label) {
 	t.a.Line("%s %s", [...]string{EQ: "BEQ", NE: "BNE", LT: "BLT", LE: "BLE", GT: "BGT", GE: "BGE"}[c], to)
 }
 
+func (t arm64) FollowJump(dst, at R) {
+	t.a.Line("MOVWU (%s), %s", t.int(at), t.int(dst))
+	t.a.Line("SBFIZ $2, %s, $26, %[1]s", t.int(dst))
+	t.AddInt(dst, dst, at)
+	t.AddInt(at, at, Imm(4))
+}
+
 func (t arm64) JumpVia(m Mem) {
 	t.a.Line("MOVD %s, R26", t.mem(m))
 	t.a.Line("JMP (R26)")

@@ -38,36 +38,42 @@ const (
 	foldSpares
 )
 
-func emitFolds(a *Asm) {
-	for _, f := range []folder{
-		{Asm: a, name: "Add", identity: math.Copysign(0, -1), opcode: Add},
-		{Asm: a, name: "Mul", identity: 1, opcode: Mul},
-		{Asm: a, name: "Max", identity: math.Inf(-1), define: maximum},
-		{Asm: a, name: "Min", identity: math.Inf(1), define: minimum},
-	} {
-		f.function("shortRows", f.shortRows)
-		f.function("longRows", f.longRows)
-		f.function("columns", f.columns)
-	}
+// foldings are numbered as in package kernel's foldNumbers.
+var foldings = []folder{
+	{name: "Add", identity: math.Copysign(0, -1), opcode: Add},
+	{name: "Mul", identity: 1, opcode: Mul},
+	{name: "Max", identity: math.Inf(-1), define: maximum},
+	{name: "Min", identity: math.Inf(1), define: minimum},
 }
 
-// function emits a kernel. Its body starts with the mask set for the foldTail elements
+func emitFolds(a *Asm) {
+	emitFold(a, "shortRows", folder.shortRows)
+	emitFold(a, "longRows", folder.longRows)
+	emitFold(a, "columns", folder.columns)
+}
+
+// emitFold emits a kernel. Its body starts with the mask set for the foldTail elements
 // that end a row, and with the bytes before those in foldCols.
-func (f folder) function(kind string, body func()) {
-	f.Init("folds%d[isa%s][%s].%s = %s", 8*f.Size, f.ISA, f.name, kind,
-		f.Func(kind+f.name, "dst, src *T, rows, cols, stride int"))
-	loadParams(f.Asm, "dst", "src", "rows", "cols", "stride")
-	f.AddressOf(foldPool, constantsSymbol)
-	f.AndInt(foldTail, foldCols, Imm(f.Lanes-1))
-	f.SubInt(foldCols, foldCols, foldTail)
-	inBytes(f.Asm, foldCols, foldStride)
-	f.SetMask(foldTail)
-	// Masked loads give zeros, which the padding's bits turn into the identity.
-	padding := f.Constant(append(make([]uint64, f.Lanes), slices.Repeat([]uint64{f.Bits(f.identity)}, f.Lanes)...)...)
-	f.MulInt(foldAt, foldTail, Imm(-f.Size))
-	f.Load(foldPadding, Mem{Base: foldPool, Index: foldAt, Offset: padding + f.Width})
-	body()
-	f.Return()
+func emitFold(a *Asm, kind string, body func(folder)) {
+	a.Init("folds%d[isa%s].%s = %s", 8*a.Size, a.ISA, kind, a.Func(kind, "dst, src *T, rows, cols, stride, op int"))
+	loadParams(a, "dst", "src", "rows", "cols", "stride")
+	a.AddressOf(foldPool, constantsSymbol)
+	a.AndInt(foldTail, foldCols, Imm(a.Lanes-1))
+	a.SubInt(foldCols, foldCols, foldTail)
+	inBytes(a, foldCols, foldStride)
+	a.SetMask(foldTail)
+	a.MulInt(foldAt, foldTail, Imm(-a.Size))
+	a.Param(foldCount, "op")
+	a.Switch(foldCount, 0, len(foldings)-1, func(op int) {
+		f := foldings[op]
+		f.Asm = a
+		a.Block(kind + f.name)
+		// Masked loads give zeros, which the padding's bits turn into the identity.
+		padding := a.Constant(append(make([]uint64, a.Lanes), slices.Repeat([]uint64{a.Bits(f.identity)}, a.Lanes)...)...)
+		a.Load(foldPadding, Mem{Base: foldPool, Index: foldAt, Offset: padding + a.Width})
+		body(f)
+		a.Return()
+	})
 }
 
 func (f folder) combine(dst V, x Operand) {

@@ -121,6 +121,9 @@ type Scalars interface {
 	JumpIf(a R, c Cond, b Int, to Label)
 	// JumpVia jumps to the address that is stored at m.
 	JumpVia(m Mem)
+	// FollowJump sets dst to the target of the long jump at an address, and moves that
+	// address on to the next instruction.
+	FollowJump(dst, at R)
 	Prefetch(m Mem)
 	Return()
 }

@@ -85,6 +85,12 @@ func (t amd64) JumpVia(m Mem) {
 	t.a.Line("JMP R15")
 }
 
+func (t amd64) FollowJump(dst, at R) {
+	t.a.Line("MOVLQSX %s, %s", t.mem(At(at, 1)), t.int(dst))
+	t.AddInt(at, at, Imm(5))
+	t.AddInt(dst, dst, at)
+}
+
 func (t amd64) Return() {
 	t.a.Line("VZEROUPPER")
 	t.a.Line("RET")
